@@ -1,0 +1,68 @@
+cmake_minimum_required(VERSION 3.21)
+project(stepsim VERSION 0.1.0 LANGUAGES C CXX)  # FindHDF5 needs C.
+
+option(STEPSIM_TESTS "Build the tests" ON)
+option(STEPSIM_WERROR "Treat compiler warnings as errors" OFF)
+set(STEPSIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# Without contraction into fused multiply-adds, results are the same on every processor.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")  # These raise false alarms inside Boost and std::string.
+  add_compile_options(-Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-restrict)
+endif()
+if(STEPSIM_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(STEPSIM_SANITIZE)
+  add_compile_options(-fsanitize=${STEPSIM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${STEPSIM_SANITIZE})
+endif()
+
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
+find_package(nlohmann_json REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp)  # Version 0.7 has no namespace.
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+include(cmake/bundle.cmake)
+stepsim_bundle_files(bundled_source configs scenarios)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS sim/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/sim/cli/[^/]*$")
+add_library(stepsim_library STATIC ${library_sources} ${bundled_source})
+set_target_properties(stepsim_library PROPERTIES OUTPUT_NAME stepsim)
+target_include_directories(stepsim_library PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(stepsim_library PUBLIC STEPSIM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(stepsim_library
+  PUBLIC fmt::fmt
+  PRIVATE Boost::headers hdf5::hdf5 nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp ZLIB::ZLIB)
+set(common_headers
+  <algorithm> <cmath> <functional> <map> <memory> <optional> <set> <span> <string> <unordered_map> <vector> <fmt/format.h>)
+target_precompile_headers(stepsim_library PRIVATE ${common_headers})
+
+file(GLOB cli_sources CONFIGURE_DEPENDS sim/cli/*.cpp)
+add_executable(stepsim ${cli_sources})
+target_link_libraries(stepsim PRIVATE stepsim_library CLI11::CLI11)
+target_precompile_headers(stepsim PRIVATE ${common_headers})
+install(TARGETS stepsim)
+
+if(STEPSIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,13 @@
+# Compiles the YAML files of some folders into the program, so that it finds its catalog wherever it is copied.
+function(stepsim_bundle_files output)
+  list(TRANSFORM ARGN APPEND "/*.yaml" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${patterns})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
+  set(BUNDLED_ROWS "")
+  foreach(path IN LISTS paths)
+    file(READ ${PROJECT_SOURCE_DIR}/${path} text)
+    string(APPEND BUNDLED_ROWS "      {\"${path}\", R\"bundled(${text})bundled\"},\n")
+  endforeach()
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/bundled_files.cpp.in bundled_files.cpp @ONLY)
+  set(${output} ${PROJECT_BINARY_DIR}/bundled_files.cpp PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,141 @@
+#include "sim/engine/engine.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "sim/core/names.hpp"
+
+namespace stepsim {
+
+Engine::Engine(std::vector<double> capacities)
+    : capacities_(std::move(capacities)), held_(capacities_.size()), first_(capacities_), leftover_(capacities_) {}
+
+ActivityId Engine::start(const Activity& activity, Token token) {
+  if (free_ids_.empty()) {
+    free_ids_.push_back(count_of(running_));
+    running_.emplace_back();
+    progress_.emplace_back();
+  }
+  const ActivityId id = free_ids_.back();
+  free_ids_.pop_back();
+  Running& running = running_[id];
+  running = {activity, token};
+  if (activity.precedence == Precedence::first) {
+    // With the rate that it would have alone as its ceiling, an activity that meets no other needs no solving.
+    for (const auto& [resource, weight] : activity.demands) {
+      running.activity.ceiling = std::min(running.activity.ceiling, capacities_[resource] / weight);
+    }
+  }
+  const double work = running.activity.ceiling < unlimited ? activity.work : 0;
+  progress_[id] = {.settled = now_ + activity.delay, .work = work, .order = started_++};
+  hold(activity.holds, 1);
+  if (activity.delay == Time() && work > 0) {
+    begin_work(id);
+  } else {
+    events_.schedule({progress_[id].settled, progress_[id].order, id});
+  }
+  return id;
+}
+
+void Engine::cancel(ActivityId id) {
+  const Running& running = running_[id];
+  events_.cancel(id);
+  hold(running.activity.holds, -1);
+  if (running.working && running.activity.precedence == Precedence::first) {
+    first_.remove(id);
+    mark_leftovers(running.activity.demands);
+  } else if (running.working) {
+    leftover_.remove(id);
+    --leftover_activities_;
+  }
+  free_ids_.push_back(id);
+}
+
+void Engine::cancel_where(bool (*test)(const Token&)) {
+  std::vector<bool> is_free(running_.size());
+  for (const ActivityId id : free_ids_) is_free[id] = true;
+  for (ActivityId id = 0; id < count_of(running_); ++id) {
+    if (!is_free[id] && test(running_[id].token)) cancel(id);
+  }
+}
+
+std::span<const Token> Engine::advance() {
+  ended_.clear();
+  while (ended_.empty()) {
+    // All the events of an instant come before the one solve.
+    if (events_.empty() || events_.first().time > now_) update_rates();
+    if (events_.empty()) break;
+    if (events_.first().time == Time::never()) throw_clock_overflow();
+    now_ = events_.first().time;
+    while (!events_.empty() && events_.first().time == now_) {
+      const ActivityId id = events_.first().id;
+      if (running_[id].working || progress_[id].work <= 0) {
+        ended_.push_back(running_[id].token);
+        cancel(id);
+      } else {
+        events_.cancel(id);
+        begin_work(id);
+      }
+    }
+  }
+  return ended_;
+}
+
+Engine::Remainder Engine::remainder(ActivityId id) const {
+  const Progress& progress = progress_[id];
+  if (!running_[id].working) return {progress.settled - now_, progress.work};
+  return {Time(), progress.work - progress.rate * (now_ - progress.settled).seconds().value};
+}
+
+void Engine::begin_work(ActivityId id) {
+  running_[id].working = true;
+  const Activity& activity = running_[id].activity;
+  if (activity.precedence == Precedence::first) {
+    first_.add(id, activity.demands, activity.ceiling);
+    return;
+  }
+  for (const Demand& demand : activity.demands) update_leftover(demand.resource);
+  leftover_.add(id, activity.demands, activity.ceiling);
+  ++leftover_activities_;
+}
+
+void Engine::update_rates() {
+  for (const ActivityId id : first_.solve()) {
+    apply_rate(id, first_.rate(id));
+    if (leftover_activities_ > 0) mark_leftovers(running_[id].activity.demands);
+  }
+  for (const ResourceId resource : stale_leftovers_) update_leftover(resource);
+  stale_leftovers_.clear();
+  for (const ActivityId id : leftover_.solve()) apply_rate(id, leftover_.rate(id));
+}
+
+void Engine::apply_rate(ActivityId id, double rate) {
+  Progress& progress = progress_[id];
+  if (rate == progress.rate && rate > 0) return;
+  progress.work = std::max(0.0, progress.work - progress.rate * (now_ - progress.settled).seconds().value);
+  progress.settled = now_;
+  progress.rate = rate;
+  events_.schedule({rate > 0 ? now_.after(Seconds(progress.work / rate)) : Time::never(), progress.order, id});
+}
+
+void Engine::hold(std::span<const Demand> holds, double sign) {
+  for (const auto& [resource, amount] : holds) {
+    const double held = held_[resource] + sign * amount;
+    held_[resource] = held > 1e-9 * amount ? held : 0;  // The last release leaves no rounding behind.
+  }
+  mark_leftovers(holds);
+}
+
+void Engine::mark_leftovers(std::span<const Demand> demands) {
+  if (leftover_activities_ == 0) return;
+  for (const Demand& demand : demands) {
+    if (leftover_.in_use(demand.resource)) stale_leftovers_.push_back(demand.resource);
+  }
+}
+
+void Engine::update_leftover(ResourceId resource) {
+  const double left = capacities_[resource] - first_.load(resource) - held_[resource];
+  leftover_.set_capacity(resource, left >= 1e-9 * capacities_[resource] ? left : 0);
+}
+
+}  // namespace stepsim

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/core/demand.hpp"
+#include "sim/core/time.hpp"
+#include "sim/engine/event_queue.hpp"
+#include "sim/engine/fair_share.hpp"
+
+namespace stepsim {
+
+/// Activities that come `first` share the resources fairly, and the others share what they leave.
+enum class Precedence : std::uint8_t { first, leftover };
+
+/// A fixed delay, and then an amount of work at the rate that the resources allow.
+/// The spans must stay alive until the activity ends.
+struct Activity {
+  Time delay;
+  double work = 0;
+  double ceiling = unlimited;  ///< The most work a second. It must be finite for `leftover` activities.
+  std::span<const Demand> demands;
+  /// Fixed amounts that are kept from `leftover` activities from start to end, whatever the rate.
+  std::span<const Demand> holds;
+  Precedence precedence = Precedence::first;
+};
+
+using ActivityId = int;
+
+/// The caller's name for an activity, handed back when it ends.
+struct Token {
+  int kind = 0;
+  int owner = 0;
+  int item = 0;
+};
+
+/// Runs activities on one contended timeline.
+class Engine {
+ public:
+  struct Remainder {
+    Time delay;
+    double work;
+  };
+
+  explicit Engine(std::vector<double> capacities);
+
+  ActivityId start(const Activity& activity, Token token);
+  void cancel(ActivityId id);
+  void cancel_where(bool (*test)(const Token&));
+
+  /// Moves to the next instant at which activities end and returns their tokens, in the order of their starts.
+  /// Returns nothing once no activity is left.
+  std::span<const Token> advance();
+
+  [[nodiscard]] Time now() const { return now_; }
+  [[nodiscard]] Remainder remainder(ActivityId id) const;
+
+ private:
+  /// What changes with the rate, kept small because a solve may touch thousands.
+  struct Progress {
+    Time settled;  ///< When `work` was last brought up to date; during the delay, when that ends.
+    double work = 0;
+    double rate = 0;
+    std::uint64_t order = 0;
+  };
+  struct Running {
+    Activity activity;
+    Token token;
+    bool working = false;
+  };
+
+  void begin_work(ActivityId id);
+  void update_rates();
+  void apply_rate(ActivityId id, double rate);
+  void hold(std::span<const Demand> holds, double sign);
+  void mark_leftovers(std::span<const Demand> demands);
+  void update_leftover(ResourceId resource);
+
+  std::vector<double> capacities_;
+  std::vector<double> held_;
+  FairShare first_;
+  FairShare leftover_;
+  int leftover_activities_ = 0;
+  std::vector<ResourceId> stale_leftovers_;
+  EventQueue events_;
+  std::vector<Running> running_;
+  std::vector<Progress> progress_;
+  std::vector<ActivityId> free_ids_;
+  std::vector<Token> ended_;
+  std::uint64_t started_ = 0;
+  Time now_;
+};
+
+}  // namespace stepsim

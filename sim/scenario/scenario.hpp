@@ -1,0 +1,103 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/scenario/op_spec.hpp"
+#include "sim/scenario/system_spec.hpp"
+#include "sim/scenario/training_spec.hpp"
+
+// What the user asked for. sim/io/scenario/scenario_keys.cpp explains each field.
+
+namespace stepsim {
+
+struct FlowSpec {
+  Places at;
+  Reference from;
+  Reference to;
+  Bytes bytes;
+  Seconds start;
+};
+
+enum class NodeOrder : std::uint8_t { packed, scattered };
+constexpr auto names_of(NodeOrder /*tag*/) {
+  return spellings("packed", "scattered");
+}
+
+struct PlacementSpec {
+  Places at;
+  std::optional<IndexList> nodes;
+  std::optional<int> count;
+  std::optional<int> devices_per_node;
+  NodeOrder order = NodeOrder::packed;
+};
+
+struct CollectivesSpec {
+  Places at;
+  std::string algorithm = "auto";
+};
+
+struct JobSpec {
+  std::string name;
+  Places at;
+  std::vector<OpSpec> ops;
+  std::optional<TrainingSpec> training;
+  std::optional<InferenceSpec> inference;
+  std::vector<FlowSpec> flows;
+  PlacementSpec placement;
+  CollectivesSpec collectives;
+  bool graph = false;
+
+  [[nodiscard]] bool has_steps() const { return !ops.empty() || training || inference; }
+};
+
+/// One job, or several under `jobs`.
+struct WorkloadSpec : JobSpec {
+  std::vector<JobSpec> jobs;
+};
+
+struct JitterSpec {
+  Places at;
+  double kernel = 0;
+  double host = 0;
+  double storage = 0;
+
+  [[nodiscard]] bool any() const { return kernel > 0 || host > 0 || storage > 0; }
+};
+
+enum class OutOfMemory : std::uint8_t { error, warn };
+constexpr auto names_of(OutOfMemory /*tag*/) {
+  return spellings("error", "warn");
+}
+
+struct RunSpec {
+  Places at;
+  std::optional<int> steps;
+  std::optional<int> warmup;
+  bool overlap = true;
+  OutOfMemory out_of_memory = OutOfMemory::error;
+  int seed = 0;
+  bool fold = true;
+  JitterSpec jitter;
+  int timeline = 2;
+};
+
+struct VariantSpec {
+  std::string name;
+  std::vector<std::string> settings;  ///< Each as `--set` takes it.
+};
+
+struct Scenario {
+  Places at;
+  std::string name;
+  std::string description;
+  SystemSpec system;
+  WorkloadSpec workload;
+  RunSpec run;
+  std::vector<VariantSpec> variants;
+  std::string resolved_text;  ///< As YAML, with every `use` and `--set` applied.
+  Warnings warnings;          ///< From reading it.
+};
+
+}  // namespace stepsim

@@ -1,0 +1,223 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/scenario/vocabulary.hpp"
+
+// The hardware as the user described it. Every default is ideal. sim/io/scenario/system_keys.cpp explains each field.
+
+namespace stepsim {
+
+struct MemorySpec {
+  std::string name;
+  Places at;
+  Bytes capacity{unlimited};
+  ByteRate bandwidth{unlimited};
+  double efficiency = 1;
+  Seconds latency;
+  Bytes line;
+
+  [[nodiscard]] ByteRate reachable() const { return bandwidth * efficiency; }
+};
+
+/// A rate for each type, or one for all.
+struct PeakSpec {
+  Places at;
+  std::optional<FlopRate> for_all;
+  EnumArray<Dtype, std::optional<FlopRate>> by_type;
+};
+
+struct PowerSpec {
+  Places at;
+  Watts idle;
+  Watts busy;
+  Watts cap{unlimited};
+};
+
+/// A group of equal parts.
+struct PartSpec {
+  std::string name;
+  Places at;
+  std::optional<int> count;
+  double price = 0;
+  PowerSpec power;
+};
+
+struct ProcessorSpec : PartSpec {
+  PeakSpec peak;
+  std::vector<MemorySpec> memory;
+};
+
+struct HostSpec : ProcessorSpec {
+  std::optional<int> cores;
+  ByteRate core_bandwidth{unlimited};
+  Seconds launch;
+  std::optional<int> queue;
+};
+
+/// The fractions of the peak that well-tuned kernels sustain on a full device.
+struct EfficiencySpec {
+  Places at;
+  double gemm = 1;
+  double attention = 1;
+  double other = 1;
+};
+
+struct DeviceSpec : ProcessorSpec {
+  EfficiencySpec efficiency;
+  Seconds overhead;
+  std::optional<int> units;
+  Bytes scratchpad{unlimited};
+  double saturating_occupancy = 1;
+  double sparse_speedup = 1;
+  std::optional<int> copy_engines;
+};
+
+struct SwitchSpec : PartSpec {
+  bool reduces = false;
+};
+
+struct RatesSpec {
+  Places at;
+  ByteRate read{unlimited};
+  ByteRate write{unlimited};
+};
+
+enum class StorageFabric : std::uint8_t { own, network };
+constexpr auto names_of(StorageFabric /*tag*/) {
+  return spellings("own", "network");
+}
+
+struct StoreSpec : PartSpec {
+  RatesSpec rates;
+  Seconds latency;
+  Bytes capacity{unlimited};
+  double requests_per_second = unlimited;
+  ByteRate per_stream{unlimited};
+  RatesSpec per_node;  ///< Shared storage only, as is `via`.
+  StorageFabric via = StorageFabric::own;
+};
+
+enum class Wiring : std::uint8_t { paired, all };
+constexpr auto names_of(Wiring /*tag*/) {
+  return spellings("paired", "all");
+}
+
+struct CableSpec {
+  Places at;
+  ByteRate bandwidth{unlimited};
+  int lanes = 1;
+  double efficiency = 1;
+  Seconds latency;
+  double price = 0;
+  PowerSpec power;
+
+  [[nodiscard]] ByteRate nominal() const { return bandwidth * lanes; }
+  [[nodiscard]] ByteRate reachable() const { return nominal() * efficiency; }
+};
+
+struct LinkSpec : CableSpec {
+  std::string name;
+  std::vector<Reference> between;
+  std::vector<std::vector<Reference>> pairs;
+  Wiring wiring = Wiring::paired;
+};
+
+enum class Routing : std::uint8_t { spread, ecmp, dmodk };
+constexpr auto names_of(Routing /*tag*/) {
+  return spellings("spread", "ecmp", "dmodk");
+}
+
+struct PortSpec {
+  Places at;
+  double price = 0;
+  PowerSpec power;
+};
+
+struct NetworkSpec {
+  Places at;
+  std::string topology = "switch";
+  CableSpec link;
+  PortSpec port;
+  Routing routing = Routing::spread;
+  bool reduces = false;
+  std::optional<bool> relay;
+  std::optional<int> rails;
+  std::optional<int> nodes_per_leaf;
+  double oversubscription = 1;
+  std::optional<int> spines;
+  std::optional<int> leaves_per_pod;
+  double core_oversubscription = 1;
+  std::vector<int> shape;
+  int nodes_per_router = 1;
+  std::optional<int> routers_per_group;
+  std::optional<int> global_links;
+  std::optional<CableSpec> global_link;
+  std::vector<PartSpec> switches;
+  std::vector<LinkSpec> links;
+};
+
+struct DegradeSpec {
+  Places at;
+  std::optional<Reference> part;
+  std::vector<Reference> link;
+  double speed = 1;
+};
+
+/// One way for a collective library to move data, such as NCCL's LL128.
+struct ProtocolSpec {
+  std::string name;
+  Places at;
+  Seconds startup;
+  Seconds hop;
+  Seconds network_hop;
+  double efficiency = 1;
+  ByteRate limit{unlimited};
+};
+
+struct AlgorithmSpec {
+  std::string name;
+  Places at;
+  std::vector<Collective> ops;
+  std::vector<Reference> protocols;
+  Seconds startup;
+  double efficiency = 1;
+};
+
+/// The software that runs collectives on this system.
+struct LibrarySpec {
+  Places at;
+  std::vector<AlgorithmSpec> algorithms;
+  std::vector<ProtocolSpec> protocols;
+  double compute_share = 0;
+  double send_share = 0;
+  double memory_share = 0;
+};
+
+struct FacilitySpec {
+  Places at;
+  double pue = 1;
+  double price_per_kwh = 0;
+  double price_per_device_hour = 0;
+  std::optional<Seconds> lifetime;
+};
+
+struct SystemSpec {
+  Places at;
+  std::vector<HostSpec> hosts;
+  std::vector<DeviceSpec> devices;
+  std::vector<SwitchSpec> switches;
+  std::vector<PartSpec> nics;
+  std::vector<StoreSpec> storage;
+  std::vector<LinkSpec> links;
+  int nodes = 1;
+  std::optional<NetworkSpec> network;
+  std::vector<StoreSpec> shared_storage;
+  std::vector<DegradeSpec> degrade;
+  LibrarySpec library;
+  FacilitySpec facility;
+};
+
+}  // namespace stepsim

@@ -1,0 +1,200 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/scenario/model_spec.hpp"
+
+// Training and inference as the user described them. sim/io/scenario/training_keys.cpp explains each field.
+// An empty optional takes the framework's choice.
+
+namespace stepsim {
+
+enum class Sharding : std::uint8_t { none, zero1, zero2, zero3, hsdp };
+constexpr auto names_of(Sharding /*tag*/) {
+  return spellings("none", "zero1", "zero2", "zero3", "hsdp");
+}
+
+enum class Recompute : std::uint8_t { none, selective, full };
+constexpr auto names_of(Recompute /*tag*/) {
+  return spellings("none", "selective", "full");
+}
+
+enum class AttentionKernel : std::uint8_t { flash, unfused };
+constexpr auto names_of(AttentionKernel /*tag*/) {
+  return spellings("flash", "unfused");
+}
+
+enum class Dispatch : std::uint8_t { all_to_all, all_gather };
+constexpr auto names_of(Dispatch /*tag*/) {
+  return spellings("all_to_all", "all_gather");
+}
+
+enum class Optimizer : std::uint8_t { adam, sgd };
+constexpr auto names_of(Optimizer /*tag*/) {
+  return spellings("adam", "sgd");
+}
+
+enum class CheckpointMode : std::uint8_t { blocking, async };
+constexpr auto names_of(CheckpointMode /*tag*/) {
+  return spellings("blocking", "async");
+}
+
+struct OverlapSpec {
+  Places at;
+  std::optional<bool> data;
+  std::optional<bool> parameters;
+  std::optional<bool> tensor;
+  std::optional<bool> pipeline;
+  std::optional<bool> context;
+};
+
+/// The defaults are those of the framework `ideal`.
+struct FrameworkSpec {
+  Places at;
+  Seconds dispatch;
+  Seconds micro_batch_overhead;
+  Seconds step_overhead;
+  std::optional<Dtype> weights;
+  std::optional<Dtype> gradients;
+  std::optional<Dtype> reduce;
+  Bytes bucket;
+  Bytes workspace;
+  double optimizer_passes = 1;
+  bool clips_gradients = false;
+  bool reduces_each_micro_batch = false;
+  bool copies_shards = false;
+  bool fp32_logits = false;
+  bool overlaps_weight_gradients = false;
+  bool fused = true;
+  AttentionKernel attention = AttentionKernel::flash;
+  Sharding sharding = Sharding::none;
+  bool sequence_parallel = false;
+  Dispatch expert_dispatch = Dispatch::all_to_all;
+  OverlapSpec overlap;
+};
+
+struct BatchSpec {
+  Places at;
+  std::optional<int> global;
+  int micro = 1;
+};
+
+struct ParallelSpec {
+  Places at;
+  std::optional<int> data;
+  int tensor = 1;
+  int pipeline = 1;
+  int context = 1;
+  int expert = 1;
+  std::vector<Axis> order;
+  std::vector<int> stage_layers;
+  std::optional<bool> sequence_parallel;
+  std::optional<Sharding> sharding;
+  std::optional<int> shard_group;
+  std::optional<bool> reshard;
+  std::string schedule = "1f1b";
+  int virtual_stages = 1;
+};
+
+struct ExpertTrafficSpec {
+  Places at;
+  std::optional<Dispatch> dispatch;
+  std::optional<Dtype> precision;
+  std::optional<int> max_nodes;
+  double imbalance = 1;
+};
+
+struct SparsitySpec {
+  Places at;
+  double zeros = 0;
+  bool structured = false;
+};
+
+struct LayerPrecisionSpec {
+  Places at;
+  IndexList layers;
+  Dtype precision = Dtype::bf16;
+};
+
+/// What training and inference have in common: a model, and how it is laid out and computed.
+struct ModelRunSpec {
+  Places at;
+  ModelSpec model;
+  FrameworkSpec framework;
+  ParallelSpec parallel;
+  Dtype precision = Dtype::bf16;
+  std::vector<LayerPrecisionSpec> layer_precision;
+  std::optional<Dtype> weight_precision;
+  SparsitySpec sparsity;
+  std::optional<bool> fused;
+  std::optional<AttentionKernel> attention;
+  OverlapSpec overlap;
+  ExpertTrafficSpec experts;
+};
+
+struct InputSpec {
+  Places at;
+  std::optional<Reference> from;
+  Bytes sample;
+  std::optional<Bytes> decoded;
+  Seconds preprocess;
+  int workers = 0;
+  int prefetch = 2;
+  std::optional<Bytes> file;
+  std::optional<Bytes> dataset;
+  Bytes cache;
+  bool pinned = true;
+};
+
+struct CheckpointSpec {
+  Places at;
+  int every = 1;
+  Reference to;
+  CheckpointMode mode = CheckpointMode::blocking;
+};
+
+/// Each names `host` or a store.
+struct OffloadSpec {
+  Places at;
+  std::optional<Reference> optimizer;
+  std::optional<Reference> parameters;
+  std::optional<Reference> activations;
+};
+
+struct LoraSpec {
+  Places at;
+  int rank = 1;
+};
+
+struct WholeRunSpec {
+  Places at;
+  std::optional<double> tokens;
+  std::optional<double> samples;
+  Seconds node_mtbf{unlimited};
+  Seconds restart;
+};
+
+struct TrainingSpec : ModelRunSpec {
+  std::optional<int> sequence;
+  BatchSpec batch;
+  Recompute recompute = Recompute::none;
+  Optimizer optimizer = Optimizer::adam;
+  IndexList frozen;
+  std::optional<LoraSpec> lora;
+  OffloadSpec offload;
+  std::optional<InputSpec> input;
+  std::optional<CheckpointSpec> checkpoint;
+  std::optional<WholeRunSpec> whole_run;
+};
+
+struct InferenceSpec : ModelRunSpec {
+  int batch = 1;
+  int micro_batches = 1;
+  int prompt = 1;
+  int generate = 1;
+  std::optional<Dtype> cache_precision;
+};
+
+}  // namespace stepsim
