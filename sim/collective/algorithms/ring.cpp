@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <numeric>
+
+#include "sim/collective/algorithms/writers.hpp"
+
+namespace stepsim {
+namespace {
+
+/// The part of the buffer that crosses each edge of a ring of n.
+double edge_amount(Collective op, double n) {
+  switch (op) {
+    case Collective::all_reduce:
+      return 2 * (n - 1) / n;
+    case Collective::all_to_all:  // A rank's n - 1 blocks travel 1, 2, ... n - 1 edges.
+      return (n - 1) / 2;
+    case Collective::broadcast:
+      return 1;
+    default:
+      return (n - 1) / n;
+  }
+}
+
+}  // namespace
+
+Lag add_rings(Collective op, const RingSet& set, double share, PhaseBuilder& builder) {
+  Lag longest;
+  std::vector<Flow> flows;
+  for (const std::vector<PartId>& ring : set.rings) {
+    const int n = count_of(ring);
+    if (n < 2) continue;
+    const bool is_chain = op == Collective::broadcast;
+    const double amount = edge_amount(op, n) * share / count_of(set.rings);
+    flows.clear();
+    for (int index = 0; index < (is_chain ? n - 1 : n); ++index)
+      flows.push_back({ring[index], ring[(index + 1) % n], amount});
+    // A piece of data crosses n - 1 edges in turn; the slowest piece misses the quickest edge.
+    const std::span<const Lag> lags = builder.send(flows, set.strands);
+    const auto skipped = is_chain ? lags.end() : std::min_element(lags.begin(), lags.end());
+    Lag lap = std::accumulate(lags.begin(), skipped, Lag());
+    if (!is_chain) lap = std::accumulate(skipped + 1, lags.end(), lap);
+    longest = std::max(longest, op == Collective::all_reduce ? lap + lap : lap);
+  }
+  return longest;
+}
+
+Lag add_rings(Collective op, const Group& group, double share, PhaseBuilder& builder) {
+  RingSet set = builder.rings().rings(group);
+  if (op == Collective::broadcast) {
+    for (std::vector<PartId>& ring : set.rings) std::ranges::rotate(ring, std::ranges::find(ring, group[0]));
+  }
+  return add_rings(op, set, share, builder);
+}
+
+Obstacle write_ring(const Request& request, PhaseBuilder& builder) {
+  builder.add_chain(add_rings(request.op, request.group, 1, builder));
+  builder.end_phase();
+  return {};
+}
+
+}  // namespace stepsim

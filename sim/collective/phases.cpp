@@ -1,0 +1,55 @@
+#include "sim/collective/phases.hpp"
+
+#include <algorithm>
+
+namespace stepsim {
+
+PhaseBuilder::PhaseBuilder(Router& router, RingLayer& rings, Witness witness)
+    : router_(router), rings_(rings), witness_(std::move(witness)) {}
+
+// An algorithm that gave up half way must leave no loads behind.
+PhaseBuilder::~PhaseBuilder() {
+  router_.loads().take();
+}
+
+std::span<const Lag> PhaseBuilder::send(std::span<const Flow> flows, int strands) {
+  const std::span<const Seconds> latencies = router_.lay(flows);
+  lags_.clear();
+  for (const Flow& flow : flows) {
+    const bool crosses = flow.from.node != flow.to.node;
+    lags_.push_back({latencies[lags_.size()], crosses ? 0 : 1, crosses ? 1 : 0});
+    phase_.largest_flow = std::max(phase_.largest_flow, flow.amount / strands);
+    phase_.total += flow.amount;
+    if (witness_) witness_(count_of(phases_), flow);
+  }
+  return lags_;
+}
+
+void PhaseBuilder::send_at_once(std::span<const Flow> flows) {
+  for (const Lag& lag : send(flows)) add_chain(lag);
+}
+
+Lag PhaseBuilder::send_to_network(PartId device, double out, double in) {
+  if (const ResourceId memory = router_.system().part(device).memory; memory != none) {
+    router_.loads().add(router_.system().in_node(device.node, memory), out + in);
+  }
+  phase_.largest_flow = std::max({phase_.largest_flow, out, in});
+  phase_.total += out;
+  if (witness_) {
+    witness_(count_of(phases_), {device, PartId(), out});
+    witness_(count_of(phases_), {PartId(), device, in});
+  }
+  return {router_.lay_to_network(device, out, in) * 2, 0, 1};
+}
+
+void PhaseBuilder::add_chain(const Lag& lag) {
+  phase_.lag = std::max(phase_.lag, lag);
+}
+
+void PhaseBuilder::end_phase() {
+  if (phase_.largest_flow == 0) return;
+  phase_.demands = router_.loads().take(1 / phase_.largest_flow);
+  phases_.push_back(std::exchange(phase_, {}));
+}
+
+}  // namespace stepsim

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "sim/collective/rings.hpp"
+
+namespace stepsim {
+
+/// What a chain of dependent messages waits for, apart from bandwidth.
+struct Lag {
+  Seconds wire;
+  int node_hops = 0;
+  int network_hops = 0;
+
+  friend Lag operator+(const Lag& a, const Lag& b) {
+    return {a.wire + b.wire, a.node_hops + b.node_hops, a.network_hops + b.network_hops};
+  }
+  friend bool operator<(const Lag& a, const Lag& b) {
+    return std::tie(a.wire, a.network_hops, a.node_hops) < std::tie(b.wire, b.network_hops, b.node_hops);
+  }
+};
+
+/// Flows that advance together, as one activity. Amounts are fractions of the collective's buffer.
+struct Phase {
+  std::vector<Demand> demands;  ///< For each byte of the largest flow.
+  double largest_flow = 0;
+  double total = 0;  ///< Of all the flows.
+  Lag lag;
+};
+
+/// What an algorithm writes its phases to.
+class PhaseBuilder {
+ public:
+  /// Sees each flow with the number of its phase. Tests use it to follow the data.
+  using Witness = std::function<void(int phase, const Flow&)>;
+
+  PhaseBuilder(Router& router, RingLayer& rings, Witness witness = {});
+  PhaseBuilder(const PhaseBuilder&) = delete;
+  PhaseBuilder& operator=(const PhaseBuilder&) = delete;
+  ~PhaseBuilder();
+
+  Router& router() { return router_; }
+  RingLayer& rings() { return rings_; }
+
+  /// Adds flows to the phase in hand, each as `strands` equal ones. Returns their lags, valid until the next call.
+  std::span<const Lag> send(std::span<const Flow> flows, int strands = 1);
+  /// Adds flows that depend on nothing else in the phase.
+  void send_at_once(std::span<const Flow> flows);
+  /// Adds traffic between a device and the network's switches.
+  Lag send_to_network(PartId device, double out, double in);
+  /// The phase takes as long to get going as its longest chain.
+  void add_chain(const Lag& lag);
+  void end_phase();
+
+  std::vector<Phase> take() { return std::move(phases_); }
+
+ private:
+  Router& router_;
+  RingLayer& rings_;
+  Witness witness_;
+  Phase phase_;
+  std::vector<Phase> phases_;
+  std::vector<Lag> lags_;
+};
+
+}  // namespace stepsim

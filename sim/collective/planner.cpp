@@ -1,0 +1,125 @@
+#include "sim/collective/planner.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace stepsim {
+namespace {
+
+bool library_offers(const LibrarySpec& library, const Algorithm& algorithm, Collective op) {
+  const AlgorithmSpec* entry = find_named(library.algorithms, algorithm.name);
+  if (op == Collective::barrier) op = Collective::all_reduce;
+  return entry != nullptr && (entry->ops.empty() || std::ranges::count(entry->ops, op) > 0);
+}
+
+std::vector<const ProtocolSpec*> protocols_for(const LibrarySpec& library, const AlgorithmSpec& tuning) {
+  static const ProtocolSpec ideal;
+  std::vector<const ProtocolSpec*> protocols;
+  for (const ProtocolSpec& protocol : library.protocols) {
+    if (tuning.protocols.empty() || find_named(tuning.protocols, protocol.name) != nullptr)
+      protocols.push_back(&protocol);
+  }
+  if (protocols.empty()) protocols.push_back(&ideal);
+  return protocols;
+}
+
+/// Drops the candidates that fail the test, unless that would be all of them.
+template <class Test>
+void prefer(std::vector<const Algorithm*>& candidates, Test test) {
+  if (std::ranges::any_of(candidates, test)) std::erase_if(candidates, std::not_fn(test));
+}
+
+}  // namespace
+
+std::vector<const Algorithm*> Planner::candidates(const CollectiveCall& call) const {
+  std::vector<const Algorithm*> found;
+  for (const Algorithm& algorithm : algorithms()) {
+    if (algorithm.does(call.op)) found.push_back(&algorithm);
+  }
+  // A job's default algorithm need not do every op; `auto` takes the rest.
+  prefer(found, [&](const Algorithm* algorithm) { return algorithm->name == call.algorithm; });
+  prefer(found, [&](const Algorithm* algorithm) {
+    return library_offers(router_.system().spec().library, *algorithm, call.op);
+  });
+  if (call.op != Collective::all_to_all) {  // Which has a flow for each pair whatever the algorithm.
+    prefer(found, [&](const Algorithm* algorithm) { return group_.size() <= algorithm->most_ranks_for_auto; });
+  }
+  return found;
+}
+
+CollectivePlan Planner::plan(const CollectiveCall& call) {
+  if (group_.size() < 2) return {};
+  static const AlgorithmSpec untuned;
+  const LibrarySpec& library = router_.system().spec().library;
+  std::optional<CollectivePlan> best;
+  std::string failure;
+  for (const Algorithm* algorithm : candidates(call)) {
+    const Layout& laid = layout(*algorithm, call);
+    if (!laid.failure.empty()) {
+      if (failure.empty()) failure = laid.failure;
+      continue;
+    }
+    const AlgorithmSpec* entry = find_named(library.algorithms, algorithm->name);
+    const AlgorithmSpec& tuning = entry != nullptr ? *entry : untuned;
+    for (const ProtocolSpec* protocol : protocols_for(library, tuning)) {
+      CollectivePlan plan = timed(laid, call.bytes, tuning, *protocol);
+      plan.algorithm = algorithm->name;
+      // Rounding must not decide between equals, or equal groups would choose differently.
+      if (!best || plan.idle_time < best->idle_time * (1 - 1e-9)) best = std::move(plan);
+    }
+  }
+  if (!best) throw InputError({}, failure);
+  return std::move(*best);
+}
+
+const Planner::Layout& Planner::layout(const Algorithm& algorithm, const CollectiveCall& call) {
+  const Collective op = call.op == Collective::barrier ? Collective::all_reduce : call.op;
+  const auto [entry, is_new] = layouts_.try_emplace({&algorithm, op, call.remote_share});
+  Layout& layout = entry->second;
+  if (!is_new) return layout;
+  try {
+    PhaseBuilder builder(router_, rings_);
+    const Obstacle obstacle = algorithm.write({op, group_, call.remote_share}, builder);
+    if (!obstacle.empty()) {
+      layout.failure = fmt::format("algorithm '{}' cannot run this {}: {}", algorithm.name, name_of(call.op), obstacle);
+    }
+    layout.phases = builder.take();
+  } catch (const InputError& no_route) {
+    layout.failure = no_route.what();
+  }
+  for (const Phase& phase : layout.phases) layout.idle_rates.push_back(router_.system().idle_rate(phase.demands));
+  return layout;
+}
+
+CollectivePlan Planner::timed(const Layout& layout, Bytes bytes, const AlgorithmSpec& tuning,
+                              const ProtocolSpec& protocol) const {
+  CollectivePlan plan{.protocol = protocol.name};
+  const double efficiency = protocol.efficiency * tuning.efficiency;
+  for (const Phase& phase : layout.phases) {
+    Seconds delay = phase.lag.wire + protocol.hop * phase.lag.node_hops + protocol.network_hop * phase.lag.network_hops;
+    if (plan.phases.empty()) delay += protocol.startup + tuning.startup;
+    const Bytes payload = bytes * phase.largest_flow;
+    // The protocol's limit is on the payload that a mean rank sends.
+    const ByteRate ceiling = protocol.limit * (phase.largest_flow * group_.size() / phase.total / efficiency);
+    plan.idle_time += delay + payload / efficiency / std::min(ceiling, layout.idle_rates[plan.phases.size()]);
+    plan.phases.push_back({&phase, Time(delay), payload, payload / efficiency, ceiling});
+  }
+  return plan;
+}
+
+void check_library(const LibrarySpec& library) {
+  for (const AlgorithmSpec& entry : library.algorithms) {
+    if (find_named(algorithms(), entry.name) == nullptr) {
+      throw InputError(entry.at(), fmt::format("unknown algorithm '{}'; {}", entry.name,
+                                               suggest(entry.name, names_in(algorithms()))));
+    }
+    for (const Reference& protocol : entry.protocols) {
+      if (find_named(library.protocols, protocol.name) != nullptr) continue;
+      throw InputError(protocol.position, fmt::format("the library has no protocol '{}'; {}", protocol.name,
+                                                      suggest(protocol.name, names_in(library.protocols))));
+    }
+  }
+}
+
+}  // namespace stepsim

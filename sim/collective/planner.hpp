@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "sim/collective/algorithm.hpp"
+#include "sim/core/time.hpp"
+
+namespace stepsim {
+
+/// One activity of a collective, at its real size.
+struct TimedPhase {
+  const Phase* phase = nullptr;
+  Time delay;
+  Bytes payload;  ///< Of the largest flow.
+  Bytes work;     ///< The same with the protocol's overhead.
+  ByteRate ceiling{unlimited};
+};
+
+struct CollectivePlan {
+  std::string_view algorithm = "none";
+  std::string_view protocol;
+  std::vector<TimedPhase> phases;
+  Seconds idle_time;  ///< With the system to itself.
+};
+
+/// Plans the collectives of one group. Its plans point into it.
+class Planner {
+ public:
+  Planner(Router& router, RingLayer& rings, Group group) : router_(router), rings_(rings), group_(std::move(group)) {}
+
+  /// The fastest plan that the call allows. Throws an InputError without a place if there is none.
+  CollectivePlan plan(const CollectiveCall& call);
+
+  [[nodiscard]] const Group& group() const { return group_; }
+
+ private:
+  /// An algorithm's phases for a buffer of any size.
+  struct Layout {
+    std::vector<Phase> phases;
+    std::vector<ByteRate> idle_rates;
+    std::string failure;
+  };
+
+  [[nodiscard]] std::vector<const Algorithm*> candidates(const CollectiveCall& call) const;
+  const Layout& layout(const Algorithm& algorithm, const CollectiveCall& call);
+  [[nodiscard]] CollectivePlan timed(const Layout& layout, Bytes bytes, const AlgorithmSpec& tuning,
+                                     const ProtocolSpec& protocol) const;
+
+  Router& router_;
+  RingLayer& rings_;
+  Group group_;
+  std::map<std::tuple<const Algorithm*, Collective, double>, Layout> layouts_;
+};
+
+/// Throws if the library names an algorithm or a protocol that does not exist.
+void check_library(const LibrarySpec& library);
+
+}  // namespace stepsim

@@ -1,0 +1,198 @@
+#include "sim/collective/rings.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <tuple>
+
+#include "sim/collective/cycle_packing.hpp"
+
+namespace stepsim {
+namespace {
+
+std::vector<Cycle> renamed(std::vector<Cycle> cycles, const std::vector<int>& names) {
+  for (Cycle& cycle : cycles) {
+    for (int& member : cycle) member = names[member];
+  }
+  return cycles;
+}
+
+/// How many rings of one width fit on each link, in the largest unit that divides them all, and that unit.
+std::pair<LaneTable, int> lanes_of_width(const std::vector<std::vector<ByteRate>>& widths, ByteRate ring_width) {
+  constexpr double most_lanes = 1024;
+  LaneTable lanes;
+  int common = 0;
+  for (const std::vector<ByteRate>& row : widths) {
+    lanes.emplace_back();
+    for (const ByteRate width : row) {
+      const double fit = width == ring_width ? 1 : std::min(most_lanes, width / ring_width + 1e-9);
+      lanes.back().push_back(static_cast<int>(fit));
+      common = std::gcd(common, lanes.back().back());
+    }
+  }
+  for (std::vector<int>& row : lanes) {
+    for (int& count : row) count /= common;
+  }
+  return {lanes, common};
+}
+
+/// Between nodes whose NICs are joined directly.
+LaneTable lanes_between(const System& system, const std::vector<int>& nodes) {
+  const Network& network = *system.network();
+  LaneTable lanes(nodes.size(), std::vector<int>(nodes.size()));
+  for (int from = 0; from < count_of(nodes); ++from) {
+    for (int to = 0; to < count_of(nodes); ++to) {
+      for (const Arc& arc :
+           network.graph().arcs(network.fabric().nic(nodes[from], 0), network.fabric().nic(nodes[to], 0))) {
+        lanes[from][to] += system.capacities()[system.in_network(arc.direction)] > 0 ? 1 : 0;
+      }
+    }
+  }
+  return lanes;
+}
+
+}  // namespace
+
+RingSet RingLayer::rings(const Group& group) {
+  RingSet set;
+  if (group.nodes().size() == 1) {
+    const Group::InNode& members = group.nodes().front();
+    const InNodeRings& packed = in_node(members);
+    set.strands = packed.strands;
+    for (const Cycle& cycle : packed.cycles) set.rings.push_back(Group::of({members.node, cycle}).members());
+    return set;
+  }
+  std::vector<const std::vector<Cycle>*> paths;
+  int entries = 0;
+  for (const Group::InNode& members : group.nodes()) {
+    paths.push_back(&paths_from_nics(members));
+    entries = std::max(entries, count_of(*paths.back()));
+  }
+  for (const Cycle& order : node_orders(group)) {
+    for (int entry = 0; entry < entries; ++entry) {
+      std::vector<PartId>& ring = set.rings.emplace_back();
+      for (int stop = 0; stop < count_of(order); ++stop) {
+        const Cycle& path = (*paths[order[stop]])[entry % paths[order[stop]]->size()];
+        for (const Vertex device : path) ring.push_back({group.nodes()[order[stop]].node, device});
+        // Every other node is crossed backward, so that the ring enters on the rail by which it left the last.
+        if (stop % 2 == 1) std::reverse(ring.end() - count_of(path), ring.end());
+      }
+    }
+  }
+  return set;
+}
+
+/// Cycles of positions in `group.nodes()`.
+const std::vector<Cycle>& RingLayer::node_orders(const Group& group) {
+  std::vector<int> nodes;
+  for (const Group::InNode& members : group.nodes()) nodes.push_back(members.node);
+  std::vector<Cycle>& orders = node_orders_[nodes];
+  if (!orders.empty()) return orders;
+  const Network* network = router_.system().network();
+  orders = network != nullptr ? network->topology().rings(nodes) : std::vector<Cycle>{nodes};
+  std::map<int, int> positions;
+  for (const int node : nodes) positions.emplace(node, count_of(positions));
+  for (Cycle& order : orders) {
+    for (int& node : order) node = positions.at(node);
+  }
+  if (network != nullptr && count_of(nodes) <= most_packed_members) {
+    std::vector<Cycle> packed = pack_cycles(lanes_between(router_.system(), nodes));
+    if (packed.size() >= orders.size()) orders = std::move(packed);
+  }
+  return orders;
+}
+
+RingLayer::InNodeRings& RingLayer::in_node(const Group::InNode& members) {
+  const int kind_of_node = router_.system().has_dead_links(members.node) ? members.node : none;
+  InNodeRings& result = in_nodes_[{kind_of_node, members.devices}];
+  if (result.cycles.empty() && members.devices.size() > 1) pack_direct_links(members, result);
+  if (!result.cycles.empty()) return result;
+  result.cycles = {routed_cycle(members)};
+  // Through a switch there is one ring for each lane to it.
+  const NodeRoute* route = router_.inside(members.node).find(result.cycles[0].front(), result.cycles[0].back());
+  if (route != nullptr && route->hops == 2 && !route->through_host) {
+    const int lanes = router_.system().node().links()[route->shares.front().resource / 2].spec->lanes;
+    result.strands = lanes * std::max(1, count_of(route->shares) / 2);
+  }
+  return result;
+}
+
+void RingLayer::pack_direct_links(const Group::InNode& members, InNodeRings& result) {
+  const Node& node = router_.system().node();
+  const int count = count_of(members.devices);
+  const auto linked = [&](Vertex device) { return !node.graph().arcs(members.devices.front(), device).empty(); };
+  if (std::ranges::none_of(members.devices, linked)) return;
+  if (count > most_packed_members) {
+    const bool complete = std::ranges::count_if(members.devices, linked) == count - 1;
+    const bool circle = linked(members.devices[1]) && linked(members.devices.back());
+    if (circle) result.cycles = {members.devices, Cycle(members.devices.rbegin(), members.devices.rend())};
+    if (complete) result.cycles = rings_of_complete_graph(members.devices);
+    return;
+  }
+  std::vector<std::vector<ByteRate>> widths(count, std::vector<ByteRate>(count));
+  std::set<ByteRate> lane_widths;
+  for (int from = 0; from < count; ++from) {
+    for (int to = 0; to < count; ++to) {
+      const NodeRoute* route = router_.inside(members.node).find(members.devices[from], members.devices[to]);
+      if (route == nullptr || route->hops != 1) continue;
+      const LinkSpec& link = *node.links()[route->shares.front().resource / 2].spec;
+      widths[from][to] = route->width * count_of(route->shares);
+      lane_widths.insert(link.bandwidth * link.efficiency);
+    }
+  }
+  ByteRate best;
+  for (const ByteRate lane_width : lane_widths) {
+    auto [lanes, strands] = lanes_of_width(widths, lane_width);
+    const std::vector<Cycle> cycles = pack_cycles(std::move(lanes));
+    if (cycles.empty() || lane_width * (strands * count_of(cycles)) <= best) continue;
+    best = lane_width * (strands * count_of(cycles));
+    result.cycles = renamed(cycles, members.devices);
+    result.strands = strands;
+  }
+}
+
+/// One cycle that always goes on to the nearest member, so that it crosses a host as seldom as it can.
+Cycle RingLayer::routed_cycle(const Group::InNode& members) {
+  constexpr int most_searched = 128;
+  Cycle cycle = members.devices;
+  for (int placed = 1; placed < count_of(cycle) && count_of(cycle) <= most_searched; ++placed) {
+    const auto distance = [&](Vertex device) {
+      const NodeRoute* route = router_.inside(members.node).find(cycle[placed - 1], device);
+      return route == nullptr ? std::tuple(2, ByteRate(), 0)
+                              : std::tuple(route->through_host ? 1 : 0, -route->width, route->hops);
+    };
+    const auto nearest = std::ranges::min_element(cycle.begin() + placed, cycle.end(), {}, distance);
+    std::rotate(cycle.begin() + placed, nearest, nearest + 1);
+  }
+  return cycle;
+}
+
+const std::vector<Cycle>& RingLayer::paths_from_nics(const Group::InNode& members) {
+  InNodeRings& rings = in_node(members);
+  if (!rings.paths.empty()) return rings.paths;
+  std::set<std::vector<Vertex>> entered;
+  std::map<std::vector<Vertex>, int> exits;
+  std::vector<int> uses(rings.cycles.size());
+  const auto nics_of = [&](Vertex device) { return router_.nics_of({members.node, device}); };
+  for (const Vertex entry : members.devices) {
+    if (!entered.insert(nics_of(entry)).second) continue;
+    // Cut open the cycle that leaves by the least used NIC, and among those the least used cycle.
+    Cycle best;
+    int chosen = none;
+    for (int index = 0; index < count_of(rings.cycles); ++index) {
+      Cycle path = rings.cycles[index];
+      std::ranges::rotate(path, std::ranges::find(path, entry));
+      if (chosen == none ||
+          std::pair(exits[nics_of(path.back())], uses[index]) < std::pair(exits[nics_of(best.back())], uses[chosen])) {
+        best = std::move(path);
+        chosen = index;
+      }
+    }
+    ++exits[nics_of(best.back())];
+    ++uses[chosen];
+    rings.paths.push_back(std::move(best));
+  }
+  return rings.paths;
+}
+
+}  // namespace stepsim

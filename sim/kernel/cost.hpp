@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "sim/kernel/kernel.hpp"
+#include "sim/scenario/system_spec.hpp"
+
+namespace stepsim {
+
+enum class Bound : std::uint8_t { compute, bandwidth, latency };
+constexpr auto names_of(Bound /*tag*/) {
+  return spellings("compute", "bandwidth", "latency");
+}
+
+/// Where a kernel's bytes come from: a tier of its own processor, or a memory farther out.
+struct Feed {
+  ByteRate bandwidth{unlimited};
+  Seconds latency;
+  Bytes line;
+};
+
+/// What a kernel costs with the processor to itself.
+struct KernelCost {
+  Seconds time;
+  Seconds compute_time;  ///< For which it occupies the arithmetic units.
+  Bytes traffic;         ///< From its feed, with the unused parts of lines.
+  Bound bound = Bound::compute;
+};
+
+Feed feed_of(const MemorySpec& tier);
+
+/// The fastest tier that holds the working set, or the main memory if none is given.
+/// It is `none` if the processor states no memory, and empty if the working set fits in no tier.
+std::optional<int> serving_tier(const ProcessorSpec& processor, std::optional<Bytes> working_set);
+
+/// The type whose units do arithmetic of type `wanted`: itself, or the nearest wider one that has a peak.
+std::optional<Dtype> arithmetic_type(const PeakSpec& peak, Dtype wanted);
+
+/// Unlimited if the processor states no peak. Throws if it states some, but none that can do this type.
+FlopRate peak_rate(const PeakSpec& peak, Dtype wanted);
+
+KernelCost cost_on_device(const Kernel& kernel, const DeviceSpec& device, const Feed& feed);
+KernelCost cost_on_core(const Kernel& kernel, const HostSpec& host, const Feed& feed);
+
+}  // namespace stepsim

@@ -1,0 +1,75 @@
+#include "sim/kernel/kernel.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/core/digest.hpp"
+
+namespace stepsim {
+
+Bytes stored_weight_size(const GemmShape& shape) {
+  const Bytes dense = size_of(shape.weight_dtype.value_or(shape.dtype));
+  if (shape.zeros == 0) return dense;
+  const Bytes index = shape.structured ? Bytes(0.25) : Bytes(4);  // Two bits in 2:4; a column number otherwise.
+  return (dense + index) * (1 - shape.zeros);
+}
+
+std::uint64_t Kernel::digest() const {
+  return digest_of(kind, dtype, flops, bytes, time.value_or(Seconds(-1)), working_set.value_or(Bytes(-1)), accesses,
+                   in_flight, occupancy, stride, spill, zero_copy, blocks, gemm.batch, gemm.m, gemm.n, gemm.k,
+                   gemm.zeros, gemm.structured, gemm.tile_m, gemm.tile_n);
+}
+
+Kernel gemm_kernel(const GemmShape& shape) {
+  // With a stated tile, each tile of C reads its own rows of A and columns of B.
+  const double reads_of_a = shape.tile_n > 0 ? std::ceil(shape.n / shape.tile_n) : 1;
+  const double reads_of_b = shape.tile_m > 0 ? std::ceil(shape.m / shape.tile_m) : 1;
+  const Bytes bytes = size_of(shape.dtype) * (shape.m * shape.k * reads_of_a) +
+                      stored_weight_size(shape) * (shape.k * shape.n * reads_of_b) +
+                      size_of(result_type(shape.dtype)) * (shape.m * shape.n);
+  return {.kind = KernelKind::gemm,
+          .dtype = shape.dtype,
+          .flops = Flops(2 * shape.batch * shape.m * shape.n * shape.k),
+          .bytes = bytes * shape.batch,
+          .gemm = shape};
+}
+
+double attended_pairs(const AttentionShape& shape) {
+  const double span = std::min(shape.window, shape.keys);
+  if (!shape.causal) return shape.queries * span;
+  // The area under min(position, span) over the queries' positions, which is half the square without a window.
+  const auto area_up_to = [&](double position) {
+    return position <= span ? position * position / 2 : span * (position - span / 2);
+  };
+  return area_up_to(shape.keys) - area_up_to(shape.keys - shape.queries);
+}
+
+Kernel attention_kernel(const AttentionShape& shape) {
+  constexpr double tokens_in_block = 128;
+  const bool backward = shape.pass == Pass::backward;
+  const double width = shape.key_dim + shape.value_dim;
+  const double keys_read = std::min(shape.keys, shape.window + shape.queries - 1);
+  const double elements = shape.batch * width * (shape.heads * shape.queries + shape.kv_heads * keys_read);
+  // The backward pass takes four products to the forward pass's two, and one more to rebuild the scores.
+  const double flops = 2 * shape.batch * shape.heads * attended_pairs(shape) * width * (backward ? 2.5 : 1);
+  // Decoding has few queries, and splits the keys instead.
+  const double split = shape.queries < tokens_in_block ? keys_read : shape.queries;
+  return {.kind = KernelKind::attention,
+          .dtype = shape.dtype,
+          .flops = Flops(flops),
+          .bytes = size_of(shape.dtype) * (elements * (backward ? 2 : 1)),
+          .blocks = shape.batch * shape.heads * std::ceil(split / tokens_in_block)};
+}
+
+Kernel pointwise_kernel(double elements, double tensors, Dtype dtype, double flops_per_element) {
+  return {.kind = KernelKind::pointwise,
+          .dtype = dtype,
+          .flops = Flops(elements * flops_per_element),
+          .bytes = size_of(dtype) * (elements * tensors)};
+}
+
+Kernel timed_kernel(Seconds time) {
+  return {.time = time};
+}
+
+}  // namespace stepsim

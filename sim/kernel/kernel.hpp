@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "sim/scenario/op_spec.hpp"
+
+namespace stepsim {
+
+enum class KernelKind : std::uint8_t { generic, gemm, attention, pointwise };
+
+/// `batch` products C[m, n] = A[m, k] B[k, n]. B is the weight.
+struct GemmShape {
+  double batch = 1;
+  double m = 1;
+  double n = 1;
+  double k = 1;
+  Dtype dtype = Dtype::bf16;
+  std::optional<Dtype> weight_dtype;
+  double zeros = 0;  ///< The fraction of B that is pruned.
+  bool structured = false;
+  int tile_m = 0;  ///< Zero leaves the tile to the library.
+  int tile_n = 0;
+};
+
+/// Fused attention of `queries` tokens over `keys` tokens, of which the queries are the last.
+struct AttentionShape {
+  double batch = 1;
+  double heads = 1;
+  double kv_heads = 1;
+  double queries = 1;
+  double keys = 1;
+  double key_dim = 1;
+  double value_dim = 1;
+  double window = unlimited;
+  bool causal = false;
+  Dtype dtype = Dtype::bf16;
+  Pass pass = Pass::forward;
+};
+
+/// The work of one kernel, apart from any device.
+struct Kernel {
+  KernelKind kind = KernelKind::generic;
+  Dtype dtype = Dtype::bf16;
+  Flops flops;
+  Bytes bytes;
+  std::optional<Seconds> time;  ///< Stated outright, in place of FLOPs and bytes.
+  std::optional<Bytes> working_set;
+  double accesses = 1;
+  double in_flight = 1;
+  double occupancy = 1;
+  double stride = 1;  ///< Elements from one access to the next; unlimited for random access.
+  bool spill = false;
+  bool zero_copy = false;
+  GemmShape gemm;             ///< For the kind `gemm`.
+  double blocks = unlimited;  ///< For `attention`: the independent pieces of work that the device can spread.
+
+  [[nodiscard]] std::uint64_t digest() const;
+};
+
+/// What one element of B takes on average; once it is pruned, the values kept and where they are.
+Bytes stored_weight_size(const GemmShape& shape);
+
+Kernel gemm_kernel(const GemmShape& shape);
+Kernel attention_kernel(const AttentionShape& shape);
+
+/// Reads or writes `tensors` tensors of `elements` each.
+Kernel pointwise_kernel(double elements, double tensors, Dtype dtype, double flops_per_element = 1);
+
+Kernel timed_kernel(Seconds time);
+
+/// The pairs of a query and a key that the mask and the window leave, for one head of one sample.
+double attended_pairs(const AttentionShape& shape);
+
+}  // namespace stepsim

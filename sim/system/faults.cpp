@@ -1,0 +1,77 @@
+// The part of System that applies `degrade`.
+
+#include <fmt/format.h>
+
+#include "sim/system/system.hpp"
+
+namespace stepsim {
+namespace {
+
+/// Dead is dead even where the capacity was unlimited.
+void scale(double& capacity, double speed) {
+  capacity = speed == 0 ? 0 : capacity * speed;
+}
+
+}  // namespace
+
+std::optional<Vertex> System::try_network_vertex(std::string_view name) const {
+  if (!network_) return std::nullopt;
+  const Fabric& fabric = network_->fabric();
+  if (const NetworkSwitch* found = find_named(fabric.switches, name)) {
+    return fabric.nics() + static_cast<int>(found - fabric.switches.data());
+  }
+  const std::optional<PartId> id = try_part(name);
+  if (!id || id->is_shared_store() || part(*id).kind != PartKind::nic) return std::nullopt;
+  return network_vertex(*id);
+}
+
+void System::degrade_part(const Reference& reference, double speed) {
+  if (const std::optional<Vertex> vertex = try_network_vertex(reference.name)) {
+    for (const Arc& arc : network()->graph().arcs(*vertex)) slow_network_link(arc, speed);
+    if (*vertex >= network()->fabric().nics()) return;
+  }
+  const PartId id = find_part(reference);
+  speeds_[id] = this->speed(id) * speed;
+  if (store(id) != nullptr) {
+    for (int index = 0; index < offset::store_resources; ++index) scale(capacities_[resource_of(id, index)], speed);
+    return;
+  }
+  // A slow processor computes slowly, and its links stay as they are.
+  if (speed == 0 || part(id).kind == PartKind::hub || part(id).kind == PartKind::nic) {
+    for (const Arc& arc : node_.graph().arcs(id.part)) slow_node_link(id.node, arc, speed);
+  }
+}
+
+void System::degrade_link(const DegradeSpec& fault) {
+  if (fault.link.size() != 2) throw InputError(fault.at("link"), "name a 'part', or the two ends of a 'link'");
+  const std::optional<Vertex> first = try_network_vertex(fault.link[0].name);
+  const std::optional<Vertex> second = try_network_vertex(fault.link[1].name);
+  if (first && second && !network()->graph().arcs(*first, *second).empty()) {
+    for (const Arc& arc : network()->graph().arcs(*first, *second)) slow_network_link(arc, fault.speed);
+    return;
+  }
+  const std::optional<PartId> a = first ? try_part(fault.link[0].name) : find_part(fault.link[0]);
+  const std::optional<PartId> b = second ? try_part(fault.link[1].name) : find_part(fault.link[1]);
+  if (!a || !b || a->node != b->node || a->is_shared_store() || node_.graph().arcs(a->part, b->part).empty()) {
+    throw InputError(fault.at("link"), fmt::format("no link joins {} and {}; 'stepsim show --dot' draws the wiring",
+                                                   fault.link[0].name, fault.link[1].name));
+  }
+  for (const Arc& arc : node_.graph().arcs(a->part, b->part)) slow_node_link(a->node, arc, fault.speed);
+}
+
+void System::slow_node_link(int node, const Arc& arc, double speed) {
+  for (const int direction : {arc.direction, arc.direction ^ 1}) scale(capacities_[in_node(node, direction)], speed);
+  if (speed == 0) nodes_with_dead_links_.insert(node);
+}
+
+void System::slow_network_link(const Arc& arc, double speed) {
+  for (const int direction : {arc.direction, arc.direction ^ 1}) scale(capacities_[in_network(direction)], speed);
+  if (speed > 0) return;
+  const Fabric& fabric = network()->fabric();
+  for (const Vertex end : {arc.from, arc.to}) {
+    if (end < fabric.nics()) nodes_with_dead_links_.insert(fabric.node_of(end));
+  }
+  network_has_detours_ = network_has_detours_ || std::min(arc.from, arc.to) >= fabric.nics();
+}
+
+}  // namespace stepsim

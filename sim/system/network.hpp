@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "sim/system/topology.hpp"
+
+namespace stepsim {
+
+/// What joins the nodes' NICs. It points into the spec and the node, which must outlive it.
+class Network {
+ public:
+  Network(const SystemSpec& system, const NetworkSpec& spec, const Node& node);
+  Network(const Network&) = delete;
+  Network& operator=(const Network&) = delete;
+
+  [[nodiscard]] const Fabric& fabric() const { return fabric_; }
+  [[nodiscard]] const Topology& topology() const { return *topology_; }
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+
+  /// Whether traffic can change rail inside the network.
+  [[nodiscard]] bool rails_meet() const { return rails_ == Rails::mixed || rails_ == Rails::aligned; }
+
+  /// Whether traffic for another rail first crosses its node to the device on that rail.
+  [[nodiscard]] bool relays() const {
+    return fabric_.spec.relay.value_or(rails_ == Rails::aligned || rails_ == Rails::separate);
+  }
+
+ private:
+  Fabric fabric_;
+  Rails rails_ = Rails::mixed;
+  std::unique_ptr<Topology> topology_;
+  Graph graph_{0, {}};
+};
+
+}  // namespace stepsim

@@ -1,0 +1,233 @@
+#include "sim/system/router.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace stepsim {
+namespace {
+
+bool contains(const std::vector<Vertex>& parts, Vertex part) {
+  return std::ranges::find(parts, part) != parts.end();
+}
+
+NodeRoutes routes_with_faults(const System& system, int node) {
+  std::vector<bool> dead_links(system.node().links().size());
+  for (int link = 0; link < count_of(dead_links); ++link) {
+    dead_links[link] = system.capacities()[system.in_node(node, 2 * link)] == 0;
+  }
+  std::vector<bool> dead_nics;
+  const auto is_dead = [&](const Arc& arc) { return system.capacities()[system.in_network(arc.direction)] == 0; };
+  for (const Vertex nic : system.node().all(PartKind::nic)) {
+    const Network* network = system.network();
+    dead_nics.push_back(network != nullptr &&
+                        std::ranges::all_of(network->graph().arcs(system.network_vertex({node, nic})), is_dead));
+  }
+  return {system.node(), std::move(dead_links), std::move(dead_nics)};
+}
+
+}  // namespace
+
+Router::Router(const System& system, std::uint64_t seed)
+    : system_(system), loads_(system.capacities().size()), healthy_(system.node()) {
+  if (system.network() != nullptr) network_.emplace(system, seed);
+}
+
+NodeRoutes& Router::inside(int node) {
+  if (!system_.has_dead_links(node)) return healthy_;
+  if (!damaged_.contains(node)) damaged_.emplace(node, routes_with_faults(system_, node));
+  return damaged_.at(node);
+}
+
+std::span<const Seconds> Router::lay(std::span<const Flow> flows) {
+  latencies_.assign(flows.size(), Seconds());
+  crossings_.clear();  // An error may have left some behind.
+  for (int index = 0; index < count_of(flows); ++index) {
+    const Flow& flow = flows[index];
+    if (index > 0 && flow.to != flows[index - 1].to) lay_crossings();
+    draw_on_end(flow.from, offset::read, flow.amount);
+    draw_on_end(flow.to, offset::write, flow.amount);
+    if (flow.from.is_shared_store() || flow.to.is_shared_store()) {
+      latencies_[index] = lay_with_store(flow);
+    } else if (flow.from.node == flow.to.node) {
+      latencies_[index] = lay_inside(flow.from.node, flow.from.part, flow.to.part, flow.amount);
+    } else {
+      queue_crossings(flow, index);
+    }
+  }
+  lay_crossings();
+  return latencies_;
+}
+
+void Router::draw_on_end(PartId end, int store_offset, double amount) {
+  if (system_.store(end) != nullptr) {
+    if (system_.speed(end) == 0) {
+      throw InputError({}, fmt::format("the store {} is dead; use another, or mend it", system_.name(end)));
+    }
+    loads_.add(system_.resource_of(end, store_offset), amount);
+  } else if (const ResourceId memory = system_.part(end).memory; memory != none) {
+    loads_.add(system_.in_node(end.node, memory), amount);
+  }
+}
+
+Seconds Router::lay_inside(int node, Vertex from, Vertex to, double amount) {
+  const NodeRoute* route = inside(node).find(from, to);
+  if (route == nullptr) {
+    refuse({node, from}, {node, to},
+           healthy_.find(from, to) != nullptr
+               ? "a dead link or part cuts it off; mend that, or leave the device out with 'placement'"
+               : "add a link (hosts, switches and NICs pass traffic on, but devices only with 'network.relay')");
+  }
+  for (const auto& [direction, share] : route->shares) loads_.add(system_.in_node(node, direction), amount * share);
+  return route->latency;
+}
+
+Seconds Router::lay_with_store(const Flow& flow) {
+  const bool writes = flow.to.is_shared_store();
+  const PartId store = writes ? flow.to : flow.from;
+  const PartId client = writes ? flow.from : flow.to;
+  if (client.is_shared_store()) return {};
+  loads_.add(system_.in_node(client.node, system_.node().share_of_store(store.part) + (writes ? 1 : 0)), flow.amount);
+  if (system_.store(store)->via == StorageFabric::network) {
+    if (!network_ || nics_of(client).empty())
+      refuse(flow.from, flow.to, "'via: network' needs a network and a link to a NIC");
+    return lay_to_network(client, writes ? flow.amount : 0, writes ? 0 : flow.amount);
+  }
+  const Vertex host = system_.part(client).kind == PartKind::host ? none : host_of(client).part;
+  if (host == none) return {};
+  return lay_inside(client.node, writes ? client.part : host, writes ? host : client.part, flow.amount);
+}
+
+Seconds Router::lay_to_network(PartId part, double amount_out, double amount_in) {
+  const Network& network = *system_.network();
+  const std::vector<Vertex>& nics = nics_of(part);
+  if (nics.empty()) throw InputError({}, fmt::format("{} reaches no working NIC; add a link", system_.name(part)));
+  Seconds longest;
+  for (const Vertex nic : nics) {
+    const double share = 1.0 / count_of(nics);
+    const Seconds inner =
+        std::max(lay_with_nic(part, nic, true, amount_out * share), lay_with_nic(part, nic, false, amount_in * share));
+    std::vector<Arc> live;
+    for (const Arc& arc : network.graph().arcs(system_.network_vertex({part.node, nic}))) {
+      if (system_.capacities()[system_.in_network(arc.direction)] > 0) live.push_back(arc);
+    }
+    for (const Arc& arc : live) {
+      loads_.add(system_.in_network(arc.direction), amount_out * share / count_of(live));
+      loads_.add(system_.in_network(arc.direction ^ 1), amount_in * share / count_of(live));
+      longest = std::max(longest, inner + network.fabric().links[arc.link()].cable->latency);
+    }
+  }
+  return longest;
+}
+
+const std::vector<Vertex>& Router::nics_of(PartId part) {
+  const std::vector<Vertex>& own = inside(part.node).nics_of(part.part);
+  if (!own.empty() || !network_ || !system_.network()->relays()) return own;
+  // With no NIC of its own left, a device relays through the others.
+  const auto [spare, is_new] = spare_nics_.try_emplace(part.node);
+  for (const Vertex nic : system_.node().all(PartKind::nic)) {
+    if (is_new && inside(part.node).nic_works(nic) && relay_for(part, nic) != none) spare->second.push_back(nic);
+  }
+  return spare->second;
+}
+
+/// The device through which a part reaches a NIC that is not its own, or `none` if it goes straight there.
+Vertex Router::relay_for(PartId part, Vertex nic) {
+  const Node& node = system_.node();
+  if (!system_.network()->relays() || system_.part(part).kind != PartKind::device) return none;
+  if (contains(healthy_.nics_of(part.part), nic)) return none;
+  if (devices_on_nic_.empty()) {
+    devices_on_nic_.resize(node.parts().size());
+    for (const Vertex device : node.all(PartKind::device)) {
+      for (const Vertex own : healthy_.nics_of(device)) devices_on_nic_[own].push_back(device);
+    }
+  }
+  const std::vector<Vertex>& devices = devices_on_nic_[nic];
+  if (devices.empty()) return none;
+  const Vertex relay = devices[node.index_of(part.part) % count_of(devices)];
+  NodeRoutes& routes = inside(part.node);
+  const NodeRoute* to_relay = routes.find(part.part, relay);
+  return to_relay != nullptr && !to_relay->through_host && routes.find(relay, nic) != nullptr ? relay : none;
+}
+
+Seconds Router::lay_with_nic(PartId part, Vertex nic, bool outward, double amount) {
+  const auto stretch = [&](Vertex inner, Vertex outer) {
+    return lay_inside(part.node, outward ? inner : outer, outward ? outer : inner, amount);
+  };
+  const Vertex relay = relay_for(part, nic);
+  return relay == none ? stretch(part.part, nic) : stretch(part.part, relay) + stretch(relay, nic);
+}
+
+/// A working NIC on the rail, as near as can be to the part's usual one, or `none`.
+Vertex Router::nic_on_rail(PartId part, Vertex usual_nic, int rail) {
+  const Node& node = system_.node();
+  const int rails = system_.network()->fabric().rails;
+  if (node.index_of(usual_nic) % rails == rail) return usual_nic;
+  for (const Vertex own : nics_of(part)) {
+    if (node.index_of(own) % rails == rail) return own;
+  }
+  const std::vector<Vertex>& nics = node.all(PartKind::nic);
+  const int on_rail = (count_of(nics) - rail + rails - 1) / rails;
+  NodeRoutes& routes = inside(part.node);
+  for (int tried = 0; tried < on_rail; ++tried) {
+    const Vertex nic = nics[(node.index_of(usual_nic) / rails + tried) % on_rail * rails + rail];
+    if (routes.nic_works(nic) && (relay_for(part, nic) != none || routes.find(part.part, nic) != nullptr)) return nic;
+  }
+  return none;
+}
+
+VertexPair Router::choose_nics(const Flow& flow, Vertex source_nic, Vertex destination_nic) {
+  const Network& network = *system_.network();
+  const bool may_relay = network.relays() && system_.part(flow.from).kind == PartKind::device;
+  if (network.rails_meet() && !may_relay) return {source_nic, destination_nic};
+  const int rails = network.fabric().rails;
+  // The receiver's rail comes first; only where the rails do not meet is any other worth a relay at both ends.
+  for (int tried = 0; tried < (network.rails_meet() ? 1 : rails); ++tried) {
+    const int rail = (system_.node().index_of(destination_nic) + tried) % rails;
+    const VertexPair nics{nic_on_rail(flow.from, source_nic, rail), nic_on_rail(flow.to, destination_nic, rail)};
+    if (nics.first != none && nics.second != none) return nics;
+  }
+  if (!network.rails_meet()) {
+    refuse(flow.from, flow.to, "they share no working rail; set 'network.relay: true', or link them to the same rail");
+  }
+  return {source_nic, destination_nic};
+}
+
+void Router::queue_crossings(const Flow& flow, int index) {
+  if (!network_) refuse(flow.from, flow.to, "the nodes are not joined; add 'nics' and a 'network'");
+  const std::vector<Vertex>& sources = nics_of(flow.from);
+  const std::vector<Vertex>& destinations = nics_of(flow.to);
+  if (sources.empty() || destinations.empty()) {
+    refuse(flow.from, flow.to,
+           fmt::format("{} reaches no working NIC; add a link, or mend a dead one",
+                       system_.name(sources.empty() ? flow.from : flow.to)));
+  }
+  const int strands = std::max(count_of(sources), count_of(destinations));
+  const double amount = flow.amount / strands;
+  for (int strand = 0; strand < strands; ++strand) {
+    const auto [out, in] =
+        choose_nics(flow, sources[strand % count_of(sources)], destinations[strand % count_of(destinations)]);
+    const Seconds latency = lay_with_nic(flow.from, out, true, amount) + lay_with_nic(flow.to, in, false, amount);
+    crossings_.push_back({system_.network_vertex({flow.from.node, out}), system_.network_vertex({flow.to.node, in}),
+                          amount, index, latency});
+  }
+}
+
+void Router::lay_crossings() {
+  if (!network_) return;
+  if (!std::ranges::is_sorted(crossings_, {}, &Crossing::to)) std::ranges::stable_sort(crossings_, {}, &Crossing::to);
+  for (auto first = crossings_.begin(); first != crossings_.end();) {
+    const auto last = std::ranges::upper_bound(first, crossings_.end(), first->to, {}, &Crossing::to);
+    network_->lay({first, last}, loads_);
+    first = last;
+  }
+  for (const Crossing& crossing : crossings_)
+    latencies_[crossing.tag] = std::max(latencies_[crossing.tag], crossing.latency);
+  crossings_.clear();
+}
+
+void Router::refuse(PartId from, PartId to, std::string_view advice) const {
+  throw InputError({}, fmt::format("no route leads from {} to {}: {}", system_.name(from), system_.name(to), advice));
+}
+
+}  // namespace stepsim

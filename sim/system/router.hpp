@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sim/system/loads.hpp"
+#include "sim/system/network_routes.hpp"
+#include "sim/system/node_routes.hpp"
+#include "sim/system/system.hpp"
+
+namespace stepsim {
+
+/// Data on its way between two parts. The amount may be in any unit, as long as it is above zero.
+struct Flow {
+  PartId from;
+  PartId to;
+  double amount = 1;
+};
+
+/// Turns flows into demands on resources. It holds the caches of one run, so that the System stays read-only.
+class Router {
+ public:
+  Router(const System& system, std::uint64_t seed);
+
+  [[nodiscard]] const System& system() const { return system_; }
+
+  /// Adds the flows to `loads()`, on their links and at both their ends, and returns each one's latency, valid
+  /// until the next call. Neighbours in the list with one destination are routed together, which is much faster.
+  /// Throws an InputError without a place if one has no route.
+  std::span<const Seconds> lay(std::span<const Flow> flows);
+
+  /// Adds traffic between a part and the network's switches, as when a switch or a store there is its other end.
+  Seconds lay_to_network(PartId part, double amount_out, double amount_in);
+
+  Loads& loads() { return loads_; }
+
+  /// The routes inside a node, with its dead links left out.
+  NodeRoutes& inside(int node);
+
+  /// The NICs by which a part's traffic enters and leaves its node.
+  const std::vector<Vertex>& nics_of(PartId part);
+
+  /// The rank's host, with `part` none if the node has no hosts.
+  PartId host_of(PartId part) { return {part.node, healthy_.host_of(part.part)}; }
+
+ private:
+  void draw_on_end(PartId end, int store_offset, double amount);
+  Seconds lay_inside(int node, Vertex from, Vertex to, double amount);
+  Seconds lay_with_store(const Flow& flow);
+  Seconds lay_with_nic(PartId part, Vertex nic, bool outward, double amount);
+  void queue_crossings(const Flow& flow, int index);
+  void lay_crossings();
+  VertexPair choose_nics(const Flow& flow, Vertex source_nic, Vertex destination_nic);
+  Vertex nic_on_rail(PartId part, Vertex usual_nic, int rail);
+  Vertex relay_for(PartId part, Vertex nic);
+  [[noreturn]] void refuse(PartId from, PartId to, std::string_view advice) const;
+
+  const System& system_;
+  Loads loads_;
+  NodeRoutes healthy_;
+  std::map<int, NodeRoutes> damaged_;
+  std::map<int, std::vector<Vertex>> spare_nics_;
+  std::vector<std::vector<Vertex>> devices_on_nic_;
+  std::optional<NetworkRoutes> network_;
+  std::vector<Crossing> crossings_;
+
+  std::vector<Seconds> latencies_;
+};
+
+}  // namespace stepsim

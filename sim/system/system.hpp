@@ -1,0 +1,99 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "sim/system/network.hpp"
+#include "sim/system/node.hpp"
+
+namespace stepsim {
+
+/// A part of one node, or a shared store.
+struct PartId {
+  int node = none;  ///< None for a shared store.
+  Vertex part = none;
+
+  [[nodiscard]] bool is_shared_store() const { return node == none; }
+  auto operator<=>(const PartId&) const = default;
+};
+
+/// A part of a node, or else a switch of the network.
+struct LinkEnd {
+  PartId part;
+  int network_switch = none;
+};
+
+struct LinkDirection {
+  LinkEnd from;
+  LinkEnd to;
+  std::string_view level;  ///< The link's name in a node, or its level in the network.
+  bool in_network = false;
+};
+
+/// All the hardware: equal nodes, their network and shared stores, and the faults. Read-only once built.
+/// Resources are numbered node by node, then through the network's links, then through the shared stores.
+class System {
+ public:
+  explicit System(SystemSpec spec);
+  System(const System&) = delete;
+  System& operator=(const System&) = delete;
+
+  [[nodiscard]] const SystemSpec& spec() const { return spec_; }
+  [[nodiscard]] const Node& node() const { return node_; }
+  [[nodiscard]] int nodes() const { return spec_.nodes; }
+  /// Null if the nodes are not joined.
+  [[nodiscard]] const Network* network() const { return network_ ? &*network_ : nullptr; }
+  [[nodiscard]] const Part& part(PartId id) const { return node_.parts()[id.part]; }
+  [[nodiscard]] const StoreSpec* store(PartId id) const;
+  /// Those of node 0, and then the shared ones.
+  [[nodiscard]] std::vector<PartId> stores() const;
+
+  /// Faults included: zero for what is dead.
+  [[nodiscard]] const std::vector<double>& capacities() const { return capacities_; }
+  /// False if the resource cannot be what holds an activity back.
+  [[nodiscard]] bool can_limit(ResourceId resource) const;
+  /// The rate of a transfer that has the system to itself.
+  [[nodiscard]] ByteRate idle_rate(std::span<const Demand> demands) const;
+  /// The fraction of its speed that a part has left.
+  [[nodiscard]] double speed(PartId id) const;
+  [[nodiscard]] bool has_dead_links(int node) const { return nodes_with_dead_links_.contains(node); }
+
+  [[nodiscard]] ResourceId in_node(int node, ResourceId local) const { return node * resources_per_node_ + local; }
+  [[nodiscard]] ResourceId in_network(int direction) const { return in_node(nodes(), direction); }
+  /// One of a part's own resources, by its `offset`.
+  [[nodiscard]] ResourceId resource_of(PartId id, int at_offset) const;
+  [[nodiscard]] Vertex network_vertex(PartId nic) const;
+
+  [[nodiscard]] std::string name(PartId id) const;
+  [[nodiscard]] std::string name(const LinkEnd& end) const;
+  [[nodiscard]] std::string network_name(Vertex vertex) const { return name(network_end(vertex)); }
+  /// Nothing if the resource is not a link.
+  [[nodiscard]] std::optional<LinkDirection> link_at(ResourceId resource) const;
+
+  /// The part with a name such as `node3.gpu1`. Throws, with the nearest spelling, if there is none.
+  [[nodiscard]] PartId find_part(const Reference& reference) const;
+
+ private:
+  [[nodiscard]] LinkEnd network_end(Vertex vertex) const;
+  [[nodiscard]] std::optional<PartId> try_part(std::string_view name) const;
+  [[nodiscard]] std::optional<Vertex> try_network_vertex(std::string_view name) const;
+  void degrade_part(const Reference& reference, double speed);
+  void degrade_link(const DegradeSpec& fault);
+  void slow_node_link(int node, const Arc& arc, double speed);
+  void slow_network_link(const Arc& arc, double speed);
+
+  SystemSpec spec_;
+  Node node_;
+  std::optional<Network> network_;
+  int resources_per_node_ = 0;
+  ResourceId first_shared_store_ = 0;
+  std::vector<double> capacities_;
+  std::map<PartId, double> speeds_;
+  std::set<int> nodes_with_dead_links_;
+  bool network_has_detours_ = false;
+};
+
+}  // namespace stepsim

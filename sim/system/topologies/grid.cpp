@@ -1,0 +1,152 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "sim/system/topologies/builders.hpp"
+
+namespace stepsim {
+namespace {
+
+/// A cycle through a table whose cell (r, c) is node rows[r] + columns[c]. It weaves through all but the first
+/// column and returns along that one. With an odd number of rows, one step needs the columns to wrap round.
+Cycle weave(const std::vector<int>& rows, const std::vector<int>& columns) {
+  Cycle cycle;
+  for (int row = 0; row < count_of(rows); ++row) {
+    for (int step = 1; step < count_of(columns); ++step) {
+      cycle.push_back(rows[row] + columns[row % 2 == 0 ? step : count_of(columns) - step]);
+    }
+  }
+  for (int row = count_of(rows) - 1; row >= 0; --row) cycle.push_back(rows[row] + columns[0]);
+  return cycle;
+}
+
+/// Two cycles that share no link and so fill a square torus: each runs along one dimension and steps aside just
+/// before it would close (Bae and Bose, 2003).
+std::vector<Cycle> helices(int side) {
+  std::vector<Cycle> cycles(2);
+  for (int lap = 0; lap < side; ++lap) {
+    for (int step = 0; step < side; ++step) {
+      const int along = (step - lap + side) % side;
+      cycles[0].push_back(lap * side + along);
+      cycles[1].push_back(along * side + lap);
+    }
+  }
+  return cycles;
+}
+
+/// Each NIC index forms its own mesh or torus.
+class Grid final : public Topology {
+ public:
+  Grid(Fabric& fabric, std::vector<int> shape, bool wraps)
+      : fabric_(fabric), shape_(std::move(shape)), strides_(shape_.size(), 1), wraps_(wraps) {
+    for (int axis = dimensions() - 2; axis >= 0; --axis) strides_[axis] = strides_[axis + 1] * shape_[axis + 1];
+    for (Vertex nic = 0; nic < fabric.nics(); ++nic) {
+      for (int axis = 0; axis < dimensions(); ++axis) {
+        const bool at_edge = coordinate(nic, axis) == shape_[axis] - 1;
+        if (!at_edge || (wraps && shape_[axis] > 2)) fabric.join(nic, neighbour(nic, axis, 1), "neighbour");
+      }
+    }
+  }
+
+  void next_hops(Vertex at, Vertex to, std::vector<Vertex>& hops) const override {
+    for (int axis = 0; axis < dimensions(); ++axis) {
+      const int ahead = coordinate(to, axis) - coordinate(at, axis);
+      if (ahead == 0) continue;
+      const int heading = ahead > 0 ? 1 : -1;
+      const int round_the_back = wraps_ && shape_[axis] > 2 ? shape_[axis] - std::abs(ahead) : Graph::unreachable;
+      if (std::abs(ahead) <= round_the_back) hops.push_back(neighbour(at, axis, heading));
+      if (round_the_back <= std::abs(ahead)) hops.push_back(neighbour(at, axis, -heading));
+    }
+  }
+
+  [[nodiscard]] int remaining(Vertex at, Vertex to) const override {
+    int hops = 0;
+    for (int axis = 0; axis < dimensions(); ++axis) {
+      const int apart = std::abs(coordinate(to, axis) - coordinate(at, axis));
+      hops += wraps_ ? std::min(apart, shape_[axis] - apart) : apart;
+    }
+    return hops;
+  }
+
+  [[nodiscard]] std::vector<Cycle> rings(const std::vector<int>& nodes) const override {
+    if (count_of(nodes) < fabric_.nodes) return both_ways({nodes});
+    if (wraps_ && dimensions() == 2 && shape_[0] == shape_[1] && shape_[0] > 2) return both_ways(helices(shape_[0]));
+    const auto is_even = [](int extent) { return extent % 2 == 0; };
+    const auto even = std::ranges::find_if(shape_, is_even);
+    const int axis =
+        static_cast<int>((even != shape_.end() ? even : std::ranges::max_element(shape_)) - shape_.begin());
+    std::vector<int> line(shape_[axis]);
+    for (int step = 0; step < shape_[axis]; ++step) line[step] = step * strides_[axis];
+    const std::vector<int> rest = snake_without(axis);
+    if (rest.size() == 1) return both_ways({line});
+    return both_ways({is_even(shape_[axis]) ? weave(line, rest) : weave(rest, line)});
+  }
+
+  [[nodiscard]] std::vector<int> shape() const override { return shape_; }
+
+ private:
+  [[nodiscard]] int dimensions() const { return count_of(shape_); }
+  [[nodiscard]] int coordinate(Vertex nic, int axis) const {
+    return fabric_.node_of(nic) / strides_[axis] % shape_[axis];
+  }
+  [[nodiscard]] Vertex neighbour(Vertex nic, int axis, int heading) const {
+    const int here = coordinate(nic, axis);
+    return nic + ((here + heading + shape_[axis]) % shape_[axis] - here) * strides_[axis] * fabric_.nics_per_node;
+  }
+
+  /// A path from neighbour to neighbour through the nodes that lie at zero on one axis.
+  [[nodiscard]] std::vector<int> snake_without(int left_out) const {
+    std::vector<int> path{0};
+    for (int axis = 0; axis < dimensions(); ++axis) {
+      if (axis == left_out) continue;
+      std::vector<int> longer;
+      for (int step = 0; step < shape_[axis]; ++step) {
+        for (const int node : path) longer.push_back(node + step * strides_[axis]);
+        std::ranges::reverse(path);
+      }
+      path = std::move(longer);
+    }
+    return path;
+  }
+
+  const Fabric& fabric_;
+  std::vector<int> shape_;
+  std::vector<int> strides_;
+  bool wraps_;
+};
+
+/// As stated, or else the two extents that are nearest to a square.
+std::vector<int> shape_of(const Fabric& fabric) {
+  const std::vector<int>& stated = fabric.spec.shape;
+  if (stated.empty()) {
+    int rows = static_cast<int>(std::sqrt(fabric.nodes));
+    while (fabric.nodes % rows != 0) --rows;
+    return {fabric.nodes / rows, rows};
+  }
+  const double nodes = std::accumulate(stated.begin(), stated.end(), 1.0, std::multiplies<>());
+  if (nodes != fabric.nodes) {
+    throw InputError(fabric.spec.at("shape"),
+                     fmt::format("the shape {} has {:.0f} nodes, but 'nodes' is {}; make them agree",
+                                 fmt::join(stated, " x "), nodes, fabric.nodes));
+  }
+  return stated;
+}
+
+}  // namespace
+
+std::unique_ptr<Topology> build_ring(Fabric& fabric) {
+  return std::make_unique<Grid>(fabric, std::vector{fabric.nodes}, true);
+}
+
+std::unique_ptr<Topology> build_mesh(Fabric& fabric) {
+  return std::make_unique<Grid>(fabric, shape_of(fabric), false);
+}
+
+std::unique_ptr<Topology> build_torus(Fabric& fabric) {
+  return std::make_unique<Grid>(fabric, shape_of(fabric), true);
+}
+
+}  // namespace stepsim

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/system/node.hpp"
+
+namespace stepsim {
+
+/// One link of the network, or a bundle of `cables` equal ones that share their traffic evenly.
+struct NetworkLink {
+  VertexPair ends;
+  const CableSpec* cable = nullptr;
+  std::string_view level;
+  int cables = 1;
+  double scale = 1;  ///< On the bandwidth, where oversubscription leaves a fraction of a cable.
+  /// It is at least as wide as the links that feed it, so a run can leave it out.
+  bool never_limits = false;
+
+  [[nodiscard]] ByteRate nominal() const { return cable->nominal() * (cables * scale); }
+};
+
+/// One switch, or a bundle of `count` that carry equal shares of the same traffic.
+struct NetworkSwitch {
+  std::string name;
+  int count = 1;
+};
+
+/// The network's vertices and links, for a topology to fill in. NICs come first, node by node, then switches.
+struct Fabric {
+  const NetworkSpec& spec;
+  const Node& node;
+  int nodes = 1;
+  int nics_per_node = 1;
+  int rails = 1;
+  /// The names in `degrade`. These switches must not vanish into a bundle.
+  std::set<std::string> singled_out;
+  std::vector<NetworkSwitch> switches;
+  std::vector<NetworkLink> links;
+
+  [[nodiscard]] int nics() const { return nodes * nics_per_node; }
+  [[nodiscard]] int vertices() const { return nics() + count_of(switches); }
+  [[nodiscard]] Vertex nic(int node_number, int index) const { return node_number * nics_per_node + index; }
+  [[nodiscard]] int node_of(Vertex nic) const { return nic / nics_per_node; }
+  [[nodiscard]] int rail_of(Vertex nic) const { return nic % nics_per_node % rails; }
+
+  Vertex add_switch(std::string name, int count = 1);
+  /// Adds one `network.link`, and returns it for any changes.
+  NetworkLink& join(Vertex a, Vertex b, std::string_view level);
+};
+
+/// An order in which a ring visits some nodes or devices.
+using Cycle = std::vector<int>;
+
+/// Rings that share no link, among members that all have a link to each other: n - 1 for odd n, else n - 2.
+std::vector<Cycle> rings_of_complete_graph(const std::vector<int>& members);
+
+/// Routes through a network, worked out from its structure. The destination `to` is always a NIC.
+class Topology {
+ public:
+  virtual ~Topology() = default;
+
+  /// Appends the neighbours of `at` that lie on a shortest path. Where there are none, the router searches the graph.
+  virtual void next_hops(Vertex at, Vertex to, std::vector<Vertex>& hops) const = 0;
+
+  /// Zero at `to`, and lower at each next hop.
+  [[nodiscard]] virtual int remaining(Vertex at, Vertex to) const = 0;
+
+  /// Rings through these nodes that can all run at once.
+  [[nodiscard]] virtual std::vector<Cycle> rings(const std::vector<int>& nodes) const { return {nodes}; }
+
+  /// The extents of a mesh or torus, of which the last varies fastest; otherwise empty.
+  [[nodiscard]] virtual std::vector<int> shape() const { return {}; }
+};
+
+/// How the NICs of a node relate to each other in a topology.
+enum class Rails : std::uint8_t {
+  mixed,     ///< Any NIC reaches any other.
+  aligned,   ///< Any NIC reaches any other, but its own rail sooner.
+  separate,  ///< A NIC reaches only its own rail.
+  per_nic,   ///< Each NIC index is a separate rail.
+};
+
+struct TopologyKind {
+  std::string_view name;
+  std::unique_ptr<Topology> (*build)(Fabric&);
+  Rails rails;
+  std::vector<std::string_view> keys;  ///< Those of `network` that only some topologies take.
+
+  [[nodiscard]] bool takes(std::string_view key) const;
+};
+
+const std::vector<TopologyKind>& topology_kinds();
+
+}  // namespace stepsim
