@@ -1,0 +1,204 @@
+#include "sim/fold/folding.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include <fmt/format.h>
+
+#include "sim/core/digest.hpp"
+
+namespace stepsim {
+namespace {
+
+enum class UserKind : std::uint8_t { rank, group, flow };
+
+/// Routes every rank, communicator and flow, has them sorted into classes, and describes each class.
+/// Users are numbered in that order: the ranks job by job, then the groups, then the flows.
+class Folder {
+ public:
+  Folder(const System& system, std::span<const Job> jobs, const RunSpec& run, const RunControl& control)
+      : system_(system), jobs_(jobs), run_(run), control_(control), router_(system, run.seed), rings_(router_) {}
+
+  Folding fold(const WorkloadSpec& workload) && {
+    check_library(system_.spec().library);
+    for (int job = 0; job < count_of(jobs_); ++job) add_ranks(job);
+    first_group_ = count_of(result_.usage.users);
+    for (int job = 0; job < count_of(jobs_); ++job) add_groups(job);
+    first_flow_ = count_of(result_.usage.users);
+    for (const FlowSpec& flow : workload.flows) add_flow(flow);
+    for (const JobSpec& job : workload.jobs) {
+      for (const FlowSpec& flow : job.flows) add_flow(flow);
+    }
+
+    std::vector<double> capacities = system_.capacities();
+    for (ResourceId resource = system_.in_network(0); resource < count_of(capacities); ++resource) {
+      if (!system_.can_limit(resource)) capacities[resource] = unlimited;
+    }
+    // Jitter gives every rank its own times.
+    result_.quotient = find_quotient(result_.usage, capacities, run_.fold && !run_.jitter.any(), control_);
+    describe_classes();
+    return std::move(result_);
+  }
+
+ private:
+  struct GroupOrigin {
+    int job;
+    int channel;
+    int group;
+  };
+
+  const std::shared_ptr<const Ports>& ports_for(int job, int rank) {
+    const PartId device = jobs_[job].devices[rank];
+    const Program& program = jobs_[job].programs[jobs_[job].program_of_rank[rank]];
+    std::shared_ptr<const Ports>& ports = ports_[{&program, system_.part(device).spec, host_spec(device)}];
+    if (!ports) ports = std::make_shared<const Ports>(ports_of(program, device, router_));
+    return ports;
+  }
+
+  const PartSpec* host_spec(PartId device) {
+    const PartId host = router_.host_of(device);
+    return host.part == none ? nullptr : system_.part(host).spec;
+  }
+
+  void add_ranks(int job) {
+    first_rank_.push_back(count_of(result_.usage.users));
+    for (int rank = 0; rank < jobs_[job].ranks(); ++rank) {
+      if (rank % 4096 == 0) control_.progress("routing", 0);
+      const PartId device = jobs_[job].devices[rank];
+      const PartId host = router_.host_of(device);
+      if (system_.speed(host) == 0) {
+        throw InputError(
+            system_.spec().at("degrade"),
+            fmt::format("{} is dead, and the job needs it; leave its node out with 'placement'", system_.name(host)));
+      }
+      const RankLayout layout = lay_rank(*ports_for(job, rank), device, router_);
+      Digest signature;
+      signature.add(UserKind::rank, job, jobs_[job].program_of_rank[rank], system_.speed(device), system_.speed(host),
+                    std::string_view(system_.part(device).spec->name));
+      if (host.part != none) signature.add(std::string_view(system_.part(host).spec->name));
+      for (const PortReach& reach : layout.reach) signature.add(reach.latency, reach.rate);
+      result_.usage.add_user(signature.value(), layout.patterns);
+    }
+  }
+
+  void add_groups(int job) {
+    for (int index = 0; index < count_of(jobs_[job].channels); ++index) {
+      const Channel& channel = jobs_[job].channels[index];
+      const int senders = senders_of(job, channel);
+      for (int group = 0; group < channel.groups(); ++group) {
+        control_.progress("routing", 1.0 * index / count_of(jobs_[job].channels));
+        GroupLayout layout = lay_group(jobs_[job], channel, group, router_, rings_);
+        const std::uint64_t signature = digest_of(UserKind::group, job, index, layout.signature);
+        const int user = result_.usage.add_user(signature, std::exchange(layout.patterns, {}));
+        if (!layouts_.contains(signature))
+          layouts_.emplace(signature, std::make_shared<const GroupLayout>(std::move(layout)));
+        group_origins_.push_back({job, index, group});
+        for (int member = 0; member < channel.group_size; ++member) {
+          result_.usage.ties.push_back({first_rank_[job] + channel.group(group)[member], user, member >= senders});
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] int senders_of(int job, const Channel& channel) const {
+    for (const int exchange : channel.exchanges) {
+      if (const int senders = jobs_[job].exchanges[exchange].senders; senders > 0) return senders;
+    }
+    return channel.group_size;
+  }
+
+  void add_flow(const FlowSpec& spec) {
+    const Flow flow{system_.find_part(spec.from), system_.find_part(spec.to)};
+    if (flow.from == flow.to) throw InputError(spec.to.position, "a flow needs two different parts");
+    LooseFlow loose{&spec, blaming(spec.from.position, [&] { return router_.lay({&flow, 1}).front(); })};
+    for (const PartId end : {flow.from, flow.to}) {
+      if (const StoreSpec* store = system_.store(end)) {
+        loose.latency += store->latency;
+        loose.ceiling = std::min(loose.ceiling, store->per_stream);
+      }
+    }
+    const std::vector<Demand> pattern = router_.loads().take();
+    result_.usage.add_user(digest_of(UserKind::flow, result_.flows.size()), {&pattern, 1});
+    result_.flows.push_back(loose);
+  }
+
+  void describe_classes() {
+    const Partition& users = result_.quotient.users;
+    for (int job = 0; job < count_of(jobs_); ++job) {
+      const auto first = users.class_of.begin() + first_rank_[job];
+      result_.class_of_rank.emplace_back(first, first + jobs_[job].ranks());
+    }
+    for (int user_class = 0; user_class < users.classes(); ++user_class) {
+      const int user = users.first[user_class];
+      if (user < first_group_) {
+        describe_ranks(user_class);
+      } else if (user < first_flow_) {
+        describe_groups(user_class);
+      } else {
+        result_.flows[user - first_flow_].pattern = result_.quotient.first_pattern[user_class];
+        result_.pattern_names.emplace_back("flows");
+      }
+    }
+  }
+
+  void name_pattern(int job, const std::string& name) {
+    const std::string& owner = jobs_[job].spec->name;
+    result_.pattern_names.push_back(owner.empty() ? name : fmt::format("{} of {}", name, owner));
+  }
+
+  void describe_ranks(int user_class) {
+    const int user = result_.quotient.users.first[user_class];
+    const int job = static_cast<int>(std::ranges::upper_bound(first_rank_, user) - first_rank_.begin()) - 1;
+    const int rank = user - first_rank_[job];
+    const PartId device = jobs_[job].devices[rank];
+    const std::shared_ptr<const Ports>& ports = ports_for(job, rank);
+    result_.ranks.push_back({job, rank, result_.quotient.users.sizes[user_class],
+                             &jobs_[job].programs[jobs_[job].program_of_rank[rank]], device, router_.host_of(device),
+                             ports, lay_rank(*ports, device, router_).reach,
+                             result_.quotient.first_pattern[user_class]});
+    for (const std::string& name : ports->names) name_pattern(job, name);
+  }
+
+  void describe_groups(int user_class) {
+    const int user = result_.quotient.users.first[user_class];
+    const auto [job, index, group] = group_origins_[user - first_group_];
+    const Channel& channel = jobs_[job].channels[index];
+    GroupClass described{job, index, result_.quotient.users.sizes[user_class],
+                         layouts_.at(result_.usage.users[user].signature), result_.quotient.first_pattern[user_class]};
+    const int senders = senders_of(job, channel);
+    for (int member = 0; member < channel.group_size; ++member) {
+      const int rank_class = result_.class_of_rank[job][channel.group(group)[member]];
+      if (!result_.ranks[rank_class].group_by_channel.emplace(index, count_of(result_.groups)).second) continue;
+      described.members.push_back(rank_class);
+      if (member < senders) ++described.starters;
+    }
+    for (const int exchange : described.layout->exchange_of_pattern) {
+      name_pattern(job, channel.axis == Axis::other ? jobs_[job].exchanges[exchange].name
+                                                    : fmt::format("{}-parallel traffic", name_of(channel.axis)));
+    }
+    result_.groups.push_back(std::move(described));
+  }
+
+  const System& system_;
+  std::span<const Job> jobs_;
+  const RunSpec& run_;
+  const RunControl& control_;
+  Router router_;
+  RingLayer rings_;
+  Folding result_;
+  std::vector<int> first_rank_;
+  int first_group_ = 0;
+  int first_flow_ = 0;
+  std::vector<GroupOrigin> group_origins_;
+  std::map<std::tuple<const Program*, const PartSpec*, const PartSpec*>, std::shared_ptr<const Ports>> ports_;
+  std::unordered_map<std::uint64_t, std::shared_ptr<const GroupLayout>> layouts_;
+};
+
+}  // namespace
+
+Folding fold(const System& system, std::span<const Job> jobs, const WorkloadSpec& workload, const RunSpec& run,
+             const RunControl& control) {
+  return Folder(system, jobs, run, control).fold(workload);
+}
+
+}  // namespace stepsim

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/fold/group_layout.hpp"
+#include "sim/fold/partition.hpp"
+#include "sim/fold/rank_ports.hpp"
+
+namespace stepsim {
+
+/// Ranks that run one program on equivalent hardware, among equivalent neighbours.
+struct RankClass {
+  int job = 0;
+  int rank = 0;  ///< The first of them, which stands for all.
+  int size = 1;
+  const Program* program = nullptr;
+  PartId device;
+  PartId host;
+  std::shared_ptr<const Ports> ports;
+  std::vector<PortReach> reach;
+  int first_pattern = 0;  ///< Its ports' patterns follow each other in the quotient.
+  std::map<int, int> group_by_channel;
+};
+
+struct GroupClass {
+  int job = 0;
+  int channel = 0;
+  int size = 1;
+  std::shared_ptr<const GroupLayout> layout;  ///< Without its patterns' demands.
+  int first_pattern = 0;
+  std::vector<int> members;  ///< The classes of its ranks, once each.
+  int starters = 0;          ///< How many of those must reach an exchange for it to start.
+};
+
+/// A transfer that belongs to no rank.
+struct LooseFlow {
+  const FlowSpec* spec = nullptr;
+  Seconds latency;
+  ByteRate ceiling{unlimited};
+  int pattern = 0;
+};
+
+/// All that a run simulates, with each class once. It points into the jobs and the workload.
+struct Folding {
+  std::vector<RankClass> ranks;  ///< Job by job.
+  std::vector<GroupClass> groups;
+  std::vector<LooseFlow> flows;
+  std::vector<std::vector<int>> class_of_rank;  ///< By job.
+  Quotient quotient;
+  Usage usage;                             ///< Unfolded, to say what each real link carried.
+  std::vector<std::string> pattern_names;  ///< For each of the quotient's: who draws on the resources.
+};
+
+Folding fold(const System& system, std::span<const Job> jobs, const WorkloadSpec& workload, const RunSpec& run,
+             const RunControl& control);
+
+}  // namespace stepsim

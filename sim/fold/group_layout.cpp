@@ -1,0 +1,67 @@
+#include "sim/fold/group_layout.hpp"
+
+#include <algorithm>
+
+#include "sim/core/digest.hpp"
+
+namespace stepsim {
+namespace {
+
+/// A collective's kernel occupies some of each device's units, and some of its memory's bandwidth.
+std::vector<Demand> holds_of(const Group& group, Collective op, const System& system) {
+  const LibrarySpec& library = system.spec().library;
+  const double compute = op == Collective::send || op == Collective::shift ? library.send_share : library.compute_share;
+  std::vector<Demand> holds;
+  for (const PartId device : group.members()) {
+    if (compute > 0) holds.push_back({system.resource_of(device, offset::compute), compute});
+    if (library.memory_share == 0 || system.part(device).memory == none) continue;
+    const ResourceId memory = system.in_node(device.node, system.part(device).memory);
+    if (system.can_limit(memory)) holds.push_back({memory, library.memory_share * system.capacities()[memory]});
+  }
+  return holds;
+}
+
+/// Exchanges that differ only in size, or in direction round a ring, have the same demands.
+int pattern_for(const std::vector<Demand>& demands, int exchange, GroupLayout& layout) {
+  const auto same = [&](const std::vector<Demand>& other) {
+    return std::ranges::equal(demands, other, [](const Demand& a, const Demand& b) {
+      return a.resource == b.resource && std::abs(a.weight - b.weight) <= 1e-13 * a.weight;
+    });
+  };
+  if (demands.empty()) return none;
+  const int pattern = static_cast<int>(std::ranges::find_if(layout.patterns, same) - layout.patterns.begin());
+  if (pattern == count_of(layout.patterns)) {
+    layout.patterns.push_back(demands);
+    layout.exchange_of_pattern.push_back(exchange);
+  }
+  return pattern;
+}
+
+}  // namespace
+
+GroupLayout lay_group(const Job& job, const Channel& channel, int group, Router& router, RingLayer& rings) {
+  std::vector<PartId> members;
+  for (const int rank : channel.group(group)) members.push_back(job.devices[rank]);
+  Planner planner(router, rings, Group(std::move(members)));
+  GroupLayout layout;
+  Digest signature;
+  for (const int index : channel.exchanges) {
+    const Exchange& exchange = job.exchanges[index];
+    ExchangePlan& plan = layout.exchanges.emplace_back();
+    if (exchange.is_signal) continue;
+    plan.collective = blaming(exchange.position, [&] { return planner.plan(exchange.call); });
+    const bool moves_data = exchange.call.bytes > Bytes(0) && !plan.collective.phases.empty();
+    if (moves_data)
+      plan.hold = pattern_for(holds_of(planner.group(), exchange.call.op, router.system()), index, layout);
+    signature.add(plan.hold, plan.collective.algorithm, plan.collective.protocol);
+    for (TimedPhase& phase : plan.collective.phases) {
+      plan.patterns.push_back(moves_data ? pattern_for(phase.phase->demands, index, layout) : none);
+      phase.phase = nullptr;
+      signature.add(plan.patterns.back(), phase.delay, phase.work, phase.ceiling);
+    }
+  }
+  layout.signature = signature.value();
+  return layout;
+}
+
+}  // namespace stepsim

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/collective/planner.hpp"
+#include "sim/workload/job.hpp"
+
+namespace stepsim {
+
+/// How one communicator makes one exchange. Patterns are numbered within the communicator.
+struct ExchangePlan {
+  CollectivePlan collective;  ///< Its phases no longer point to their demands.
+  std::vector<int> patterns;  ///< For each phase; `none` where it moves nothing.
+  int hold = none;            ///< The pattern of what it keeps from the devices' kernels.
+};
+
+struct GroupLayout {
+  std::vector<ExchangePlan> exchanges;  ///< In the order of the channel's.
+  std::vector<std::vector<Demand>> patterns;
+  std::vector<int> exchange_of_pattern;  ///< The first of the job's that uses it.
+  std::uint64_t signature = 0;
+};
+
+GroupLayout lay_group(const Job& job, const Channel& channel, int group, Router& router, RingLayer& rings);
+
+}  // namespace stepsim

@@ -1,0 +1,156 @@
+#include "sim/fold/partition.hpp"
+
+#include <unordered_map>
+
+#include "sim/core/digest.hpp"
+#include "sim/system/loads.hpp"
+
+namespace stepsim {
+namespace {
+
+/// Items with equal colours are in one class. Colours are 64-bit digests, so two classes of a run share one by
+/// chance less than once in 10^7 runs even with a million classes.
+using Colour = std::uint64_t;
+constexpr Colour left_out = 0;
+
+Partition classes_of(std::span<const Colour> colours) {
+  Partition partition{.class_of = std::vector<int>(colours.size(), none)};
+  std::unordered_map<Colour, int> numbers;
+  for (int item = 0; item < count_of(colours); ++item) {
+    if (colours[item] == left_out) continue;
+    const auto [entry, is_new] = numbers.try_emplace(colours[item], partition.classes());
+    if (is_new) {
+      partition.first.push_back(item);
+      partition.sizes.push_back(0);
+    }
+    partition.class_of[item] = entry->second;
+    ++partition.sizes[entry->second];
+  }
+  return partition;
+}
+
+/// Colour refinement: each round adds to an item's colour the multiset of its neighbours' colours, as a sum of digests.
+class Refinement {
+ public:
+  Refinement(const Usage& usage, std::span<const double> capacities)
+      : usage_(usage), resources_(capacities.size(), left_out) {
+    for (const Usage::User& user : usage.users) users_.push_back(scramble(user.signature));
+    for_each_demand([&](int /*user*/, int /*pattern*/, const Demand& demand) {
+      if (capacities[demand.resource] < unlimited) resources_[demand.resource] = digest_of(capacities[demand.resource]);
+    });
+  }
+
+  void set_all_apart() {
+    for (int user = 0; user < count_of(users_); ++user) users_[user] = digest_of(user);
+    for (int resource = 0; resource < count_of(resources_); ++resource) {
+      if (resources_[resource] != left_out) resources_[resource] = digest_of(resource);
+    }
+  }
+
+  void refine(const RunControl& control) {
+    for (int before = 0, classes = users().classes(); classes > before;
+         before = std::exchange(classes, users().classes())) {
+      if (classes == count_of(users_)) return set_all_apart();
+      control.progress("finding symmetry", 0);
+      colour_resources();
+      colour_users();
+    }
+  }
+
+  [[nodiscard]] Partition users() const { return classes_of(users_); }
+  [[nodiscard]] Partition resources() const { return classes_of(resources_); }
+
+ private:
+  template <class Visit>
+  void for_each_demand(Visit visit) const {
+    for (int user = 0; user < count_of(users_); ++user) {
+      const Usage::User& entry = usage_.users[user];
+      for (int pattern = 0; pattern < entry.patterns; ++pattern) {
+        for (const Demand& demand : usage_.patterns[entry.first_pattern + pattern]) visit(user, pattern, demand);
+      }
+    }
+  }
+
+  void colour_resources() {
+    for_each_demand([&](int user, int pattern, const Demand& demand) {
+      Colour& colour = resources_[demand.resource];
+      if (colour != left_out) colour += digest_of(users_[user] + pattern, demand.weight);
+    });
+  }
+
+  void colour_users() {
+    std::vector<Colour> next = users_;
+    for (Colour& colour : next) colour = scramble(colour);
+    for_each_demand([&](int user, int pattern, const Demand& demand) {
+      const Colour colour = resources_[demand.resource];
+      if (colour != left_out) next[user] += digest_of(scramble(colour) + pattern, demand.weight);
+    });
+    // A communicator is a set, not a ring of neighbours. It takes its colour first, so that news travels faster.
+    for (const Usage::Tie& tie : usage_.ties) next[tie.group] += digest_of(next[tie.rank], tie.receives);
+    users_ = next;
+    for (const Usage::Tie& tie : usage_.ties) users_[tie.rank] += digest_of(next[tie.group], tie.receives);
+  }
+
+  const Usage& usage_;
+  std::vector<Colour> users_;
+  std::vector<Colour> resources_;
+};
+
+/// Resources that the same activities use in the same way merge into the tightest one.
+void merge_resources(Quotient& quotient) {
+  std::vector<Colour> uses(quotient.capacities.size(), 1);
+  for (int pattern = 0; pattern < quotient.patterns.size(); ++pattern) {
+    for (const Demand& demand : quotient.patterns[pattern]) uses[demand.resource] += digest_of(pattern, demand.weight);
+  }
+  const Partition merged = classes_of(uses);
+  std::vector<double> capacities(merged.classes(), unlimited);
+  for (int resource = 0; resource < count_of(uses); ++resource) {
+    double& tightest = capacities[merged.class_of[resource]];
+    tightest = std::min(tightest, quotient.capacities[resource]);
+  }
+  PatternList patterns;
+  std::vector<Demand> kept;
+  for (int pattern = 0; pattern < quotient.patterns.size(); ++pattern) {
+    kept.clear();
+    for (const auto& [resource, weight] : quotient.patterns[pattern]) {
+      if (merged.first[merged.class_of[resource]] == resource) kept.push_back({merged.class_of[resource], weight});
+    }
+    patterns.add(kept);
+  }
+  quotient.patterns = std::move(patterns);
+  quotient.capacities = std::move(capacities);
+}
+
+}  // namespace
+
+Quotient find_quotient(const Usage& usage, std::span<const double> capacities, bool fold, const RunControl& control) {
+  Refinement refinement(usage, capacities);
+  if (fold) {
+    refinement.refine(control);
+  } else {
+    refinement.set_all_apart();
+  }
+  Quotient quotient{refinement.users()};
+  const Partition resources = refinement.resources();
+  for (const int resource : resources.first) quotient.capacities.push_back(capacities[resource]);
+
+  // What a class of users puts on a class of resources is shared evenly by that class's members.
+  Loads loads(resources.classes());
+  for (int user_class = 0; user_class < quotient.users.classes(); ++user_class) {
+    const Usage::User& user = usage.users[quotient.users.first[user_class]];
+    quotient.first_pattern.push_back(quotient.patterns.size());
+    for (int pattern = 0; pattern < user.patterns; ++pattern) {
+      for (const auto& [resource, weight] : usage.patterns[user.first_pattern + pattern]) {
+        if (resources.class_of[resource] != none) loads.add(resources.class_of[resource], weight);
+      }
+      std::vector<Demand> demands = loads.take();
+      for (auto& [resource, weight] : demands)
+        weight *= 1.0 * quotient.users.sizes[user_class] / resources.sizes[resource];
+      quotient.patterns.add(demands);
+    }
+  }
+  merge_resources(quotient);
+  return quotient;
+}
+
+}  // namespace stepsim

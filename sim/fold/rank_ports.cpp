@@ -1,0 +1,118 @@
+#include "sim/fold/rank_ports.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+namespace stepsim {
+namespace {
+
+class PortTable {
+ public:
+  explicit PortTable(Ports& ports) : ports_(ports) {}
+
+  int add(const Ports::Port& port, std::string_view name, const Position& position) {
+    const auto [entry, is_new] = numbers_.try_emplace(port, count_of(numbers_));
+    if (is_new) {
+      ports_.ports.push_back(port);
+      ports_.names.emplace_back(name);
+      ports_.positions.push_back(position);
+    }
+    return entry->second;
+  }
+
+ private:
+  Ports& ports_;
+  std::map<Ports::Port, int> numbers_;
+};
+
+Ports::OfKernel ports_of_kernel(const NamedKernel& kernel, std::string_view name, const DeviceSpec& device,
+                                const HostSpec* host, const System& system, PortTable& table) {
+  if (kernel.on_host && host == nullptr) return {};
+  const ProcessorSpec& processor = kernel.on_host ? static_cast<const ProcessorSpec&>(*host) : device;
+  const Place own{kernel.on_host ? Place::host : Place::device};
+  // What fits nowhere has been reported, and runs from the main memory all the same.
+  const Residence residence =
+      residence_of(kernel.shape, processor, host, system).value_or(Residence{.tier = main_memory(processor)});
+  Ports::OfKernel result{table.add({own, own, offset::compute}, name, kernel.position), none, residence};
+  if (residence.kind != Residence::own_memory) {
+    const Place outer{residence.kind == Residence::store ? Place::store : Place::host, residence.store_id};
+    result.memory = table.add({outer, own}, name, kernel.position);
+  } else if (residence.tier != none) {
+    result.memory = table.add({own, own, offset::first_tier + residence.tier}, name, kernel.position);
+  }
+  return result;
+}
+
+PartId part_at(const Place& place, PartId device, Router& router) {
+  if (place.kind == Place::device) return device;
+  if (place.kind == Place::store)
+    return place.store_id.is_shared_store() ? place.store_id : PartId{device.node, place.store_id.part};
+  const PartId host = router.host_of(device);
+  if (host.part == none)
+    throw InputError({}, "this needs a host, and the system has none; add 'hosts: {cpu: {}}' and its links");
+  return host;
+}
+
+void lay_path(const Ports::Port& port, PartId device, Router& router, RankLayout& layout) {
+  const System& system = router.system();
+  const Flow flow{part_at(port.from, device, router), part_at(port.to, device, router)};
+  PortReach reach{router.lay({&flow, 1}).front()};
+  for (const PartId end : {flow.from, flow.to}) {
+    if (const StoreSpec* store = system.store(end)) {
+      router.loads().add(system.resource_of(end, offset::requests), port.requests_per_byte);
+      reach.rate = std::min(reach.rate, store->per_stream);
+    } else if (!port.pinned && system.part(end).kind == PartKind::host) {
+      // One core copies pageable memory into a pinned buffer, which is one more read and one more write.
+      if (system.part(end).memory != none) router.loads().add(system.in_node(end.node, system.part(end).memory), 2);
+      reach.rate = std::min(reach.rate, system.part(end).host().core_bandwidth);
+    }
+  }
+  std::vector<Demand> pattern = router.loads().take();
+  reach.rate = std::min(reach.rate, system.idle_rate(pattern));
+  // A copy at its full speed keeps one engine busy.
+  if (port.by_copy_engine && reach.rate.limited()) {
+    pattern.push_back({system.resource_of(device, offset::copy_engines), 1 / reach.rate.value});
+  }
+  layout.patterns.push_back(std::move(pattern));
+  layout.reach.push_back(reach);
+}
+
+}  // namespace
+
+Ports ports_of(const Program& program, PartId device, Router& router) {
+  const System& system = router.system();
+  const PartId host = router.host_of(device);
+  Ports ports;
+  PortTable table(ports);
+  for (const NamedKernel& kernel : program.kernels) {
+    ports.kernels.push_back(ports_of_kernel(kernel, program.labels[kernel.label], system.part(device).device(),
+                                            host.part == none ? nullptr : &system.part(host).host(), system, table));
+  }
+  for (const Transfer& transfer : program.transfers) {
+    const auto touches = [&](Place::Kind kind) { return transfer.from.kind == kind || transfer.to.kind == kind; };
+    const double requests =
+        touches(Place::store) && transfer.bytes > Bytes(0) ? transfer.requests / transfer.bytes.value : 0;
+    const Ports::Port port{transfer.from, transfer.to, none, requests, transfer.pinned, touches(Place::device)};
+    ports.transfers.push_back(table.add(port, program.labels[transfer.label], transfer.position));
+  }
+  return ports;
+}
+
+RankLayout lay_rank(const Ports& ports, PartId device, Router& router) {
+  RankLayout layout;
+  for (int index = 0; index < count_of(ports.ports); ++index) {
+    const Ports::Port& port = ports.ports[index];
+    if (port.resource_offset == none) {
+      blaming(ports.positions[index], [&] { lay_path(port, device, router, layout); });
+    } else {
+      layout.patterns.push_back(
+          {{router.system().resource_of(part_at(port.from, device, router), port.resource_offset), 1}});
+      layout.reach.emplace_back();
+    }
+  }
+  return layout;
+}
+
+}  // namespace stepsim

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/kernel/residence.hpp"
+#include "sim/system/router.hpp"
+#include "sim/workload/job.hpp"
+
+namespace stepsim {
+
+/// The ways in which a program draws on the hardware around one kind of device, each of which becomes a pattern.
+struct Ports {
+  /// One resource of the rank's device or host, or the path between two places.
+  struct Port {
+    Place from;
+    Place to;
+    int resource_offset = none;  ///< In `from`; none for a path.
+    double requests_per_byte = 0;
+    bool pinned = true;
+    bool by_copy_engine = false;
+
+    auto operator<=>(const Port&) const = default;
+  };
+  struct OfKernel {
+    int compute = none;
+    int memory = none;
+    Residence residence;
+  };
+
+  std::vector<Port> ports;
+  std::vector<std::string> names;  ///< Of the first op that uses each port, as is `positions`.
+  std::vector<Position> positions;
+  std::vector<OfKernel> kernels;
+  std::vector<int> transfers;
+};
+
+Ports ports_of(const Program& program, PartId device, Router& router);
+
+/// What a port gives when nothing else runs.
+struct PortReach {
+  Seconds latency;
+  ByteRate rate{unlimited};
+};
+
+/// The ports of one rank, routed.
+struct RankLayout {
+  std::vector<std::vector<Demand>> patterns;
+  std::vector<PortReach> reach;
+};
+
+RankLayout lay_rank(const Ports& ports, PartId device, Router& router);
+
+}  // namespace stepsim

@@ -1,0 +1,153 @@
+#include "sim/result/charges.hpp"
+
+#include <algorithm>
+
+namespace stepsim {
+namespace {
+
+struct Interval {
+  Time begin;
+  Time end;
+  OpId op = none;
+};
+
+void sort_by_begin(std::vector<Interval>& intervals) {
+  if (!std::ranges::is_sorted(intervals, {}, &Interval::begin))
+    std::ranges::stable_sort(intervals, {}, &Interval::begin);
+}
+
+Time length_of_union(std::vector<Interval>& intervals) {
+  sort_by_begin(intervals);
+  Time length;
+  Time reached;
+  for (const Interval& interval : intervals) {
+    if (interval.end <= reached) continue;
+    length += interval.end - std::max(interval.begin, reached);
+    reached = interval.end;
+  }
+  return length;
+}
+
+class Accountant {
+ public:
+  Accountant(const Job& job, const Program& program, const RankTimeline& timeline)
+      : job_(job), program_(program), timeline_(timeline) {}
+
+  Charges charge(Time begin, Time end) && {
+    std::vector<Interval> kernels = count_busy_time();
+    charges_.exposed[Term::compute] = charges_.busy[Term::compute];
+    Time reached = begin;
+    for (const Interval& kernel : kernels) {
+      if (kernel.begin > reached) walk_back(kernel.op, kernel.begin, reached);
+      reached = std::max(reached, kernel.end);
+    }
+    OpId last = none;
+    for (OpId op = 0; op < count_of(timeline_.ops); ++op) last = later_of(last, op);
+    const Time finished = last == none ? begin : timeline_.ops[last].end;
+    if (finished > reached) walk_back(last, finished, reached);
+    charges_.exposed[Term::waiting] += end - finished;
+    return charges_;
+  }
+
+ private:
+  [[nodiscard]] Axis axis_of(const Op& op) const { return job_.channels[job_.exchanges[op.item].channel].axis; }
+
+  /// Returns the compute kernels, in the order of their starts.
+  std::vector<Interval> count_busy_time() {
+    EnumArray<Term, std::vector<Interval>> by_term;
+    EnumArray<Axis, std::vector<Interval>> by_axis;
+    for (OpId id = 0; id < count_of(timeline_.ops); ++id) {
+      const Op& op = program_.ops[id];
+      const Interval interval{timeline_.ops[id].start, timeline_.ops[id].end, id};
+      // Waiting for background work is not work; that is counted below.
+      if (interval.end == interval.begin || op.kind == OpKind::take_batch || op.kind == OpKind::await_write) continue;
+      by_term[op.term].push_back(interval);
+      if (op.term == Term::communication) by_axis[axis_of(op)].push_back(interval);
+    }
+    for (const BackgroundSpan& span : timeline_.background) by_term[span.term].push_back({span.begin, span.end});
+    for (int stretch = 0; stretch < count_of(timeline_.stretches); ++stretch) {
+      by_term[Term::host].push_back({timeline_.stretches[stretch].begin, end_of_stretch(timeline_, stretch)});
+    }
+    for (const Interval& work : by_term[Term::host]) charges_.core_time += work.end - work.begin;
+    for (const Term term : every<Term>()) charges_.busy[term] = length_of_union(by_term[term]);
+    for (const Axis axis : every<Axis>()) charges_.busy_by_axis[axis] = length_of_union(by_axis[axis]);
+    return std::move(by_term[Term::compute]);
+  }
+
+  /// The op that ended later. A tie goes to the earlier term, and then to the later op.
+  [[nodiscard]] OpId later_of(OpId a, OpId b) const {
+    if (a == none) return b;
+    if (timeline_.ops[a].end != timeline_.ops[b].end) return timeline_.ops[a].end > timeline_.ops[b].end ? a : b;
+    const int of_a = row_at_end(a);
+    const int of_b = row_at_end(b);
+    if (of_a != of_b) return of_a < of_b ? a : b;
+    return std::max(a, b);
+  }
+
+  /// What an op was doing in its last instant. One that took no time has nothing of its own to be charged with.
+  [[nodiscard]] int row_at_end(OpId op) const {
+    const OpTimes& times = timeline_.ops[op];
+    if (times.end > times.start) return static_cast<int>(program_.ops[op].term);
+    return times.start > times.ready ? static_cast<int>(Term::waiting) : static_cast<int>(Term::save) + 1;
+  }
+
+  /// Charges the gap from `floor` up to `cursor`, following from `op` whatever finished last.
+  void walk_back(OpId op, Time cursor, Time floor) {
+    const auto back_to = [&](Time instant) {
+      const Time from = cursor;
+      cursor = std::max(floor, std::min(instant, cursor));
+      return from - cursor;
+    };
+    while (cursor > floor) {
+      const OpTimes& times = timeline_.ops[op];
+      charge_own_time(program_.ops[op], back_to(times.start));
+      charges_.exposed[Term::waiting] += back_to(times.ready);
+      OpId cause = none;
+      for (const OpId awaited : program_.waits_of(op)) cause = later_of(cause, awaited);
+      const bool after_cause = cause != none && timeline_.ops[cause].end >= times.issued;
+      if (after_cause &&
+          (timeline_.ops[cause].end > times.issued || row_at_end(cause) <= static_cast<int>(Term::host))) {
+        op = cause;
+        continue;
+      }
+      const Stretch& stretch = *(std::ranges::upper_bound(timeline_.stretches, op, {}, &Stretch::first_op) - 1);
+      const bool thread_worked = stretch.begin < times.issued;
+      charges_.exposed[Term::host] += back_to(stretch.begin);
+      op = after_cause && !thread_worked ? later_of(stretch.resumed_by, cause) : stretch.resumed_by;
+    }
+  }
+
+  void charge_own_time(const Op& op, Time time) {
+    if (time == Time()) return;
+    if (op.kind == OpKind::take_batch) {
+      // Split as the batch's own time was, or slow storage would hide behind the stage that comes last.
+      const Seconds whole = (timeline_.batch_load + timeline_.batch_host).seconds();
+      const Time on_host =
+          whole > Seconds(0) ? std::min(time, Time(time.seconds() * (timeline_.batch_host.seconds() / whole))) : Time();
+      charges_.exposed[Term::host] += on_host;
+      time = time - on_host;
+    }
+    charges_.exposed[op.term] += time;
+    if (op.term == Term::communication) charges_.exposed_by_axis[axis_of(op)] += time;
+  }
+
+  const Job& job_;
+  const Program& program_;
+  const RankTimeline& timeline_;
+  Charges charges_;
+};
+
+}  // namespace
+
+Time end_of_stretch(const RankTimeline& timeline, int stretch) {
+  const bool is_last = stretch + 1 == count_of(timeline.stretches);
+  const OpId next = is_last ? count_of(timeline.ops) : timeline.stretches[stretch + 1].first_op;
+  return next > timeline.stretches[stretch].first_op ? timeline.ops[next - 1].issued
+                                                     : timeline.stretches[stretch].begin;
+}
+
+Charges charge_step(const Job& job, const Program& program, const RankTimeline& timeline, Time begin, Time end) {
+  return Accountant(job, program, timeline).charge(begin, end);
+}
+
+}  // namespace stepsim

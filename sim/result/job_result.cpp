@@ -1,0 +1,211 @@
+#include "sim/result/job_result.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "sim/result/energy.hpp"
+#include "sim/result/verdict.hpp"
+
+namespace stepsim {
+namespace {
+
+std::span<const RankClass> classes_of(const FinishedRun& run, const JobRecording& recording) {
+  return std::span(run.folding.ranks).subspan(recording.first_class, recording.records.front().classes.size());
+}
+
+/// How many of the steps each record stands for.
+std::vector<double> counts_of(std::span<const int> record_of_step, std::size_t records) {
+  std::vector<double> counts(records);
+  for (const int record : record_of_step) ++counts[record];
+  return counts;
+}
+
+StepPercentiles percentiles_of(const JobResult& result) {
+  std::vector<Time> times;
+  times.reserve(result.record_of_step.size());
+  for (const int record : result.record_of_step) times.push_back(result.records[record].duration);
+  std::ranges::sort(times);
+  const auto nearest_rank = [&](double fraction) {
+    return times[static_cast<int>(std::ceil(fraction * count_of(times))) - 1].seconds();
+  };
+  return {nearest_rank(0.5), nearest_rank(0.9), nearest_rank(0.99), times.back().seconds()};
+}
+
+void take_means(const Job& job, std::span<const RankClass> classes, JobResult& result) {
+  if (job.yield && job.programs.size() > 1) {
+    for (const Program& program : job.programs) result.stages.push_back({.peak_memory = program.peak_memory.total()});
+  }
+  const std::vector<double> counts = counts_of(result.record_of_step, result.records.size());
+  Seconds first_token;
+  for (int index = 0; index < count_of(counts); ++index) {
+    const StepRecord& record = result.records[index];
+    const double of_steps = counts[index] / result.steps();
+    result.step_time += record.duration.seconds() * of_steps;
+    first_token += record.first_token.seconds() * of_steps;
+    for (int member = 0; member < count_of(classes) && of_steps > 0; ++member) {
+      const double weight = of_steps * classes[member].size / job.ranks();
+      result.charges.add(record.classes[member], weight);
+      if (result.stages.empty()) continue;
+      result.stages[job.program_of_rank[classes[member].rank]].charges.add(record.classes[member],
+                                                                           weight * count_of(result.stages));
+    }
+  }
+  result.percentiles = percentiles_of(result);
+  if (!job.spec->inference || !job.yield) return;
+  result.first_token = first_token;
+  if (job.yield->decode_steps > 0) result.token_time = (result.step_time - first_token) / job.yield->decode_steps;
+  result.largest_batch = largest_batch(*job.spec->inference, result.memory);
+}
+
+std::optional<double> mfu_of(const System& system, std::span<const RankClass> classes, const JobResult& result) {
+  if (!result.yield || result.yield->model_flops == Flops(0)) return std::nullopt;
+  FlopRate peak;
+  for (const RankClass& rank : classes) {
+    const PeakSpec& stated = system.part(rank.device).device().peak;
+    if (!arithmetic_type(stated, Dtype::bf16)) return std::nullopt;
+    peak += peak_rate(stated, Dtype::bf16) * rank.size;
+  }
+  return peak.limited() ? std::optional(result.yield->model_flops / peak / result.step_time) : std::nullopt;
+}
+
+/// For one class of each program.
+void list_kernels(const FinishedRun& run, int first_class, JobResult& result) {
+  Table table("kernels",
+              {"stage", "name", "calls", "flops", "bytes", "flops_per_byte", "time_s", "bound", "served_by"});
+  std::map<std::string, KernelSummary> by_name;
+  std::set<const Program*> listed;
+  for (int index = first_class; index < first_class + result.classes; ++index) {
+    const RankClass& rank = run.folding.ranks[index];
+    const Program& program = *rank.program;
+    if (!listed.insert(&program).second) continue;
+    std::vector<int> calls(program.kernels.size());
+    for (const Op& op : program.ops) {
+      if (op.kind == OpKind::kernel) ++calls[op.item];
+    }
+    for (int kernel = 0; kernel < count_of(calls); ++kernel) {
+      if (calls[kernel] == 0) continue;
+      const KernelTask& task = run.tasks.ranks[index].kernels[kernel];
+      const std::string& name = program.labels[program.kernels[kernel].label];
+      const Flops flops = program.kernels[kernel].shape.flops;
+      const Seconds time(task.activity.work);
+      table.add_row(run.jobs[rank.job].program_of_rank[rank.rank], name, calls[kernel], flops, task.cost.traffic,
+                    flops.value / std::max(1.0, task.cost.traffic.value), time, name_of(task.cost.bound),
+                    task.served_by);
+      KernelSummary& sum = by_name[name];
+      sum = {name,
+             sum.calls + calls[kernel],
+             sum.flops + flops * calls[kernel],
+             sum.bytes + task.cost.traffic * calls[kernel],
+             sum.time + time * calls[kernel],
+             task.cost.bound,
+             task.served_by};
+    }
+  }
+  for (auto& entry : by_name) result.kernels.push_back(std::move(entry.second));
+  std::ranges::stable_sort(result.kernels, std::greater<>(), &KernelSummary::time);
+  result.tables.push_back(std::move(table));
+}
+
+void list_collectives(const FinishedRun& run, int job, JobResult& result) {
+  Table table("collectives", {"name", "op", "axis", "ranks", "bytes", "calls", "algorithm", "protocol", "idle_time_s"});
+  std::set<std::tuple<std::string_view, Collective, int, Bytes, std::string_view, std::string_view>> listed;
+  for (const ExchangeTasks& tasks : run.tasks.exchanges) {
+    if (run.folding.groups[tasks.group].job != job) continue;
+    const Exchange& exchange = run.jobs[job].exchanges[tasks.exchange];
+    const Channel& channel = run.jobs[job].channels[exchange.channel];
+    const CollectivePlan& plan = *tasks.plan;
+    const CollectiveCall& call = exchange.call;
+    if (exchange.is_signal || exchange.occurrences == 0) continue;
+    if (!listed.emplace(exchange.name, call.op, channel.group_size, call.bytes, plan.algorithm, plan.protocol).second)
+      continue;
+    result.collectives.push_back({exchange.name, call.op, channel.axis, channel.group_size, call.bytes,
+                                  exchange.occurrences, std::string(plan.algorithm), std::string(plan.protocol),
+                                  plan.idle_time});
+    table.add_row(exchange.name, name_of(call.op), name_of(channel.axis), channel.group_size, call.bytes,
+                  exchange.occurrences, plan.algorithm, plan.protocol, plan.idle_time);
+  }
+  result.tables.push_back(std::move(table));
+}
+
+Table list_classes(const System& system, const Job& job, std::span<const RankClass> classes, const JobResult& result) {
+  Table table("classes", {"rank", "ranks", "device", "stage", "peak_memory_bytes", "load_s", "host_s", "transfer_s",
+                          "compute_s", "communication_s", "waiting_s", "save_s"});
+  const std::vector<double> counts = counts_of(result.record_of_step, result.records.size());
+  for (int member = 0; member < count_of(classes); ++member) {
+    MeanCharges mean;
+    for (int record = 0; record < count_of(counts); ++record)
+      mean.add(result.records[record].classes[member], counts[record] / result.steps());
+    const RankClass& rank = classes[member];
+    const EnumArray<Term, Seconds>& time = mean.exposed;
+    using enum Term;
+    table.add_row(rank.rank, rank.size, system.name(rank.device), job.program_of_rank[rank.rank],
+                  rank.program->peak_memory.total(), time[load], time[host], time[transfer], time[compute],
+                  time[communication], time[waiting], time[save]);
+  }
+  return table;
+}
+
+void count_energy(const FinishedRun& run, std::span<const RankClass> classes, std::span<const int> all_steps,
+                  JobResult& result) {
+  const EnergyModel model(run.system, classes);
+  const std::vector<double> measured = counts_of(result.record_of_step, result.records.size());
+  const std::vector<double> all = counts_of(all_steps, result.records.size());
+  Seconds in_steps;
+  for (int index = 0; index < count_of(all); ++index) {
+    const double joules = model.joules_of_step(result.records[index]);
+    result.energy_per_step_j += joules * measured[index] / result.steps();
+    result.energy_j += joules * all[index];
+    in_steps += result.records[index].duration.seconds() * all[index];
+  }
+  if (run.jobs.size() == 1) result.energy_j += model.idle_joules(std::max(Seconds(0), run.totals.end - in_steps));
+  result.cost_per_step = model.cost(result.step_time, result.energy_per_step_j);
+}
+
+}  // namespace
+
+JobResult summarise_job(const FinishedRun& run, int job_number, JobRecording recording) {
+  const Job& job = run.jobs[job_number];
+  const std::span<const RankClass> classes = classes_of(run, recording);
+  JobResult result{
+      .name = job.spec->name,
+      .layout = job.layout,
+      .ranks = job.ranks(),
+      .classes = count_of(classes),
+      .warmup = job.steps.warmup,
+      .simulated_steps = count_of(recording.records),
+      .fits = job.fits,
+      .records = std::move(recording.records),
+      .record_of_step = {recording.record_of_step.begin() + job.steps.warmup, recording.record_of_step.end()},
+      .class_of_rank = run.folding.class_of_rank[job_number],
+      .memory = fullest_device(job, run.system),
+      .yield = job.yield};
+  for (int& rank_class : result.class_of_rank) rank_class -= recording.first_class;
+  take_means(job, classes, result);
+  result.mfu = mfu_of(run.system, classes, result);
+  count_energy(run, classes, recording.record_of_step, result);
+  list_kernels(run, recording.first_class, result);
+  list_collectives(run, job_number, result);
+  result.tables.push_back(list_classes(run.system, job, classes, result));
+  result.tables.push_back(std::move(recording.timeline));
+  result.tables.push_back(std::move(recording.memory));
+  result.bottleneck = name_bottleneck(result);
+  result.left_ideal = list_ideal(run.system, job, result);
+  return result;
+}
+
+JobResult summarise_flows(const FinishedRun& run) {
+  StepRecord record{.duration = Time(run.totals.end), .classes = {Charges()}};
+  record.classes.front().exposed[Term::transfer] = record.classes.front().busy[Term::transfer] = record.duration;
+  JobResult result{.simulated_steps = 1,
+                   .records = {record},
+                   .record_of_step = {0},
+                   .class_of_rank = {0},
+                   .step_time = run.totals.end};
+  result.percentiles = percentiles_of(result);
+  result.charges.add(record.classes.front(), 1);
+  result.bottleneck = "The flows are all there is, and the last one ends the step.";
+  return result;
+}
+
+}  // namespace stepsim

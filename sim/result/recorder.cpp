@@ -1,0 +1,113 @@
+#include "sim/result/recorder.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+namespace stepsim {
+namespace {
+
+/// Past this, a timeline takes no further steps, and past `most_spans` no further ranks.
+constexpr std::size_t enough_spans = 250'000;
+constexpr std::size_t most_spans = 2'000'000;
+
+void add_spans(const StepTimeline& step, int number, const RankClass& rank, const RankTimeline& timeline,
+               Table& table) {
+  const Program& program = *rank.program;
+  const auto labels_of = [&](std::string_view column, const auto& texts) {
+    std::vector<Label> labels;
+    labels.reserve(texts.size());
+    for (const auto& text : texts) labels.push_back(table.label(column, text));
+    return labels;
+  };
+  const std::vector<Label> streams = labels_of("stream", program.streams);
+  const std::vector<Label> names = labels_of("name", program.labels);
+  const std::vector<Label> terms = labels_of("term", names_of(Term()));
+  const auto add = [&](const auto& stream, const auto& name, Term term, Time begin, Time end) {
+    if (end > begin)
+      table.add_row(number, rank.rank, stream, name, terms[static_cast<int>(term)], begin.seconds() + step.skipped,
+                    end.seconds() + step.skipped);
+  };
+  for (OpId id = 0; id < count_of(timeline.ops); ++id) {
+    const Op& op = program.ops[id];
+    add(streams[op.stream], names[op.label], Term::waiting, timeline.ops[id].ready, timeline.ops[id].start);
+    add(streams[op.stream], names[op.label], op.term, timeline.ops[id].start, timeline.ops[id].end);
+  }
+  const Label thread = table.label("stream", "launching thread");
+  const Label launching = table.label("name", "launching");
+  for (int stretch = 0; stretch < count_of(timeline.stretches); ++stretch) {
+    add(thread, launching, Term::host, timeline.stretches[stretch].begin, end_of_stretch(timeline, stretch));
+  }
+  for (const BackgroundSpan& span : timeline.background) {
+    if (span.worker == none) {
+      add("checkpoint writer", "write checkpoint", span.term, span.begin, span.end);
+    } else {
+      add(fmt::format("worker {}", span.worker), span.term == Term::load ? "read batch" : "preprocess batch", span.term,
+          span.begin, span.end);
+    }
+  }
+}
+
+void add_memory(const StepTimeline& step, int stage, const Program& program, const RankTimeline& timeline,
+                Table& table) {
+  MemoryUse use;
+  Time at = step.begin;
+  for (const MemoryChange& change : program.memory_changes) {
+    if (change.after != none) at = std::max(at, timeline.ops[change.after].end);
+    use[change.kind] = std::max(Bytes(0), use[change.kind] + change.bytes);
+    std::apply([&](const auto&... bytes) { table.add_row(stage, at.seconds() + step.skipped, bytes...); }, use.values);
+  }
+}
+
+Time checkpoint_stall(const Program& program, const RankTimeline& timeline) {
+  Time stall;
+  for (OpId op = program.step_ops; op < count_of(timeline.ops); ++op) {
+    if (program.ops[op].kind == OpKind::transfer) stall += timeline.ops[op].end - timeline.ops[op].start;
+  }
+  return stall;
+}
+
+}  // namespace
+
+bool Recorder::wants_timeline(const StepTimeline& step) const {
+  const JobRecording& recording = recordings_[step.job];
+  if (run_.timeline == 0 || step.step < jobs_[step.job].steps.warmup || recording.timeline.rows() > enough_spans)
+    return false;
+  return recording.steps_in_timeline < run_.timeline || (step.has_checkpoint && !recording.checkpoint_in_timeline);
+}
+
+void Recorder::on_step(const StepTimeline& step) {
+  const Job& job = jobs_[step.job];
+  JobRecording& recording = recordings_[step.job];
+  recording.first_class = step.first_class;
+  const bool in_timeline = wants_timeline(step);
+  std::set<int> stages_with_memory;
+  StepRecord record{.duration = step.end - step.begin, .has_checkpoint = step.has_checkpoint};
+  for (int index = 0; index < count_of(step.ranks); ++index) {
+    const RankClass& rank = folding_.ranks[step.first_class + index];
+    const Program& program = *rank.program;
+    const RankTimeline& timeline = *step.ranks[index];
+    record.classes.push_back(charge_step(job, program, timeline, step.begin, step.end));
+    record.checkpoint_stall = std::max(record.checkpoint_stall, checkpoint_stall(program, timeline));
+    if (program.first_token != none)
+      record.first_token = std::max(record.first_token, timeline.ops[program.first_token].end - step.begin);
+    if (!in_timeline) continue;
+    if (recording.timeline.rows() < most_spans)
+      add_spans(step, step.step - job.steps.warmup, rank, timeline, recording.timeline);
+    const int stage = job.program_of_rank[rank.rank];
+    if (recording.steps_in_timeline == 0 && stages_with_memory.insert(stage).second)
+      add_memory(step, stage, program, timeline, recording.memory);
+  }
+  recording.steps_in_timeline += in_timeline ? 1 : 0;
+  recording.checkpoint_in_timeline = recording.checkpoint_in_timeline || (in_timeline && step.has_checkpoint);
+  recording.record_of_step.push_back(count_of(recording.records));
+  recording.records.push_back(std::move(record));
+}
+
+void Recorder::on_repeat(int job, int period, int steps) {
+  std::vector<int>& records = recordings_[job].record_of_step;
+  for (int step = 0; step < steps; ++step) records.push_back(records[records.size() - period]);
+}
+
+}  // namespace stepsim

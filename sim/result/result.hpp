@@ -1,0 +1,165 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/kernel/cost.hpp"
+#include "sim/result/charges.hpp"
+#include "sim/result/table.hpp"
+#include "sim/workload/memory_fit.hpp"
+
+namespace stepsim {
+
+/// The six terms of the step-time equation.
+enum class EquationTerm : std::uint8_t { load, host, transfer, compute, sync, save };
+constexpr auto names_of(EquationTerm /*tag*/) {
+  return spellings("load", "host", "transfer", "compute", "sync", "save");
+}
+
+template <class Duration>
+Duration in_equation(const EnumArray<Term, Duration>& terms, EquationTerm term) {
+  using enum Term;
+  const Duration own = terms[EnumArray<EquationTerm, Term>{{load, host, transfer, compute, communication, save}}[term]];
+  return term == EquationTerm::sync ? own + terms[waiting] : own;
+}
+
+/// One step that was simulated. Steps that repeat it share the record.
+struct StepRecord {
+  Time duration;
+  std::vector<Charges> classes;
+  bool has_checkpoint = false;
+  Time checkpoint_stall;  ///< Of staging and of blocking writes, for the slowest rank.
+  Time first_token;
+};
+
+/// Charges, as a mean over some ranks and steps.
+struct MeanCharges {
+  EnumArray<Term, Seconds> exposed;
+  EnumArray<Term, Seconds> busy;
+  EnumArray<Axis, Seconds> exposed_by_axis;
+  EnumArray<Axis, Seconds> busy_by_axis;
+
+  void add(const Charges& charges, double weight);
+};
+
+struct StageResult {
+  MeanCharges charges;
+  Bytes peak_memory;
+};
+
+/// Which algorithm one kind of exchange took.
+struct CollectiveChoice {
+  std::string name;
+  Collective op;
+  Axis axis;
+  int ranks;
+  Bytes bytes;
+  int calls;
+  std::string algorithm;
+  std::string protocol;
+  Seconds idle_time;
+};
+
+/// The tiers and stores that served the kernels of one name, and what bound them.
+struct KernelSummary {
+  std::string name;
+  int calls = 0;
+  Flops flops;
+  Bytes bytes;
+  Seconds time;
+  Bound bound = Bound::compute;
+  std::string served_by;
+};
+
+struct StepPercentiles {
+  Seconds p50;
+  Seconds p90;
+  Seconds p99;
+  Seconds max;
+};
+
+/// Training to the end of a budget, through failures and restarts.
+struct WholeRun {
+  double steps = 0;
+  Seconds duration;
+  double goodput = 1;  ///< The fraction of the time that goes into steps which are kept.
+  double failures = 0;
+  Seconds restart;  ///< With the checkpoint read back.
+  std::optional<int> best_interval;
+  double best_goodput = 1;
+  double energy_j = 0;
+  double cost = 0;
+};
+
+struct JobResult {
+  std::string name;
+  std::string layout;
+  int ranks = 0;
+  int classes = 0;
+  int warmup = 0;
+  int simulated_steps = 0;
+  bool fits = true;
+
+  std::vector<StepRecord> records;
+  std::vector<int> record_of_step;  ///< For the measured steps.
+  std::vector<int> class_of_rank;
+
+  Seconds step_time;
+  StepPercentiles percentiles;
+  MeanCharges charges;
+  std::vector<StageResult> stages;  ///< For a pipeline.
+  FullestDevice memory;
+  double energy_j = 0;
+  double energy_per_step_j = 0;
+  double cost_per_step = 0;
+  std::optional<StepYield> yield;
+  std::optional<double> mfu;
+  std::optional<Seconds> first_token;
+  std::optional<Seconds> token_time;
+  std::optional<int> largest_batch;
+  std::optional<WholeRun> whole_run;
+  std::vector<CollectiveChoice> collectives;
+  std::vector<KernelSummary> kernels;  ///< Of one rank of each stage, the most time first.
+  std::string bottleneck;
+  std::vector<std::string> left_ideal;
+  std::vector<Table> tables;
+
+  [[nodiscard]] int steps() const { return count_of(record_of_step); }
+};
+
+/// The links of one name in the nodes, or of one level of the network.
+struct LevelUse {
+  std::string name;
+  bool in_network = false;
+  int links = 0;  ///< Directions, used or not.
+  Bytes bytes;
+  double mean_utilisation = 0;
+  double peak_utilisation = 0;
+};
+
+struct BusiestLink {
+  std::string from;
+  std::string to;
+  std::string level;
+  Bytes bytes;
+  double utilisation = 0;
+  std::vector<std::pair<std::string, double>> shared_by;  ///< With each one's share, the largest first.
+};
+
+struct Result {
+  std::string name;
+  std::string description;
+  std::string scenario_text;
+  std::vector<JobResult> jobs;  ///< Never empty: flows alone count as a job with no ranks.
+  Seconds total_time;
+  std::vector<LevelUse> levels;
+  std::optional<BusiestLink> busiest_link;
+  std::vector<Table> tables;
+  std::vector<std::string> warnings;
+
+  /// The job whose figures stand at the top of the result: the one with the longest step.
+  [[nodiscard]] const JobResult& headline() const;
+};
+
+}  // namespace stepsim

@@ -1,0 +1,55 @@
+#include "sim/runtime/meetings.hpp"
+
+#include <algorithm>
+
+namespace stepsim {
+
+Meetings::Meetings(const Tasks& tasks, const Folding& folding, std::span<const Job> jobs, std::vector<RankRun>& ranks,
+                   Starter& starter)
+    : tasks_(tasks), folding_(folding), ranks_(ranks), starter_(starter), meetings_of_job_(jobs.size()) {
+  int count = 0;
+  for (int exchange = 0; exchange < count_of(tasks.exchanges); ++exchange) {  // They come job by job.
+    auto& [first, last] = meetings_of_job_[job_of(exchange)];
+    if (first == last) first = count;
+    first_meeting_.push_back(count);
+    count += jobs[job_of(exchange)].exchanges[tasks.exchanges[exchange].exchange].occurrences;
+    last = count;
+  }
+  meetings_.resize(count);
+}
+
+void Meetings::begin_step(int job) {
+  const auto [first, last] = meetings_of_job_[job];
+  std::fill(meetings_.begin() + first, meetings_.begin() + last, Meeting());
+}
+
+void Meetings::arrive(OpRef op, std::vector<OpRef>& ended) {
+  RankRun& rank = ranks_[op.rank_class];
+  const Op& arriving = rank.program().ops[op.op];
+  const int exchange = rank.tasks().exchanges[rank.tasks().index->exchange_of_op[op.op]];
+  Meeting& state = meeting(exchange, arriving.occurrence);
+  if (state.ended) return ended.push_back(op);
+  rank.timeline().ops[op.op].start = Time::never();  // Marks it as present until the meeting ends.
+  if (arriving.kind == OpKind::receive || ++state.arrived < tasks_.exchanges[exchange].starters) return;
+  state.start = starter_.now();
+  end_phase(exchange, arriving.occurrence, ended);
+}
+
+void Meetings::end_phase(int exchange, int occurrence, std::vector<OpRef>& ended) {
+  const ExchangeTasks& tasks = tasks_.exchanges[exchange];
+  Meeting& state = meeting(exchange, occurrence);
+  if (state.next_phase < count_of(tasks.phases)) {
+    starter_.start(tasks.phases[state.next_phase++], job_of(exchange), Errand::phase, exchange, occurrence);
+    return;
+  }
+  state.ended = true;
+  for (const auto& [rank_class, ops] : tasks.participants) {
+    if (occurrence >= count_of(ops)) continue;
+    OpTimes& times = ranks_[rank_class].timeline().ops[ops[occurrence]];
+    if (times.start != Time::never()) continue;
+    times.start = std::max(times.ready, state.start);
+    ended.push_back({rank_class, ops[occurrence]});
+  }
+}
+
+}  // namespace stepsim

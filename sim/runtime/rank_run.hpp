@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/runtime/tasks.hpp"
+#include "sim/runtime/timeline.hpp"
+
+namespace stepsim {
+
+struct OpRef {
+  int rank_class = 0;
+  OpId op = none;
+};
+
+/// The launching thread and the streams of one class of ranks: decides when each op becomes ready.
+///
+/// The thread needs no events. It runs ahead on a clock of its own until it must wait for an op that has not
+/// ended, and notes for each op the instant at which its launch will be complete.
+class RankRun {
+ public:
+  RankRun(int rank_class, const Program& program, const RankTasks& tasks)
+      : rank_class_(rank_class), program_(&program), tasks_(&tasks) {}
+
+  /// Both append the ops that have become ready, with `ready` set to now or to the end of their launch.
+  void begin_step(Time now, bool has_checkpoint, double thread_factor, std::vector<OpRef>& ready);
+  void end_op(OpId op, Time now, std::vector<OpRef>& ready);
+
+  [[nodiscard]] bool finished() const { return ops_left_ == 0; }
+  [[nodiscard]] const Program& program() const { return *program_; }
+  [[nodiscard]] const RankTasks& tasks() const { return *tasks_; }
+  [[nodiscard]] const RankTimeline& timeline() const { return timeline_; }
+  RankTimeline& timeline() { return timeline_; }
+
+ private:
+  void run_thread(Time now, std::vector<OpRef>& ready);
+  bool thread_may_pass(OpId awaited);
+  void unblock(OpId op, Time now, std::vector<OpRef>& ready);
+
+  int rank_class_;
+  const Program* program_;
+  const RankTasks* tasks_;
+  RankTimeline timeline_;
+  std::vector<int> blockers_;
+  int ops_left_ = 0;
+  OpId next_to_issue_ = 0;
+  OpId thread_waits_for_ = none;
+  Time thread_clock_;
+  Time launch_;
+  double thread_factor_ = 1;
+};
+
+}  // namespace stepsim

@@ -1,0 +1,270 @@
+#include "sim/runtime/simulation.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <numeric>
+
+#include "sim/runtime/background.hpp"
+#include "sim/runtime/deadlock.hpp"
+#include "sim/runtime/meetings.hpp"
+#include "sim/runtime/steady_state.hpp"
+
+namespace stepsim {
+namespace {
+
+/// All the state of one run.
+class Simulation {
+ public:
+  Simulation(std::span<const Job> jobs, const Folding& folding, const Tasks& tasks, const RunSpec& run,
+             StepObserver& observer)
+      : jobs_(jobs),
+        folding_(folding),
+        tasks_(tasks),
+        run_(run),
+        observer_(observer),
+        starter_(folding, count_of(jobs), run.seed),
+        meetings_(tasks, folding, jobs, ranks_, starter_),
+        flow_order_(folding.flows.size()),
+        flows_left_(count_of(folding.flows)),
+        jobs_left_(count_of(jobs)) {
+    for (int job = 0; job < count_of(jobs); ++job)
+      states_.push_back({.step = {.job = job}, .steady = SteadyState(jobs[job].steps)});
+    ranks_.reserve(folding.ranks.size());
+    for (int index = 0; index < count_of(folding.ranks); ++index) {
+      const RankClass& rank = folding.ranks[index];
+      RankRun& added = ranks_.emplace_back(index, *rank.program, tasks.ranks[index]);
+      backgrounds_.emplace_back(rank.job, index, added, starter_);
+      StepTimeline& step = states_[rank.job].step;
+      if (step.ranks.empty()) step.first_class = index;
+      step.ranks.push_back(&added.timeline());
+    }
+    std::iota(flow_order_.begin(), flow_order_.end(), 0);
+    std::ranges::stable_sort(flow_order_, {}, [&](int flow) { return folding.flows[flow].spec->start; });
+    totals_.flow_finishes.resize(folding.flows.size());
+  }
+
+  RunTotals run(const RunControl& control) && {
+    start_flows();
+    for (JobState& job : states_) begin_step(job);
+    settle();
+    for (std::span<const Token> tokens; !(tokens = starter_.engine().advance()).empty();) {
+      for (const Token& token : tokens) handle(token);
+      settle();
+      if (events_ >= next_report_) report_progress(control);
+    }
+    totals_.end = starter_.now().seconds() + skipped_;
+    totals_.moved = std::move(starter_.moved());
+    totals_.longest_write.resize(jobs_.size());
+    for (int index = 0; index < count_of(ranks_); ++index) {
+      Seconds& longest = totals_.longest_write[folding_.ranks[index].job];
+      longest = std::max(longest, backgrounds_[index].longest_write().seconds());
+    }
+    return std::move(totals_);
+  }
+
+ private:
+  struct JobState {
+    StepTimeline step;
+    SteadyState steady;
+    std::int64_t ops = 0;
+    std::int64_t ops_left = 0;
+    bool running = false;
+  };
+
+  void handle(const Token& token) {
+    ++events_;
+    const auto errand = static_cast<Errand>(token.kind);
+    if (errand == Errand::next_flow) return start_flows();
+    if (errand == Errand::flow) {
+      totals_.flow_finishes[token.item] = starter_.now().seconds();
+      --flows_left_;
+      return;
+    }
+    starter_.note_end(errand == Errand::phase ? meetings_.job_of(token.owner) : folding_.ranks[token.owner].job);
+    switch (errand) {
+      case Errand::launch:
+        return ready_.push_back({token.owner, token.item});
+      case Errand::phase:
+        return meetings_.end_phase(token.owner, token.item, ended_);
+      case Errand::worker:
+        return end(token.owner, backgrounds_[token.owner].end_worker_stage(token.item));
+      case Errand::write:
+        return end(token.owner, backgrounds_[token.owner].end_write());
+      default:
+        return end(token.owner, token.item);
+    }
+  }
+
+  void end(int rank_class, OpId op) {
+    if (op != none) ended_.push_back({rank_class, op});
+  }
+
+  /// Follows all the consequences that take no time.
+  void settle() {
+    do {
+      while (!ended_.empty() || !ready_.empty()) {
+        for (const OpRef op : ended_) {
+          ranks_[op.rank_class].end_op(op.op, starter_.now(), ready_);
+          --states_[folding_.ranks[op.rank_class].job].ops_left;
+        }
+        ended_.clear();
+        for (const OpRef op : ready_) start(op);
+        ready_.clear();
+      }
+    } while (end_finished_steps());
+  }
+
+  void start(OpRef ref) {
+    RankRun& rank = ranks_[ref.rank_class];
+    const int job = folding_.ranks[ref.rank_class].job;
+    const Op& op = rank.program().ops[ref.op];
+    const auto run = [&](const Task& task, Errand errand) {
+      starter_.start(task, job, errand, ref.rank_class, ref.op, states_[job].step.step);
+    };
+    if (const Time ready = rank.timeline().ops[ref.op].ready; ready > starter_.now()) {
+      return run({.activity = {.delay = ready - starter_.now()}}, Errand::launch);
+    }
+    switch (op.kind) {
+      case OpKind::kernel:
+        return run(rank.tasks().kernels[op.item], Errand::op);
+      case OpKind::transfer:
+        return run(rank.tasks().transfers[op.item], Errand::op);
+      case OpKind::exchange:
+      case OpKind::receive:
+        return meetings_.arrive(ref, ended_);
+      case OpKind::take_batch:
+        return end(ref.rank_class, backgrounds_[ref.rank_class].take_batch(ref.op));
+      case OpKind::await_write:
+        return end(ref.rank_class, backgrounds_[ref.rank_class].await_write(ref.op));
+      case OpKind::start_write:
+        backgrounds_[ref.rank_class].start_write(op.item);
+        break;
+      case OpKind::mark:
+        break;
+    }
+    ended_.push_back(ref);
+  }
+
+  bool end_finished_steps() {
+    bool any = false;
+    for (JobState& job : states_) {
+      if (!job.running) continue;
+      if (job.ops_left == 0) {
+        end_step(job);
+        any = true;
+      } else if (starter_.is_idle(job.step.job)) {
+        report_deadlock(job.step.job, jobs_, folding_, tasks_, ranks_);
+      }
+    }
+    return any;
+  }
+
+  void begin_step(JobState& job) {
+    StepTimeline& step = job.step;
+    step.begin = starter_.now();
+    step.skipped = skipped_;
+    step.has_checkpoint = jobs_[step.job].steps.plain_steps_from(step.step) == 0;
+    meetings_.begin_step(step.job);
+    job.ops = 0;
+    for (int index = step.first_class; index < step.first_class + count_of(step.ranks); ++index) {
+      ranks_[index].timeline().background.clear();
+      ranks_[index].begin_step(step.begin, step.has_checkpoint,
+                               starter_.jitter(run_.jitter.host, Errand::launch, index, none, step.step), ready_);
+      job.ops += count_of(ranks_[index].timeline().ops);
+    }
+    job.ops_left = job.ops;
+    job.running = true;
+  }
+
+  void end_step(JobState& job) {
+    StepTimeline& step = job.step;
+    const int total = jobs_[step.job].steps.total();
+    step.end = starter_.now();
+    Digest state;
+    for (int index = step.first_class; index < step.first_class + count_of(step.ranks); ++index) {
+      backgrounds_[index].close_spans();
+      backgrounds_[index].describe_state(state);
+    }
+    if (step.step < total) observer_.on_step(step);
+    const bool was_measured = step.step++ >= total;
+    if (!was_measured) skip_repeats(job, state.value());
+    if (!was_measured && step.step >= total && --jobs_left_ == 0) return stop_jobs();
+    // A job that has been measured runs on for the others to meet, unless its steps take no time.
+    job.running = step.step < total || step.end > step.begin;
+    if (job.running) begin_step(job);
+  }
+
+  void skip_repeats(JobState& job, std::uint64_t state) {
+    if (!run_.fold || run_.jitter.any() || jobs_.size() > 1 || flows_left_ > 0) return;
+    for (;;) {
+      const SteadyState::Repeat repeat =
+          job.steady.before_step(job.step.step, state, starter_.now().seconds() + skipped_, starter_.moved());
+      if (repeat.steps == 0) return;
+      observer_.on_repeat(job.step.job, repeat.period, repeat.steps);
+      job.step.step += repeat.steps;
+      skipped_ += repeat.duration;
+    }
+  }
+
+  void stop_jobs() {
+    for (JobState& job : states_) job.running = false;
+    ready_.clear();
+    starter_.engine().cancel_where([](const Token& token) { return static_cast<Errand>(token.kind) < Errand::write; });
+  }
+
+  /// Starts the flows that are due, and a wait for the next.
+  void start_flows() {
+    for (; flows_started_ < count_of(flow_order_); ++flows_started_) {
+      const int index = flow_order_[flows_started_];
+      const LooseFlow& flow = folding_.flows[index];
+      if (const Time due(flow.spec->start); due > starter_.now()) {
+        starter_.start({.activity = {.delay = due - starter_.now()}}, none, Errand::next_flow, 0, 0);
+        return;
+      }
+      const Activity activity{Time(flow.latency), flow.spec->bytes.value, flow.ceiling.value,
+                              folding_.quotient.patterns[flow.pattern]};
+      starter_.start({activity, flow.pattern, flow.spec->bytes}, none, Errand::flow, 0, index);
+    }
+  }
+
+  void report_progress(const RunControl& control) {
+    next_report_ = events_ + 1024;
+    double done = jobs_.empty() ? 1 - 1.0 * flows_left_ / count_of(flow_order_) : 1;
+    for (const JobState& job : states_) {
+      const double in_step =
+          1 - static_cast<double>(job.ops_left) / static_cast<double>(std::max<std::int64_t>(job.ops, 1));
+      done = std::min(done, (job.step.step + in_step) / jobs_[job.step.job].steps.total());
+    }
+    control.progress("simulating", done);
+  }
+
+  std::span<const Job> jobs_;
+  const Folding& folding_;
+  const Tasks& tasks_;
+  const RunSpec& run_;
+  StepObserver& observer_;
+  Starter starter_;
+  std::vector<RankRun> ranks_;
+  std::deque<Background> backgrounds_;
+  Meetings meetings_;
+  std::vector<JobState> states_;
+  std::vector<OpRef> ready_;
+  std::vector<OpRef> ended_;
+  std::vector<int> flow_order_;
+  int flows_started_ = 0;
+  int flows_left_;
+  int jobs_left_;
+  Seconds skipped_;
+  std::int64_t events_ = 0;
+  std::int64_t next_report_ = 0;
+  RunTotals totals_;
+};
+
+}  // namespace
+
+RunTotals run_jobs(std::span<const Job> jobs, const Folding& folding, const Tasks& tasks, const RunSpec& run,
+                   StepObserver& observer, const RunControl& control) {
+  return Simulation(jobs, folding, tasks, run, observer).run(control);
+}
+
+}  // namespace stepsim

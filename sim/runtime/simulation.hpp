@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "sim/runtime/tasks.hpp"
+#include "sim/runtime/timeline.hpp"
+
+namespace stepsim {
+
+/// Runs the jobs until each has been measured, and then lets the flows and the checkpoints' writes end.
+RunTotals run_jobs(std::span<const Job> jobs, const Folding& folding, const Tasks& tasks, const RunSpec& run,
+                   StepObserver& observer, const RunControl& control);
+
+}  // namespace stepsim

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sim/workload/program.hpp"
+
+namespace stepsim {
+
+struct OpTimes {
+  Time issued;                 ///< Its launch was complete.
+  Time ready = Time::never();  ///< Nothing of its own rank held it back.
+  Time start;                  ///< For an exchange, the last rank had arrived too.
+  Time end = Time::never();
+};
+
+/// The launching thread works without a pause from `begin`, through the ops up to the next stretch's first.
+struct Stretch {
+  OpId first_op = 0;
+  OpId resumed_by = none;  ///< The op whose end it had waited for.
+  Time begin;
+};
+
+/// Work of the rank that is not an op of the step: a loader's worker, or the write of a checkpoint.
+struct BackgroundSpan {
+  Term term = Term::load;
+  int worker = none;
+  Time begin;
+  Time end;
+};
+
+/// What one class of ranks did in one step.
+struct RankTimeline {
+  std::vector<OpTimes> ops;
+  std::vector<Stretch> stretches;
+  std::vector<BackgroundSpan> background;
+  /// How long the batch that the step took had spent in each stage.
+  Time batch_load;
+  Time batch_host;
+};
+
+struct StepTimeline {
+  int job = 0;
+  int step = 0;  ///< From zero, with the warm-up.
+  bool has_checkpoint = false;
+  Time begin;
+  Time end;
+  Seconds skipped;  ///< The length of the steps before it that were counted and not simulated.
+  int first_class = 0;
+  std::vector<const RankTimeline*> ranks;
+};
+
+/// Receives each step as it ends, so that a run need not keep them all.
+class StepObserver {
+ public:
+  virtual ~StepObserver() = default;
+
+  virtual void on_step(const StepTimeline& step) = 0;
+  /// Each of the job's next `steps` steps is the same as the one `period` before it.
+  virtual void on_repeat(int job, int period, int steps) = 0;
+};
+
+/// What a run leaves beside its steps.
+struct RunTotals {
+  Seconds end;
+  std::vector<Seconds> flow_finishes;
+  std::vector<Bytes> moved;            ///< By each pattern of the quotient.
+  std::vector<Seconds> longest_write;  ///< By job: of a checkpoint that was written in the background.
+};
+
+}  // namespace stepsim

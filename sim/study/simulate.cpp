@@ -1,0 +1,109 @@
+#include "sim/study/simulate.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "sim/core/units.hpp"
+#include "sim/result/link_use.hpp"
+#include "sim/result/whole_run.hpp"
+#include "sim/runtime/simulation.hpp"
+#include "sim/workload/jobs.hpp"
+#include "sim/workload/training.hpp"
+
+namespace stepsim {
+namespace {
+
+std::string_view why_unfolded(const Scenario& scenario) {
+  if (!scenario.run.fold) return "'run.fold' is false";
+  if (scenario.run.jitter.any()) return "jitter leaves no symmetry";
+  const bool hashed = scenario.system.network && scenario.system.network->routing != Routing::spread;
+  return hashed ? "single-path routing leaves little symmetry" : "the job has little symmetry";
+}
+
+/// Says what a long run will cost before it starts, and refuses one that would not fit in memory.
+void announce_cost(const Scenario& scenario, std::span<const Job> jobs, const Folding& folding,
+                   const RunControl& control) {
+  // Typical of one core; docs/speed.md has the measurements.
+  constexpr Seconds time_per_op(0.3e-6);
+  constexpr Bytes memory_per_op(45);
+  double ops = 0;
+  double ops_in_all_steps = 0;
+  for (const RankClass& rank : folding.ranks) {
+    ops += count_of(rank.program->ops);
+    ops_in_all_steps += 1.0 * count_of(rank.program->ops) * jobs[rank.job].steps.total();
+  }
+  const std::string cause =
+      fmt::format("{}, so {} are simulated", why_unfolded(scenario), counted(count_of(folding.ranks), "rank"));
+  if (ops > limits::simulated_ops) {
+    throw InputError(scenario.at("run"),
+                     fmt::format("{}; their {} operations in a step are over the limit of {}. Use fewer nodes or "
+                                 "micro-batches",
+                                 cause, with_commas(ops), with_commas(limits::simulated_ops)));
+  }
+  const bool skips_steps = scenario.run.fold && !scenario.run.jitter.any() && jobs.size() == 1;
+  const Seconds time = time_per_op * (skips_steps ? ops : ops_in_all_steps);
+  if (time > Seconds(1)) {
+    control.notice(fmt::format("{}: expect about {}{} and {} of memory", cause, pretty(time),
+                               skips_steps ? " for each distinct step" : "", pretty(memory_per_op * ops)));
+  }
+}
+
+/// How long all the ranks take to read their shares of a checkpoint back.
+Seconds read_back_time(const Job& job, const TrainingSpec& training, const JobContext& context) {
+  if (!training.checkpoint) return {};
+  const RunSpec plain_run;
+  const JobContext plain{context.system, plain_run, context.warnings};
+  const std::array restart{restart_of(job, training, plain)};
+  const Folding folding = fold(context.system, restart, WorkloadSpec(), plain_run, {});
+  const Tasks tasks = make_tasks(folding, restart, plain);
+  Recorder recorder(restart, folding, plain_run);
+  return run_jobs(restart, folding, tasks, plain_run, recorder, {}).end;
+}
+
+void add_whole_run(const FinishedRun& run, int number, const JobContext& context, JobResult& result) {
+  const Job& job = run.jobs[number];
+  if (!job.spec->training || !job.spec->training->whole_run) return;
+  const TrainingSpec& training = *job.spec->training;
+  const WholeRunSpec& spec = *job.spec->training->whole_run;
+  std::set<int> nodes;
+  for (const PartId device : job.devices) nodes.insert(device.node);
+  const EnergyModel energy(
+      run.system, std::span(run.folding.ranks).subspan(run.folding.class_of_rank[number].front(), result.classes));
+  const CheckpointTimes checkpoints{job.steps.checkpoint_every, run.totals.longest_write[number],
+                                    read_back_time(job, training, context)};
+  result.whole_run = project_whole_run(spec, result, count_of(nodes), checkpoints, energy);
+  if (!training.checkpoint && spec.node_mtbf.limited()) {
+    context.warnings.add(spec.at("node_mtbf"), "without a 'checkpoint', every failure starts the whole run again");
+  }
+}
+
+}  // namespace
+
+Result simulate(const Scenario& scenario, const RunControl& control) {
+  Warnings warnings = scenario.warnings;
+  const System system(scenario.system);
+  const JobContext context{system, scenario.run, warnings};
+  const std::vector<Job> jobs = build_jobs(scenario.workload, context);
+  const Folding folding = fold(system, jobs, scenario.workload, scenario.run, control);
+  announce_cost(scenario, jobs, folding, control);
+  const Tasks tasks = make_tasks(folding, jobs, context);
+  Recorder recorder(jobs, folding, scenario.run);
+  const RunTotals totals =
+      blaming(scenario.at("workload"), [&] { return run_jobs(jobs, folding, tasks, scenario.run, recorder, control); });
+
+  const FinishedRun run{system, jobs, folding, tasks, totals};
+  Result result{.name = scenario.name,
+                .description = scenario.description,
+                .scenario_text = scenario.resolved_text,
+                .total_time = totals.end};
+  for (int job = 0; job < count_of(jobs); ++job) {
+    add_whole_run(run, job, context, result.jobs.emplace_back(summarise_job(run, job, recorder.take(job))));
+  }
+  if (jobs.empty()) result.jobs.push_back(summarise_flows(run));
+  add_link_use(run, result);
+  result.warnings = warnings.messages();
+  return result;
+}
+
+}  // namespace stepsim

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sim/core/control.hpp"
+#include "sim/result/result.hpp"
+#include "sim/scenario/scenario.hpp"
+
+namespace stepsim {
+
+/// Runs a scenario. It shares nothing with other calls, so several may run on threads.
+/// Throws an InputError if the scenario is unsound, and a CannotRun if a job does not fit or deadlocks.
+Result simulate(const Scenario& scenario, const RunControl& control = {});
+
+}  // namespace stepsim

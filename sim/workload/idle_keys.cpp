@@ -1,0 +1,75 @@
+#include "sim/workload/idle_keys.hpp"
+
+#include <initializer_list>
+
+#include <fmt/format.h>
+
+namespace stepsim {
+namespace {
+
+struct IdleKeys {
+  Warnings& warnings;
+
+  void unless(bool has_effect, const Places& mapping, std::initializer_list<std::string_view> keys,
+              std::string_view reason) const {
+    for (const std::string_view key : keys) {
+      if (!has_effect && mapping.states(key))
+        warnings.add(mapping(key), fmt::format("'{}' has no effect {}", key, reason));
+    }
+  }
+};
+
+void warn_of_common_keys(const ModelRunSpec& spec, const Layout& layout, const IdleKeys& idle) {
+  const ModelSpec& model = spec.model;
+  idle.unless(model.plain_layers.empty(), spec.at, {"layer_precision", "sparsity", "fused", "lora"},
+              "on plain layers, whose times are given");
+  idle.unless(model.is_transformer(), spec.at, {"attention", "sequence"}, "on a model that is not a transformer");
+  idle.unless(layout.expert > 1, spec.at, {"experts"}, "unless 'parallel.expert' is above 1");
+  idle.unless(spec.experts.dispatch.value_or(spec.framework.expert_dispatch) == Dispatch::all_to_all, spec.experts.at,
+              {"max_nodes"}, "on an all-gather");
+  idle.unless(model.transformer.window.has_value(), model.at, {"full_attention_every"}, "without a 'window'");
+  // A key that only says "off" is what a sweep over the degrees needs, and misleads nobody.
+  idle.unless(layout.tensor > 1 || !spec.parallel.sequence_parallel.value_or(false), spec.parallel.at,
+              {"sequence_parallel"}, "unless 'tensor' is above 1");
+  idle.unless(layout.tensor > 1 || !spec.overlap.tensor.value_or(false), spec.overlap.at, {"tensor"},
+              "unless 'parallel.tensor' is above 1");
+  idle.unless(layout.context > 1 || !spec.overlap.context.value_or(false), spec.overlap.at, {"context"},
+              "unless 'parallel.context' is above 1");
+  idle.unless(layout.pipeline > 1 || !spec.overlap.pipeline.value_or(false), spec.overlap.at, {"pipeline"},
+              "unless 'parallel.pipeline' is above 1");
+}
+
+}  // namespace
+
+void warn_of_idle_keys(const TrainingSpec& spec, const Layout& layout, const StepPlan& steps, Warnings& warnings) {
+  const IdleKeys idle{warnings};
+  warn_of_common_keys(spec, layout, idle);
+  const Sharding sharding = spec.parallel.sharding.value_or(spec.framework.sharding);
+  idle.unless(sharding == Sharding::hsdp, spec.parallel.at, {"shard_group"}, "without 'sharding: hsdp'");
+  idle.unless(sharding >= Sharding::zero3 || spec.offload.parameters, spec.parallel.at, {"reshard"},
+              "unless the weights are sharded or offloaded");
+  idle.unless(sharding == Sharding::zero1 || sharding == Sharding::zero2, spec.overlap.at, {"parameters"},
+              "except under zero1 and zero2");
+  idle.unless(spec.lora || !spec.frozen.values.empty(), spec.at, {"weight_precision"},
+              "without 'frozen' layers or 'lora'");
+  idle.unless(spec.recompute != Recompute::selective || spec.model.is_transformer(), spec.at, {"recompute"},
+              "on a model without attention; use 'full'");
+  idle.unless(steps.plain_steps_from(steps.warmup) < steps.measured, spec.at, {"checkpoint"},
+              "on the measured steps, which end before the next one; raise 'run.steps'");
+  if (!spec.input) return;
+  const InputSpec& input = *spec.input;
+  idle.unless(input.workers > 0, input.at, {"prefetch"}, "without 'workers'");
+  idle.unless(input.from.has_value(), input.at, {"file", "dataset", "cache"}, "without a store to read 'from'");
+  idle.unless(input.dataset.has_value(), input.at, {"cache"}, "without the size of the 'dataset'");
+  idle.unless(input.at.states("cache"), input.at, {"dataset"}, "without the size of the page 'cache'");
+}
+
+void warn_of_idle_keys(const InferenceSpec& spec, const Layout& layout, Warnings& warnings) {
+  const IdleKeys idle{warnings};
+  warn_of_common_keys(spec, layout, idle);
+  idle.unless(false, spec.parallel.at, {"sharding", "shard_group", "reshard", "schedule", "virtual_stages"},
+              "on inference");
+  idle.unless(false, spec.overlap.at, {"data", "parameters"}, "on inference");
+}
+
+}  // namespace stepsim

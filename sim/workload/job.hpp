@@ -1,0 +1,86 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/scenario/scenario.hpp"
+#include "sim/workload/program.hpp"
+
+namespace stepsim {
+
+/// Communicators of one size that make the same exchanges, such as the tensor groups of a stage.
+/// No rank is in two of them.
+struct Channel {
+  Axis axis = Axis::other;
+  int group_size = 1;
+  std::vector<int> ranks;  ///< Group after group.
+  std::vector<int> exchanges;
+
+  [[nodiscard]] int groups() const { return count_of(ranks) / group_size; }
+  [[nodiscard]] std::span<const int> group(int index) const {
+    return std::span(ranks).subspan(static_cast<std::size_t>(index) * group_size, group_size);
+  }
+};
+
+/// A collective or a send that each group of a channel makes, `occurrences` times in a step.
+struct Exchange {
+  int channel = 0;
+  CollectiveCall call;
+  std::string name;
+  /// If not zero, it starts once this many members, counted from the first, have reached it; the others receive.
+  int senders = 0;
+  /// It moves nothing and takes no time: an `after` that names an entry of other ranks.
+  bool is_signal = false;
+  Position position;
+  int occurrences = 0;
+};
+
+struct StepPlan {
+  int warmup = 0;
+  int measured = 1;
+  int checkpoint_every = 0;  ///< Zero without checkpoints.
+  int checkpoint_phase = 0;  ///< Steps of a period that count as done before the first.
+
+  [[nodiscard]] int total() const { return warmup + measured; }
+  /// How many steps from this one on have no checkpoint.
+  [[nodiscard]] int plain_steps_from(int step) const {
+    return checkpoint_every == 0 ? limits::steps * 2
+                                 : checkpoint_every - 1 - (step + checkpoint_phase) % checkpoint_every;
+  }
+};
+
+/// What one step of a model achieves, over all its ranks.
+struct StepYield {
+  double parameters = 0;
+  double samples = 0;
+  double tokens = 0;
+  Flops model_flops;
+  int decode_steps = 0;
+};
+
+/// A workload, ready to run on particular devices.
+struct Job {
+  const JobSpec* spec = nullptr;
+  std::vector<PartId> devices;  ///< By rank.
+  std::vector<int> program_of_rank;
+  std::vector<Program> programs;
+  std::vector<Channel> channels;
+  std::vector<Exchange> exchanges;
+  StepPlan steps;
+  std::optional<StepYield> yield;
+  std::string layout;  ///< In words, such as "data 4 x tensor 8".
+  bool fits = true;
+
+  [[nodiscard]] int ranks() const { return count_of(devices); }
+};
+
+/// What the builders of a job need beside its own spec.
+struct JobContext {
+  const System& system;
+  const RunSpec& run;
+  Warnings& warnings;
+};
+
+}  // namespace stepsim

@@ -1,0 +1,41 @@
+#include "sim/workload/jobs.hpp"
+
+#include "sim/workload/inference.hpp"
+#include "sim/workload/memory_fit.hpp"
+#include "sim/workload/op_list.hpp"
+#include "sim/workload/placement.hpp"
+#include "sim/workload/training.hpp"
+
+namespace stepsim {
+
+Job build_job(const JobSpec& spec, std::vector<PartId> offered, const JobContext& context) {
+  Job job{.spec = &spec, .devices = std::move(offered)};
+  if (spec.training) {
+    build_training(job, *spec.training, context);
+  } else if (spec.inference) {
+    build_inference(job, *spec.inference, context);
+  } else {
+    build_op_list(job, context);
+  }
+  return job;
+}
+
+std::vector<Job> build_jobs(const WorkloadSpec& workload, const JobContext& context) {
+  std::vector<const JobSpec*> specs{&workload};
+  for (const JobSpec& spec : workload.jobs) specs.push_back(&spec);
+  // Jobs that name their nodes choose first.
+  std::ranges::stable_partition(specs, [](const JobSpec* spec) { return spec->placement.nodes.has_value(); });
+
+  Placer placer(context);
+  std::vector<Job> jobs;
+  for (const JobSpec* spec : specs) {
+    if (!spec->has_steps()) continue;
+    Job& job = jobs.emplace_back(build_job(*spec, placer.offer(*spec), context));
+    placer.take(job);
+    check_memory(job, context);
+  }
+  std::ranges::sort(jobs, {}, [](const Job& job) { return job.spec->name; });
+  return jobs;
+}
+
+}  // namespace stepsim

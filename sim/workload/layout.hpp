@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/workload/job.hpp"
+
+namespace stepsim {
+
+/// Groups among the ranks of one pipeline stage. Those are numbered with the tensor index varying fastest, then
+/// the context index, then the data index, and a group is `size` of them that lie `stride` apart.
+struct Team {
+  Axis axis = Axis::other;
+  int stride = 1;
+  int size = 1;
+};
+
+/// Who holds what: the degrees of parallelism, and which rank sits where.
+struct Layout {
+  int data = 1;
+  int tensor = 1;
+  int pipeline = 1;
+  int context = 1;
+  int expert = 1;
+  int expert_tensor = 1;
+  int ranks_per_node = 1;
+  bool sequence_parallel = false;
+  std::vector<Axis> order{Axis::tensor, Axis::context, Axis::data, Axis::pipeline};  ///< Fastest first.
+
+  [[nodiscard]] int ranks_in_stage() const { return data * tensor * context; }
+  [[nodiscard]] int ranks() const { return ranks_in_stage() * pipeline; }
+  [[nodiscard]] int rank(int stage, int index) const;
+
+  [[nodiscard]] Team tensor_team() const { return {Axis::tensor, 1, tensor}; }
+  [[nodiscard]] Team context_team() const { return {Axis::context, tensor, context}; }
+  /// The ranks that hold the same dense weights.
+  [[nodiscard]] Team data_team() const { return {Axis::data, tensor, context * data}; }
+  [[nodiscard]] Team expert_tensor_team() const { return {Axis::tensor, 1, expert_tensor}; }
+  [[nodiscard]] Team expert_team() const { return {Axis::expert, expert_tensor, expert}; }
+  /// The ranks that hold the same experts.
+  [[nodiscard]] Team expert_data_team() const {
+    return {Axis::data, expert_tensor * expert, ranks_in_stage() / (expert_tensor * expert)};
+  }
+
+  [[nodiscard]] Channel channel(int stage, const Team& team) const;
+  /// Groups of the ranks at one index in each of these stages.
+  [[nodiscard]] Channel channel_between(const std::vector<int>& stages, Axis axis) const;
+  [[nodiscard]] std::string in_words() const;
+};
+
+/// Fits the layout to the job's devices, gives back those that it leaves idle, and gives each stage its program.
+Layout lay_out(const ModelRunSpec& spec, Job& job, const JobContext& context);
+
+/// How many layers each of `stages` holds.
+std::vector<int> deal_layers(int layers, int stages, const ParallelSpec& spec);
+
+}  // namespace stepsim

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "sim/workload/job.hpp"
+
+namespace stepsim {
+
+/// The rank that is nearest to its device's capacity, or farthest past it.
+struct FullestDevice {
+  int rank = 0;
+  MemoryUse use;
+  Bytes capacity{unlimited};
+
+  [[nodiscard]] bool fits() const { return use.total() <= capacity; }
+};
+
+FullestDevice fullest_device(const Job& job, const System& system);
+
+/// If the job does not fit in its devices or hosts, says what filled them and what would fit: as a CannotRun, or
+/// under `out_of_memory: warn` as a warning.
+void check_memory(Job& job, const JobContext& context);
+
+/// The largest batch whose cache and activations fit beside the weights; nothing if the memory has no limit.
+std::optional<int> largest_batch(const InferenceSpec& spec, const FullestDevice& fullest);
+
+}  // namespace stepsim

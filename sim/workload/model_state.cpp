@@ -1,0 +1,294 @@
+#include "sim/workload/model_state.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+namespace stepsim {
+namespace {
+
+constexpr std::string_view data_stream = "data";
+
+}  // namespace
+
+std::optional<Place> offload_target(const System& system, const std::optional<Reference>& target) {
+  if (!target) return std::nullopt;
+  return target->name == "host" ? Place{Place::host} : find_store(system, *target);
+}
+
+StateSizes::StateSizes(const TrainingSpec& spec) : computed(size_of(result_type(spec.precision))) {
+  const auto at_least_computed = [&](const std::optional<Dtype>& type) {
+    return std::max(computed, type ? size_of(*type) : computed);
+  };
+  weight = at_least_computed(spec.framework.weights);
+  gradient = at_least_computed(spec.framework.gradients);
+  reduced = spec.framework.reduce ? at_least_computed(spec.framework.reduce) : gradient;
+  // Two moments or one in fp32, and an fp32 copy of a weight that is narrower.
+  optimizer = Bytes(spec.optimizer == Optimizer::adam ? 8 : 4) + (weight < Bytes(4) ? Bytes(4) : Bytes(0));
+}
+
+ModelState::ModelState(const TrainingSpec& spec, StageWriter& writer, const std::vector<const Layer*>& layers)
+    : spec_(spec),
+      writer_(writer),
+      builder_(writer.builder()),
+      sizes_(spec),
+      sharding_(spec.parallel.sharding.value_or(spec.framework.sharding)),
+      teams_{{teams_of(writer.layout().data_team()), teams_of(writer.layout().expert_data_team())}},
+      offloaded_optimizer_(offload_target(builder_.context().system, spec.offload.optimizer)),
+      offloaded_weights_(offload_target(builder_.context().system, spec.offload.parameters)),
+      overlaps_(spec.overlap.data.value_or(spec.framework.overlap.data.value_or(true))),
+      overlaps_gather_(overlaps_ &&
+                       spec.overlap.parameters.value_or(spec.framework.overlap.parameters.value_or(false))),
+      shards_weights_(sharding_ >= Sharding::zero3),
+      fetches_weights_((shards_weights_ && teams_[WeightKind::dense].shard.size > 1) || offloaded_weights_),
+      reshards_(spec.parallel.reshard.value_or(writer.layout().pipeline == 1)) {
+  Bytes weights;
+  Bytes gradients;
+  for (const Layer* layer : layers) {
+    layers_.push_back({layer});
+    for (const WeightKind kind : every<WeightKind>()) {
+      const Weights& held = layer->weights[kind];
+      const double shards = teams_[kind].shard.size;
+      weights += (sizes_.weight * held.trainable + held.frozen_bytes) / (shards_weights_ ? shards : 1);
+      gradients += sizes_.gradient * held.trainable / (sharding_ >= Sharding::zero2 ? shards : 1);
+    }
+  }
+  keep(MemoryKind::weights, weights, offloaded_weights_);
+  keep(MemoryKind::gradients, gradients, std::nullopt);
+  keep(MemoryKind::optimizer, sizes_.optimizer * owned_parameters(), offloaded_optimizer_);
+}
+
+ModelState::Teams ModelState::teams_of(const Team& data) const {
+  int shards = sharding_ == Sharding::none ? 1 : data.size;
+  if (sharding_ == Sharding::hsdp) {
+    const Layout& layout = writer_.layout();
+    shards =
+        std::gcd(data.size, spec_.parallel.shard_group.value_or(std::max(1, layout.ranks_per_node / layout.tensor)));
+  }
+  return {{Axis::data, data.stride, shards}, {Axis::data, data.stride * shards, data.size / shards}};
+}
+
+void ModelState::keep(MemoryKind kind, Bytes bytes, const std::optional<Place>& offloaded) {
+  if (!offloaded) builder_.allocate(kind, bytes);
+  if (offloaded && offloaded->kind == Place::host) builder_.program().host_memory += bytes;
+}
+
+Bytes ModelState::gathered_bytes(const Weights& weights) const {
+  return sizes_.computed * weights.trainable + weights.frozen_bytes;
+}
+
+Bytes ModelState::whole_bytes(const Layer& layer) const {
+  return gathered_bytes(layer.weights[WeightKind::dense]) + gathered_bytes(layer.weights[WeightKind::expert]);
+}
+
+double ModelState::owned_parameters(const Layer& layer) const {
+  double owned = 0;
+  for (const WeightKind kind : every<WeightKind>()) owned += layer.weights[kind].trainable / teams_[kind].shard.size;
+  return owned;
+}
+
+double ModelState::owned_parameters() const {
+  double owned = 0;
+  for (const LayerState& state : layers_) owned += owned_parameters(*state.layer);
+  return owned;
+}
+
+/// One collective of this axis runs at a time.
+OpId ModelState::issue(const Op& op, bool beside) {
+  return beside ? writer_.add_beside(data_stream, op) : writer_.add(op);
+}
+
+void ModelState::copy_kernel(std::string_view label, Bytes bytes) {
+  if (spec_.framework.copies_shards)
+    writer_.add(builder_.kernel(label, {.kind = KernelKind::pointwise, .bytes = bytes}));
+}
+
+OpId ModelState::gather_updated(const Amounts& parameters, bool beside) {
+  OpId last = none;
+  for (const WeightKind kind : every<WeightKind>()) {
+    if (parameters[kind] == 0 || teams_[kind].shard.size == 1) continue;
+    last = issue(writer_.collective("weight all_gather", teams_[kind].shard, Collective::all_gather,
+                                    sizes_.computed * parameters[kind]),
+                 beside);
+  }
+  return last;
+}
+
+/// With overlap, the weights that the last step updated are gathered during this one's first forward pass.
+void ModelState::begin_step() {
+  if (!overlaps_gather_ || shards_weights_) return;
+  for (LayerState& state : layers_) {
+    const auto& weights = state.layer->weights;
+    state.fetched =
+        gather_updated({{weights[WeightKind::dense].trainable, weights[WeightKind::expert].trainable}}, true);
+  }
+}
+
+void ModelState::fetch(int layer) {
+  LayerState& state = layers_[layer];
+  if (!fetches_weights_ || std::exchange(state.resident, true)) return;
+  builder_.allocate(MemoryKind::buffers, whole_bytes(*state.layer));
+  for (const WeightKind kind : every<WeightKind>()) {
+    const Bytes bytes = gathered_bytes(state.layer->weights[kind]);
+    const int shards = shards_weights_ ? teams_[kind].shard.size : 1;
+    if (bytes <= Bytes(0)) continue;
+    if (offloaded_weights_) {
+      const Transfer copy{.from = *offloaded_weights_,
+                          .to = {Place::device},
+                          .bytes = bytes / shards,
+                          .position = spec_.offload.at("parameters")};
+      writer_.wait(state.fetched);
+      state.fetched = writer_.add_beside("to device", builder_.transfer("fetch weights", Term::transfer, copy));
+      builder_.wait(builder_.stream(data_stream), state.fetched);
+    }
+    if (shards > 1)
+      state.fetched =
+          issue(writer_.collective("weight all_gather", teams_[kind].shard, Collective::all_gather, bytes), true);
+  }
+}
+
+void ModelState::acquire(int layer, int next) {
+  fetch(layer);
+  const OpId fetched = std::exchange(layers_[layer].fetched, none);
+  if (overlaps_ && next != none) fetch(next);
+  writer_.wait(fetched);
+  if (fetched != none && shards_weights_) copy_kernel("unpack weights", whole_bytes(*layers_[layer].layer) * 2);
+}
+
+void ModelState::release(int layer, Pass pass) {
+  LayerState& state = layers_[layer];
+  const bool needed_at_once = pass == Pass::forward && state.layer->is_output_layer;
+  if (!state.resident || !reshards_ || needed_at_once) return;
+  state.resident = false;
+  builder_.release(MemoryKind::buffers, whole_bytes(*state.layer));
+}
+
+/// Sharded gradients are whole from when a layer first computes them until they are reduced.
+void ModelState::begin_gradient(int layer) {
+  LayerState& state = layers_[layer];
+  if (sharding_ < Sharding::zero2 || teams_[WeightKind::dense].shard.size == 1 ||
+      std::exchange(state.holds_gradient, true))
+    return;
+  for (const Weights& weights : state.layer->weights.values)
+    builder_.allocate(MemoryKind::buffers, sizes_.reduced * weights.trainable);
+}
+
+void ModelState::end_gradient(int layer, bool is_last) {
+  const bool each_time =
+      sharding_ >= Sharding::zero2 && spec_.framework.reduces_each_micro_batch && writer_.layout().pipeline == 1;
+  if (!is_last && !each_time) return;
+  LayerState& state = layers_[layer];
+  const bool held = std::exchange(state.holds_gradient, false);
+  for (const WeightKind kind : every<WeightKind>()) {
+    bucket_[kind] += state.layer->weights[kind].trainable;
+    if (held) gradients_in_bucket_ += sizes_.reduced * state.layer->weights[kind].trainable;
+  }
+  bucket_is_last_ = is_last;
+  const bool full =
+      sizes_.reduced * (bucket_[WeightKind::dense] + bucket_[WeightKind::expert]) >= spec_.framework.bucket;
+  // Without overlap, whole gradients wait for the end of the step; sharded ones cannot be kept that long.
+  if (full && (overlaps_ || sharding_ >= Sharding::zero2)) send_bucket();
+}
+
+void ModelState::flush() {
+  if (overlaps_ || sharding_ >= Sharding::zero2) send_bucket();
+}
+
+void ModelState::send_bucket() {
+  for (const WeightKind kind : every<WeightKind>()) {
+    const Bytes bytes = sizes_.reduced * std::exchange(bucket_[kind], 0);
+    const auto& [shard, replica] = teams_[kind];
+    if (bytes <= Bytes(0)) continue;
+    if (shard.size > 1) {
+      if (shards_weights_) copy_kernel("pack gradients", bytes * (1 + sizes_.computed / sizes_.reduced));
+      last_reduction_ =
+          issue(writer_.collective("gradient reduce_scatter", shard, Collective::reduce_scatter, bytes), overlaps_);
+    }
+    if (replica.size > 1 && bucket_is_last_) {
+      last_reduction_ = issue(
+          writer_.collective("gradient all_reduce", replica, Collective::all_reduce, bytes / shard.size), overlaps_);
+    }
+  }
+  builder_.release(MemoryKind::buffers,
+                   std::exchange(gradients_in_flight_, std::exchange(gradients_in_bucket_, Bytes(0))));
+}
+
+void ModelState::finish_reducing() {
+  send_bucket();
+  writer_.wait(last_reduction_);
+  builder_.release(MemoryKind::buffers, std::exchange(gradients_in_flight_, Bytes(0)));
+  for (LayerState& state : layers_) {
+    if (std::exchange(state.resident, false)) builder_.release(MemoryKind::buffers, whole_bytes(*state.layer));
+  }
+}
+
+void ModelState::update() {
+  if (spec_.framework.clips_gradients) clip_gradients();
+  step_optimizer();
+  if (shards_weights_ || overlaps_gather_) return;
+  Amounts updated;
+  for (const LayerState& state : layers_) {
+    for (const WeightKind kind : every<WeightKind>()) updated[kind] += state.layer->weights[kind].trainable;
+  }
+  gather_updated(updated, false);
+}
+
+/// The norm is summed over all the ranks, a few bytes that act as a barrier, and the host reads it.
+void ModelState::clip_gradients() {
+  const Layout& layout = writer_.layout();
+  writer_.add(
+      builder_.kernel("gradient norm", {.kind = KernelKind::pointwise, .bytes = sizes_.gradient * owned_parameters()}));
+  for (const Team& team : {layout.tensor_team(), layout.data_team()}) {
+    if (team.size > 1) writer_.add(writer_.collective("gradient norm", team, Collective::barrier, Bytes(0)));
+  }
+  if (layout.pipeline > 1) {
+    std::vector<int> stages(layout.pipeline);
+    std::iota(stages.begin(), stages.end(), 0);
+    writer_.add(writer_.collective_between("gradient norm", stages, Axis::pipeline, Collective::barrier, Bytes(0)));
+  }
+  Op read_norm = builder_.mark("read gradient norm");
+  read_norm.blocks_thread = true;
+  writer_.add(read_norm);
+}
+
+/// Offloaded state streams through the device layer by layer: the next layer's comes in while the last goes out.
+void ModelState::step_optimizer() {
+  const auto update_kernel = [&](double parameters) {
+    const Bytes traffic = sizes_.gradient + (sizes_.optimizer + sizes_.weight) * 2;
+    return builder_.kernel("optimizer", {.kind = KernelKind::pointwise,
+                                         .bytes = traffic * (parameters * spec_.framework.optimizer_passes)});
+  };
+  if (!offloaded_optimizer_ && !offloaded_weights_) {
+    if (owned_parameters() > 0) writer_.add(update_kernel(owned_parameters()));
+    return;
+  }
+  const std::array<std::pair<std::optional<Place>, Bytes>, 2> homes{
+      {{offloaded_optimizer_, sizes_.optimizer}, {offloaded_weights_, sizes_.weight}}};
+  const auto move = [&](double parameters, bool inward) {
+    OpId last = none;
+    for (const auto& [home, size] : homes) {
+      if (!home || parameters <= 0) continue;
+      Transfer copy{.from = *home, .to = {Place::device}, .bytes = size * parameters, .position = spec_.offload.at()};
+      if (!inward) std::swap(copy.from, copy.to);
+      builder_.allocate(MemoryKind::buffers, inward ? copy.bytes : -copy.bytes);
+      last = writer_.add_beside(inward ? "to device" : "from device",
+                                builder_.transfer(inward ? "fetch state" : "store state", Term::transfer, copy));
+    }
+    return last;
+  };
+  const auto owned = [&](int layer) { return layer < count_of(layers_) ? owned_parameters(*layers_[layer].layer) : 0; };
+  OpId arriving = move(owned(0), true);
+  OpId leaving = none;
+  for (int layer = 0; layer < count_of(layers_); ++layer) {
+    const OpId needed = std::exchange(arriving, move(owned(layer + 1), true));
+    if (owned(layer) <= 0) continue;
+    writer_.wait(needed);
+    writer_.wait(leaving);
+    writer_.add(update_kernel(owned(layer)));
+    leaving = move(owned(layer), false);
+  }
+  writer_.wait(leaving);
+}
+
+}  // namespace stepsim

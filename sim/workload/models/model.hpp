@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "sim/workload/models/layer.hpp"
+
+namespace stepsim {
+
+struct Stage {
+  std::vector<const Layer*> layers;
+  Bytes output;  ///< What it hands to the next.
+};
+
+/// A model's layers as one rank runs them. Layers that are alike are one object.
+struct ModelLayers {
+  std::deque<Layer> distinct;
+  std::vector<const Layer*> blocks;  ///< These are what stages are dealt.
+  const Layer* embedding = nullptr;
+  const Layer* output = nullptr;
+  /// What the output layer holds only because it is on another stage than the embedding that it shares.
+  double tied_parameters = 0;
+
+  ModelLayers() = default;
+  ModelLayers(ModelLayers&&) = default;
+
+  /// The first stage also gets the embedding, and the last the output layer.
+  [[nodiscard]] std::vector<Stage> in_stages(int count, const ParallelSpec& spec) const;
+  [[nodiscard]] std::vector<const Layer*> all() const { return in_stages(1, {}).front().layers; }
+};
+
+/// Throws if the model cannot be split as the layout asks.
+ModelLayers build_layers(const LayerOptions& options, const IndexList& frozen = {});
+
+/// The parameters and the model FLOPs of the whole model, whatever the layout.
+StepYield yield_of(LayerOptions options, const IndexList& frozen = {});
+
+}  // namespace stepsim

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/core/demand.hpp"
+#include "sim/core/time.hpp"
+#include "sim/kernel/kernel.hpp"
+#include "sim/system/system.hpp"
+
+namespace stepsim {
+
+/// What an instant of a rank is charged to. Where two causes tie, the earlier one here takes it.
+/// The step-time equation adds `communication` and `waiting` up to its term `sync`.
+enum class Term : std::uint8_t { compute, load, host, transfer, communication, waiting, save };
+constexpr auto names_of(Term /*tag*/) {
+  return spellings("compute", "load", "host", "transfer", "communication", "waiting", "save");
+}
+
+enum class OpKind : std::uint8_t {
+  kernel,       ///< `item` is one of the program's kernels.
+  transfer,     ///< `item` is one of its transfers.
+  exchange,     ///< `item` is one of the job's exchanges, which starts once all that issue this kind have reached it.
+  receive,      ///< Waits for an exchange to end, without holding back its start.
+  mark,         ///< Takes no time. It joins streams, or carries work for the launching thread.
+  take_batch,   ///< Waits for the loader.
+  start_write,  ///< Starts transfer `item`, and leaves it running.
+  await_write,  ///< Waits for the last such transfer.
+};
+
+using OpId = int;
+using StreamId = int;
+
+struct Op {
+  OpKind kind = OpKind::mark;
+  Term term = Term::host;
+  bool blocks_thread = false;  ///< The launching thread waits for it to end.
+  std::uint8_t launches = 0;
+  int label = 0;
+  int item = none;
+  int occurrence = 0;  ///< Of its exchange in this program. Equal occurrences on different ranks meet.
+  StreamId stream = 0;
+  Time thread_time;  ///< Spent by the launching thread before it, beside the launches.
+};
+
+/// One end of a transfer, as any rank sees it.
+struct Place {
+  enum Kind : std::uint8_t { device, host, store };
+  Kind kind = device;
+  PartId store_id;  ///< Any node but `none` stands for the rank's own.
+
+  auto operator<=>(const Place&) const = default;
+};
+
+struct Transfer {
+  Place from;
+  Place to;
+  Bytes bytes;
+  double requests = 1;  ///< To a store, one after another.
+  bool pinned = true;
+  Position position;
+  int label = 0;  ///< Of the first op that makes it.
+};
+
+struct NamedKernel {
+  Kernel shape;
+  int label = 0;
+  bool on_host = false;
+  Position position;
+};
+
+/// Workers that each read and then preprocess one batch at a time, ahead of the steps.
+struct Loader {
+  int read = none;        ///< A transfer.
+  int preprocess = none;  ///< A kernel on the host.
+  int workers = 1;
+  int prefetch = 1;
+};
+
+enum class MemoryKind : std::uint8_t { weights, gradients, optimizer, activations, kv_cache, buffers };
+constexpr auto names_of(MemoryKind /*tag*/) {
+  return spellings("weights", "gradients", "optimizer", "activations", "kv_cache", "buffers");
+}
+
+struct MemoryUse : EnumArray<MemoryKind, Bytes> {
+  [[nodiscard]] Bytes total() const {
+    Bytes sum;
+    for (const Bytes bytes : values) sum += bytes;
+    return sum;
+  }
+};
+
+struct MemoryChange {
+  OpId after = none;  ///< None before the step's first op.
+  MemoryKind kind = MemoryKind::buffers;
+  Bytes bytes;
+};
+
+/// One step of one rank, as shapes and not as times. Ranks that do the same share one.
+struct Program {
+  std::string name;
+  std::vector<Op> ops;
+  /// The ops of every step. The rest follow only where a checkpoint ends it.
+  int step_ops = 0;
+  /// For each op in turn, the earlier ops that it waits for, the one before it in its stream among them.
+  std::vector<OpId> waits;
+  std::vector<int> first_wait{0};
+
+  std::vector<std::string> labels;
+  std::vector<std::string> streams;
+  std::vector<NamedKernel> kernels;
+  std::vector<Transfer> transfers;
+  std::optional<Loader> loader;
+  Seconds dispatch;  ///< What the framework adds to each launch.
+  OpId first_token = none;
+
+  std::vector<MemoryChange> memory_changes;
+  MemoryUse peak_memory;
+  Bytes host_memory;
+
+  [[nodiscard]] std::span<const OpId> waits_of(OpId op) const {
+    return std::span(waits).subspan(first_wait[op], first_wait[op + 1] - first_wait[op]);
+  }
+};
+
+}  // namespace stepsim

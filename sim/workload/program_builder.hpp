@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/workload/job.hpp"
+
+namespace stepsim {
+
+/// Collects the channels and exchanges that the programs of a job share.
+class ExchangeTable {
+ public:
+  explicit ExchangeTable(Job& job) : job_(job) {}
+
+  /// The channel with this key, which `make` describes the first time.
+  template <class Make>
+  int channel(std::uint64_t key, Make make) {
+    const auto [entry, is_new] = channels_.try_emplace(key, count_of(job_.channels));
+    if (is_new) job_.channels.push_back(make());
+    return entry->second;
+  }
+
+  /// Exchanges that agree in their channel, call and name are one.
+  int exchange(Exchange exchange);
+
+  Job& job() { return job_; }
+
+  /// Throws once the job's programs grow past the limit.
+  void count_op() { expect_ops(++ops_); }
+  /// Throws at once if the job is sure to have too many.
+  void expect_ops(double ops) const;
+
+ private:
+  Job& job_;
+  std::unordered_map<std::uint64_t, int> channels_;
+  std::unordered_map<std::uint64_t, int> exchanges_;
+  int ops_ = 0;
+};
+
+/// Writes one program. The first functions make an op, which `add` may then issue any number of times.
+class ProgramBuilder {
+ public:
+  ProgramBuilder(std::string name, ExchangeTable& table, const JobContext& context);
+
+  Op kernel(std::string_view label, const Kernel& shape, const Position& position = {});
+  Op host_work(std::string_view label, const Kernel& shape, const Position& position = {});
+  Op transfer(std::string_view label, Term term, const Transfer& transfer);
+  Op exchange(const Exchange& exchange);
+  Op receive(const Exchange& exchange);
+  Op mark(std::string_view label, OpKind kind = OpKind::mark, Term term = Term::host);
+
+  StreamId stream(std::string_view name);
+  OpId add(StreamId stream, Op op);
+  /// The next op of the stream waits for `op`, which may be `none`.
+  void wait(StreamId stream, OpId op);
+  /// The next op of the stream waits for all the ops so far.
+  void wait_for_all(StreamId stream);
+  /// Adds an op that starts once all that is now in stream `after` has ended.
+  OpId add_after(StreamId stream, StreamId after, const Op& op);
+  [[nodiscard]] OpId last(StreamId stream) const { return streams_[stream].last; }
+
+  /// Keeps the launching thread busy.
+  void spend(StreamId stream, std::string_view label, Seconds time);
+  /// Under `graph`, the ops from here on need a new launch.
+  void begin_graph() { graph_launched_ = false; }
+
+  void allocate(MemoryKind kind, Bytes bytes);
+  void release(MemoryKind kind, Bytes bytes) { allocate(kind, -bytes); }
+
+  /// The ops from here on run only in steps that end with a checkpoint.
+  void begin_checkpoint() { step_ops_ = count_of(program_.ops); }
+
+  Program& program() { return program_; }
+  ExchangeTable& table() { return table_; }
+  [[nodiscard]] const JobContext& context() const { return context_; }
+  /// Appends the program to the job.
+  void finish();
+
+ private:
+  struct Stream {
+    OpId last = none;
+    std::vector<OpId> waits;
+  };
+
+  int label(std::string_view text);
+  Op named_kernel(NamedKernel kernel, std::string_view text);
+
+  Program program_;
+  ExchangeTable& table_;
+  const JobContext& context_;
+  std::vector<Stream> streams_;
+  std::map<std::string, int, std::less<>> labels_;
+  std::map<std::string, StreamId, std::less<>> stream_ids_;
+  std::unordered_map<std::uint64_t, int> kernels_;
+  std::unordered_map<std::uint64_t, int> transfers_;
+  std::unordered_map<int, int> occurrences_;
+  MemoryUse memory_;
+  int step_ops_ = none;
+  bool graph_launched_ = false;
+};
+
+/// `host`, `device`, or the name of a store of the node or of the cluster.
+Place find_place(const System& system, const Reference& reference);
+Place find_store(const System& system, const Reference& reference);
+
+}  // namespace stepsim

@@ -1,0 +1,101 @@
+#include "sim/workload/stage_writer.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/core/digest.hpp"
+
+namespace stepsim {
+
+StageWriter::StageWriter(const ModelRunSpec& spec, const Layout& layout, int stage, ExchangeTable& table,
+                         const JobContext& context)
+    : spec_(spec),
+      job_spec_(*table.job().spec),
+      layout_(layout),
+      stage_(stage),
+      builder_(fmt::format("stage {}", stage), table, context),
+      main_(builder_.stream("main")) {
+  builder_.program().dispatch = spec.framework.dispatch;
+  builder_.allocate(MemoryKind::buffers, spec.framework.workspace);
+}
+
+void StageWriter::run(const std::vector<Action>& actions, Portion portion) {
+  const std::vector<Op>& ops = ops_of(actions);
+  const auto included = [&](int index) {
+    return portion == Portion::all || actions[index].weight_gradient == (portion == Portion::weight_gradients);
+  };
+  OpId beside = none;
+  for (int index = 0; index < count_of(actions); ++index) {
+    if (!included(index)) continue;
+    if (actions[index].beside_next && included(index + 1)) {
+      beside = add_beside(fmt::format("{} {}", builder_.program().streams[main_], name_of(actions[index].team.axis)),
+                          ops[index]);
+    } else {
+      add(ops[index]);
+      wait(std::exchange(beside, none));
+    }
+  }
+}
+
+const std::vector<Op>& StageWriter::ops_of(const std::vector<Action>& actions) {
+  const auto [entry, is_new] = ops_of_actions_.try_emplace(&actions);
+  if (!is_new) return entry->second;
+  for (const Action& action : actions) {
+    Op op = action.call ? builder_.exchange(exchange(action.name, channel_of(action.team), *action.call))
+                        : builder_.kernel(action.name, action.kernel, spec_.at("precision"));
+    op.launches = static_cast<std::uint8_t>(action.launches);
+    op.blocks_thread = action.stalls_host;
+    entry->second.push_back(op);
+  }
+  return entry->second;
+}
+
+Exchange StageWriter::exchange(std::string name, int channel, CollectiveCall call) const {
+  call.algorithm = job_spec_.collectives.algorithm;
+  const Position position =
+      job_spec_.at.states("collectives") ? job_spec_.collectives.at("algorithm") : spec_.at("parallel");
+  return {.channel = channel, .call = std::move(call), .name = std::move(name), .position = position};
+}
+
+int StageWriter::channel_of(const Team& team) {
+  return builder_.table().channel(digest_of(stage_, team.axis, team.stride, team.size),
+                                  [&] { return layout_.channel(stage_, team); });
+}
+
+int StageWriter::channel_between(const std::vector<int>& stages, Axis axis) {
+  Digest key;
+  key.add(none, axis);
+  for (const int stage : stages) key.add(stage);
+  return builder_.table().channel(key.value(), [&] { return layout_.channel_between(stages, axis); });
+}
+
+Op StageWriter::collective(std::string name, const Team& team, Collective op, Bytes bytes) {
+  return builder_.exchange(exchange(std::move(name), channel_of(team), {op, bytes}));
+}
+
+Op StageWriter::collective_between(std::string name, const std::vector<int>& stages, Axis axis, Collective op,
+                                   Bytes bytes) {
+  return builder_.exchange(exchange(std::move(name), channel_between(stages, axis), {op, bytes}));
+}
+
+Exchange StageWriter::message(std::string name, int from_stage, int to_stage, Bytes bytes) {
+  Exchange result =
+      exchange(std::move(name), channel_between({from_stage, to_stage}, Axis::pipeline), {Collective::send, bytes});
+  result.senders = 1;
+  return result;
+}
+
+void StageWriter::send(std::string name, int to_stage, Bytes bytes) {
+  if (to_stage == stage_) return;
+  const Op op = builder_.exchange(message(std::move(name), stage_, to_stage, bytes));
+  if (spec_.overlap.pipeline.value_or(spec_.framework.overlap.pipeline.value_or(true))) {
+    add_beside(fmt::format("to stage {}", to_stage), op);
+  } else {
+    add(op);
+  }
+}
+
+void StageWriter::receive(std::string name, int from_stage, Bytes bytes) {
+  if (from_stage != stage_) add(builder_.receive(message(std::move(name), from_stage, stage_, bytes)));
+}
+
+}  // namespace stepsim

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "sim/workload/models/layer.hpp"
+#include "sim/workload/program_builder.hpp"
+
+namespace stepsim {
+
+/// Which of a backward pass's actions to run.
+enum class Portion : std::uint8_t { all, without_weight_gradients, weight_gradients };
+
+/// Writes the program of one pipeline rank in terms of layers, teams and neighbouring stages.
+class StageWriter {
+ public:
+  StageWriter(const ModelRunSpec& spec, const Layout& layout, int stage, ExchangeTable& table,
+              const JobContext& context);
+
+  ProgramBuilder& builder() { return builder_; }
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] int stage() const { return stage_; }
+
+  /// The stream that the layers now run in.
+  [[nodiscard]] StreamId main() const { return main_; }
+  void use_stream(std::string_view name) { main_ = builder_.stream(name); }
+  OpId add(const Op& op) { return builder_.add(main_, op); }
+  /// Adds an op to a side stream, to start when the main stream has got this far.
+  OpId add_beside(std::string_view stream, const Op& op) {
+    return builder_.add_after(builder_.stream(stream), main_, op);
+  }
+  void wait(OpId op) { builder_.wait(main_, op); }
+
+  /// The actions must stay where they are until `forget_actions`.
+  void run(const std::vector<Action>& actions, Portion portion = Portion::all);
+  void forget_actions() { ops_of_actions_.clear(); }
+
+  Op collective(std::string name, const Team& team, Collective op, Bytes bytes);
+  /// Among the ranks at this one's index in some stages.
+  Op collective_between(std::string name, const std::vector<int>& stages, Axis axis, Collective op, Bytes bytes);
+
+  /// A send starts as soon as its data is ready, into a buffer that the receiver has posted. Sends and receives
+  /// that have the same name are matched in order. Both do nothing within one stage.
+  void send(std::string name, int to_stage, Bytes bytes);
+  void receive(std::string name, int from_stage, Bytes bytes);
+
+ private:
+  [[nodiscard]] Exchange exchange(std::string name, int channel, CollectiveCall call) const;
+  int channel_of(const Team& team);
+  int channel_between(const std::vector<int>& stages, Axis axis);
+  Exchange message(std::string name, int from_stage, int to_stage, Bytes bytes);
+  const std::vector<Op>& ops_of(const std::vector<Action>& actions);
+
+  const ModelRunSpec& spec_;
+  const JobSpec& job_spec_;
+  const Layout& layout_;
+  int stage_;
+  ProgramBuilder builder_;
+  StreamId main_;
+  std::map<const std::vector<Action>*, std::vector<Op>> ops_of_actions_;
+};
+
+}  // namespace stepsim

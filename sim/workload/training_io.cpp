@@ -1,0 +1,88 @@
+#include "sim/workload/training_io.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace stepsim {
+namespace {
+
+/// With shuffling, the page cache serves the part of the data set that it holds.
+Transfer batch_read(const InputSpec& input, const Reference& from, double samples, const System& system) {
+  const double missed = input.dataset ? std::max(0.0, 1 - input.cache / *input.dataset) : 1;
+  const Bytes bytes = input.sample * (samples * missed);
+  const double requests = input.file ? bytes / *input.file : std::ceil(missed);
+  return {find_store(system, from), {Place::host}, bytes, requests, true, from.position};
+}
+
+int rounded_up(int count, int multiple) {
+  return (count + multiple - 1) / multiple * multiple;
+}
+
+}  // namespace
+
+void add_input(const InputSpec& input, double samples, StageWriter& writer) {
+  ProgramBuilder& builder = writer.builder();
+  std::optional<Op> read;
+  if (input.from)
+    read =
+        builder.transfer("read batch", Term::load, batch_read(input, *input.from, samples, builder.context().system));
+  const Op preprocess = builder.host_work("preprocess batch", timed_kernel(input.preprocess * samples), input.at());
+  const Bytes decoded = input.decoded.value_or(input.sample) * samples;
+
+  std::vector<Op> on_thread;
+  if (input.workers > 0 && builder.context().run.overlap) {
+    builder.program().loader = Loader{read ? read->item : none, preprocess.item, input.workers, input.prefetch};
+    builder.program().host_memory += decoded * (1.0 * input.workers * input.prefetch);
+    on_thread.push_back(builder.mark("wait for batch", OpKind::take_batch, Term::load));
+  } else {
+    if (read) on_thread.push_back(*read);
+    on_thread.push_back(preprocess);
+  }
+  for (Op& op : on_thread) {
+    op.blocks_thread = true;
+    writer.add(op);
+  }
+  if (decoded > Bytes(0)) {
+    writer.add(builder.transfer("copy batch", Term::transfer,
+                                {{Place::host}, {Place::device}, decoded, 1, input.pinned, input.at()}));
+  }
+}
+
+void add_checkpoint(const CheckpointSpec& checkpoint, Bytes bytes, StageWriter& writer) {
+  ProgramBuilder& builder = writer.builder();
+  const bool in_background = checkpoint.mode == CheckpointMode::async && builder.context().run.overlap;
+  const Place store = find_store(builder.context().system, checkpoint.to);
+  builder.program().host_memory += bytes;
+  builder.begin_checkpoint();
+  builder.wait_for_all(writer.main());
+  if (in_background) writer.add(builder.mark("wait for last checkpoint", OpKind::await_write, Term::save));
+  writer.add(builder.transfer("stage checkpoint", Term::save,
+                              {{Place::device}, {Place::host}, bytes, 1, true, checkpoint.at()}));
+  Op write =
+      builder.transfer("write checkpoint", Term::save, {{Place::host}, store, bytes, 1, true, checkpoint.to.position});
+  if (in_background) write.kind = OpKind::start_write;
+  writer.add(write);
+}
+
+StepPlan plan_steps(const TrainingSpec& spec, const RunSpec& run) {
+  constexpr int steps_for_percentiles = 40;
+  constexpr int steps_with_loader = 8;
+  StepPlan plan{0, run.jitter.any() ? steps_for_percentiles : 1};
+  if (spec.input && spec.input->workers > 0) {
+    // The queue needs time to fill, and workers that cannot keep up deliver in bursts of one batch each.
+    plan.warmup = 2 * spec.input->workers * spec.input->prefetch;
+    plan.measured = rounded_up(std::max(plan.measured, steps_with_loader), spec.input->workers);
+  }
+  if (spec.checkpoint) {
+    const int every = spec.checkpoint->every;
+    plan.checkpoint_every = every;
+    plan.warmup = std::max(plan.warmup, 1);
+    plan.measured = rounded_up(plan.measured, every);
+    if (!run.warmup) plan.checkpoint_phase = rounded_up(plan.warmup, every) - plan.warmup;
+  }
+  plan.warmup = run.warmup.value_or(plan.warmup);
+  plan.measured = run.steps.value_or(plan.measured);
+  return plan;
+}
+
+}  // namespace stepsim

@@ -1,0 +1,207 @@
+#include "sim/workload/training_stage.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+namespace stepsim {
+
+TrainingStage::TrainingStage(const TrainingPlan& plan, StageWriter& writer)
+    : plan_(plan),
+      writer_(writer),
+      builder_(writer.builder()),
+      chunks_(chunks_of(plan, writer.stage())),
+      layers_(all_layers()),
+      state_(plan.spec, writer, layers_),
+      offloaded_activations_(offload_target(builder_.context().system, plan.spec.offload.activations)) {}
+
+std::vector<TrainingStage::Chunk> TrainingStage::chunks_of(const TrainingPlan& plan, int rank) {
+  const PipelineShape& shape = plan.shape;
+  std::vector<Chunk> chunks;
+  for (int chunk = 0; chunk < shape.chunks; ++chunk) chunks.push_back({chunk * shape.ranks + rank});
+  if (plan.schedule.two_way) chunks.push_back({shape.ranks - 1 - rank, true});
+  int layers = 0;
+  for (Chunk& chunk : chunks) {
+    chunk.first_layer = layers;
+    chunk.layers = count_of(plan.stages[chunk.stage].layers);
+    chunk.gradients_left = shape.micro_batches / (plan.schedule.two_way ? 2 : 1);
+    layers += chunk.layers;
+  }
+  return chunks;
+}
+
+std::vector<const Layer*> TrainingStage::all_layers() const {
+  std::vector<const Layer*> layers;
+  for (const Chunk& chunk : chunks_) std::ranges::copy(plan_.stages[chunk.stage].layers, std::back_inserter(layers));
+  return layers;
+}
+
+double TrainingStage::share_of_input() const {
+  const bool has_first_stage = std::ranges::count(chunks_, 0, &Chunk::stage) > 0;
+  const double share = plan_.schedule.two_way ? 0.5 : 1;
+  return has_first_stage ? share : 0;
+}
+
+int TrainingStage::rank_of(const Chunk& chunk, int stage) const {
+  return chunk.reversed ? plan_.shape.ranks - 1 - stage : stage % plan_.shape.ranks;
+}
+
+std::string TrainingStage::message_name(std::string_view what, const Chunk& chunk, int boundary) {
+  return fmt::format("{} between stages {} and {}{}", what, boundary, boundary + 1, chunk.reversed ? ", reversed" : "");
+}
+
+void TrainingStage::write() {
+  state_.begin_step();
+  const std::vector<Slot> slots = plan_.schedule.slots(plan_.shape, writer_.stage());
+  for (auto slot = slots.begin(); slot != slots.end(); ++slot) {
+    if (!slot->beside_next) {
+      run(*slot);
+      continue;
+    }
+    // The two share the device from two streams, so that each computes while the other communicates.
+    const StreamId paired = builder_.stream("paired");
+    builder_.add_after(paired, writer_.main(), builder_.mark("pair"));
+    writer_.use_stream("paired");
+    run(*slot);
+    const OpId end_of_pair = writer_.add(builder_.mark("pair"));
+    writer_.use_stream("main");
+    run(*++slot);
+    writer_.wait(end_of_pair);
+  }
+  state_.finish_reducing();
+  share_gradients_between_stages();
+  state_.update();
+  if (offloaded_activations_ && offloaded_activations_->kind == Place::host)
+    builder_.program().host_memory += most_bytes_away_;
+}
+
+void TrainingStage::run(const Slot& slot) {
+  Chunk& chunk = chunks_[slot.chunk];
+  switch (slot.kind) {
+    case Slot::forward:
+      return forward(chunk);
+    case Slot::backward:
+      return backward(chunk, Portion::all);
+    case Slot::input_gradient:
+      return backward(chunk, Portion::without_weight_gradients);
+    case Slot::weight_gradient:
+      return backward(chunk, Portion::weight_gradients);
+  }
+}
+
+void TrainingStage::forward(const Chunk& chunk) {
+  const int stage = chunk.stage;
+  builder_.spend(writer_.main(), "micro-batch overhead", plan_.spec.framework.micro_batch_overhead);
+  if (stage > 0)
+    writer_.receive(message_name("activations", chunk, stage - 1), rank_of(chunk, stage - 1),
+                    plan_.stages[stage - 1].output);
+  const int end = chunk.first_layer + chunk.layers;
+  for (int index = chunk.first_layer; index < end; ++index) {
+    const Layer& layer = *layers_[index];
+    state_.acquire(index, index + 1 < end ? index + 1 : none);
+    builder_.allocate(MemoryKind::activations, layer.saved + layer.scratch);
+    writer_.run(layer.forward);
+    builder_.release(MemoryKind::activations, layer.scratch);
+    offload_activations(layer.is_output_layer ? Bytes(0) : layer.saved);
+    state_.release(index, Pass::forward);
+  }
+  offload_activations(Bytes(0));
+  if (stage + 1 < count_of(plan_.stages)) {
+    writer_.send(message_name("activations", chunk, stage), rank_of(chunk, stage + 1), plan_.stages[stage].output);
+  }
+}
+
+void TrainingStage::backward(Chunk& chunk, Portion portion) {
+  const int stage = chunk.stage;
+  const bool passes_gradient = portion != Portion::weight_gradients;
+  const bool completes = portion != Portion::without_weight_gradients;
+  if (passes_gradient && stage + 1 < count_of(plan_.stages)) {
+    writer_.receive(message_name("gradients", chunk, stage), rank_of(chunk, stage + 1), plan_.stages[stage].output);
+  }
+  const bool is_last = completes && --chunk.gradients_left == 0;
+  const auto with_backward = [&](int index) {
+    return index >= chunk.first_layer && !layers_[index]->backward.empty() ? index : none;
+  };
+  int index = with_backward(chunk.first_layer + chunk.layers - 1);
+  if (passes_gradient) fetch_activations(index);
+  for (; index != none; index = with_backward(index - 1)) {
+    const Layer& layer = *layers_[index];
+    state_.begin_gradient(index);
+    if (passes_gradient) {
+      pass_gradient(index, with_backward(index - 1), portion);
+    } else {
+      writer_.run(layer.backward, portion);
+    }
+    if (!completes) continue;
+    builder_.release(MemoryKind::activations, layer.saved);
+    state_.end_gradient(index, is_last);
+  }
+  if (completes) state_.flush();
+  if (passes_gradient && stage > 0) {
+    writer_.send(message_name("gradients", chunk, stage - 1), rank_of(chunk, stage - 1),
+                 plan_.stages[stage - 1].output);
+  }
+}
+
+void TrainingStage::pass_gradient(int index, int next, Portion portion) {
+  const Layer& layer = *layers_[index];
+  const OpId activations = std::exchange(activations_arriving_, none);
+  fetch_activations(next);
+  state_.acquire(index, next);
+  writer_.wait(activations);
+  builder_.allocate(MemoryKind::activations, layer.scratch);
+  writer_.run(layer.recompute);
+  writer_.run(layer.backward, portion);
+  builder_.release(MemoryKind::activations, layer.scratch);
+  state_.release(index, Pass::backward);
+}
+
+/// One layer's activations leave while the next layer runs, and then that must wait for them.
+void TrainingStage::offload_activations(Bytes bytes) {
+  if (!offloaded_activations_) return;
+  const OpId earlier = std::exchange(activations_leaving_, none);
+  if (bytes > Bytes(0)) {
+    const Transfer copy{.from = {Place::device},
+                        .to = *offloaded_activations_,
+                        .bytes = bytes,
+                        .position = plan_.spec.offload.at("activations")};
+    activations_leaving_ =
+        writer_.add_beside("from device", builder_.transfer("store activations", Term::transfer, copy));
+  }
+  writer_.wait(earlier);
+  builder_.release(MemoryKind::activations, std::exchange(bytes_leaving_, bytes));
+  bytes_away_ += bytes;
+  most_bytes_away_ = std::max(most_bytes_away_, bytes_away_);
+}
+
+void TrainingStage::fetch_activations(int index) {
+  if (!offloaded_activations_ || index == none || layers_[index]->is_output_layer || layers_[index]->saved == Bytes(0))
+    return;
+  const Transfer copy{.from = *offloaded_activations_,
+                      .to = {Place::device},
+                      .bytes = layers_[index]->saved,
+                      .position = plan_.spec.offload.at("activations")};
+  builder_.allocate(MemoryKind::activations, copy.bytes);
+  activations_arriving_ = writer_.add_beside("to device", builder_.transfer("fetch activations", Term::transfer, copy));
+  bytes_away_ -= copy.bytes;
+}
+
+/// Two ranks hold the same weights where the pipeline runs both ways, or where its ends share the embedding.
+void TrainingStage::share_gradients_between_stages() {
+  const int rank = writer_.stage();
+  const int mirror = plan_.shape.ranks - 1 - rank;
+  const std::vector<int> pair{std::min(rank, mirror), std::max(rank, mirror)};
+  if (plan_.schedule.two_way) {
+    // Rounded, since the two ranks add up the same layers in different orders.
+    const Bytes bytes(std::round(state_.reduced_gradients().value));
+    writer_.add(
+        writer_.collective_between("mirrored gradient all_reduce", pair, Axis::data, Collective::all_reduce, bytes));
+  } else if (plan_.model.tied_parameters > 0 && pair.front() == 0) {
+    const Bytes bytes = state_.sizes().reduced * plan_.model.tied_parameters;
+    writer_.add(
+        writer_.collective_between("embedding all_reduce", pair, Axis::pipeline, Collective::all_reduce, bytes));
+  }
+}
+
+}  // namespace stepsim

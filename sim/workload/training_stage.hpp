@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sim/workload/model_state.hpp"
+#include "sim/workload/models/model.hpp"
+#include "sim/workload/schedule.hpp"
+
+namespace stepsim {
+
+/// The model, the layout and the schedule, which combine freely.
+struct TrainingPlan {
+  const TrainingSpec& spec;
+  Layout layout;
+  const Schedule& schedule;
+  PipelineShape shape;
+  ModelLayers model;
+  std::vector<Stage> stages;  ///< Virtual ones included.
+};
+
+/// Writes the passes and the update of one pipeline rank.
+class TrainingStage {
+ public:
+  TrainingStage(const TrainingPlan& plan, StageWriter& writer);
+
+  /// Whether micro-batches enter the pipeline here, and what share of them.
+  [[nodiscard]] double share_of_input() const;
+  void write();
+
+ private:
+  struct Chunk {
+    int stage = 0;
+    bool reversed = false;  ///< Its micro-batches go from the last rank to the first.
+    int first_layer = 0;
+    int layers = 0;
+    int gradients_left = 0;
+  };
+
+  [[nodiscard]] static std::vector<Chunk> chunks_of(const TrainingPlan& plan, int rank);
+  [[nodiscard]] std::vector<const Layer*> all_layers() const;
+  [[nodiscard]] int rank_of(const Chunk& chunk, int stage) const;
+  [[nodiscard]] static std::string message_name(std::string_view what, const Chunk& chunk, int boundary);
+  void run(const Slot& slot);
+  void forward(const Chunk& chunk);
+  void backward(Chunk& chunk, Portion portion);
+  void pass_gradient(int index, int next, Portion portion);
+  void offload_activations(Bytes bytes);
+  void fetch_activations(int index);
+  void share_gradients_between_stages();
+
+  const TrainingPlan& plan_;
+  StageWriter& writer_;
+  ProgramBuilder& builder_;
+  std::vector<Chunk> chunks_;
+  std::vector<const Layer*> layers_;
+  ModelState state_;
+  std::optional<Place> offloaded_activations_;
+  OpId activations_leaving_ = none;
+  OpId activations_arriving_ = none;
+  Bytes bytes_leaving_;
+  Bytes bytes_away_;
+  Bytes most_bytes_away_;
+};
+
+}  // namespace stepsim
