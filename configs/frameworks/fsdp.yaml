@@ -1,0 +1,6 @@
+# PyTorch's first FSDP, as Composer runs it
+use: pytorch
+sharding: zero3
+bucket: 0 B  # each block is one unit
+copies_shards: false  # its flat parameters are gathered in place
+clips_gradients: true

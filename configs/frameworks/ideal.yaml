@@ -1,0 +1,2 @@
+# No overhead, and 2 + 2 + 12 bytes for each parameter
+{}

@@ -1,0 +1,7 @@
+# Megatron Core with Transformer Engine, as tuned runs set it up
+use: megatron-lm
+bucket: 160 MB  # Megatron Core: 40 million fp32 gradients
+attention: flash
+sharding: zero1  # the distributed optimizer
+sequence_parallel: true
+overlap: {data: true, parameters: true, pipeline: true}

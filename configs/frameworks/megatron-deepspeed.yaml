@@ -1,0 +1,5 @@
+# Megatron-LM's layers under DeepSpeed's pipeline and ZeRO
+use: megatron-lm
+dispatch: 15 us  # assumed
+gradients: fp16  # DeepSpeed's fp16 optimizer
+overlaps_weight_gradients: false

@@ -1,0 +1,9 @@
+# NVIDIA DGX B200: 8 B200 on NVSwitch, 8 NICs of 400 Gb/s on rails
+use: dgx-h100  # its PCIe layout and its processors are assumed to be alike
+devices: {gpu: b200}
+links:
+  nvlink: nvlink5
+  sockets: {bandwidth: 40 GB/s}  # NCCL's figure for Emerald Rapids
+library:
+  algorithms: {in-switch: {efficiency: 0.71}}  # MLE: 846 GB/s of bus bandwidth
+  protocols: {ll: {limit: 282 GB/s}}  # NCCL

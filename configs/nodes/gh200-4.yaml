@@ -1,0 +1,14 @@
+# Four GH200 joined pairwise by NVLink, with Slingshot NICs, as in Alps
+hosts:
+  cpu: {use: grace, count: 4, memory: {dram: {capacity: 120 GB}}}  # capacity assumed
+devices:
+  gpu: {use: gh200, count: 4}
+nics:
+  nic: {count: 4, power: 25 W}  # power assumed
+links:
+  nvlink: {between: [gpu, gpu], wiring: all, use: nvlink4, lanes: 6}  # assumed: a third of each GPU's links to each peer
+  c2c: {between: [gpu, cpu], use: nvlink-c2c}
+  nic_slot: {between: [nic, cpu], use: pcie4-x16}  # assumed
+  sockets: {between: [cpu, cpu], wiring: all, bandwidth: 75 GB/s, latency: 200 ns}  # assumed
+network: {topology: dragonfly, link: slingshot-11, nodes_per_router: 4}  # assumed
+library: nccl

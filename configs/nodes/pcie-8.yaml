@@ -1,0 +1,21 @@
+# A dual-root PCIe server: 8 L40S, four behind a switch on each socket
+hosts:
+  cpu: {use: epyc-7742, count: 2, memory: {dram: {capacity: 512 GiB}}}  # assumed
+devices:
+  gpu: {use: l40s, count: 8}
+switches:
+  pcie: {count: 2}  # Supermicro's dual-root layout
+nics:
+  nic: {count: 2, power: 20 W}  # assumed
+storage:
+  nvme: nvme-gen4
+links:
+  slot: {between: [gpu, pcie], use: pcie4-x16}
+  nic_slot: {between: [nic, pcie], use: pcie4-x16}
+  uplink: {between: [pcie, cpu], use: pcie4-x16}
+  sockets: {between: [cpu0, cpu1], bandwidth: 16 GB/s, latency: 200 ns}  # NCCL's figure for GPU traffic; latency assumed
+  drives: {between: [cpu0, nvme], use: pcie4-x16}  # assumed
+network: {topology: fat-tree, link: eth-200g}  # assumed
+library:
+  use: nccl
+  protocols: {ll128: null, ll: {limit: 87.7 GB/s}, simple: {hop: 4.9 us}}  # NCCL: LL128 needs NVLink

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "sim/io/scenario/load.hpp"
+
+namespace stepsim {
+
+/// How a command declares its arguments. Only main.cpp includes the parser's headers, which are slow to compile.
+class Arguments {
+ public:
+  virtual ~Arguments() = default;
+
+  /// A name without dashes is positional.
+  virtual void text(const std::string& name, std::string& target, const std::string& help,
+                    bool is_required = false) = 0;
+  virtual void repeated(const std::string& name, std::vector<std::string>& target, const std::string& help) = 0;
+  virtual void flag(const std::string& name, bool& target, const std::string& help) = 0;
+
+  void overrides(Overrides& target) {
+    repeated("--set", target.settings, "Act as if the file said key.key=value; may be repeated");
+    text("--variant", target.variant, "Apply one of the scenario's variants first");
+  }
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string examples;
+  /// Declares the arguments, and returns what to do once they are parsed.
+  std::function<void()> (*prepare)(Arguments&);
+};
+
+Command run_command();
+Command show_command();
+Command list_command();
+Command export_command();
+Command collectives_command();
+
+}  // namespace stepsim

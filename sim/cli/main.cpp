@@ -1,0 +1,90 @@
+#include <exception>
+#include <iostream>
+#include <new>
+
+#include <CLI/CLI.hpp>
+
+#include "sim/cli/command.hpp"
+#include "sim/cli/terminal.hpp"
+
+namespace stepsim {
+namespace {
+
+enum ExitCode { done = 0, other_failure = 1, bad_input = 2, cannot_run = 3, interrupted = 130 };
+
+class ParsedArguments final : public Arguments {
+ public:
+  explicit ParsedArguments(CLI::App& command) : command_(command) {}
+
+  void text(const std::string& name, std::string& target, const std::string& help, bool is_required) override {
+    command_.add_option(name, target, help)->required(is_required)->capture_default_str();
+  }
+  void repeated(const std::string& name, std::vector<std::string>& target, const std::string& help) override {
+    // A callback, since the parser would split a value in brackets at its commas.
+    command_
+        .add_option_function<std::string>(
+            name, [&target](const std::string& value) { target.push_back(value); }, help)
+        ->trigger_on_parse();
+  }
+  void flag(const std::string& name, bool& target, const std::string& help) override {
+    command_.add_flag(name, target, help);
+  }
+
+ private:
+  CLI::App& command_;
+};
+
+ExitCode parse_and_run(int argc, char** argv) {
+  CLI::App app(
+      "stepsim simulates where the time of a training step goes:\n\n"
+      "  t_step = t_load + t_host + t_transfer + t_compute + t_sync + t_save\n",
+      "stepsim");
+  app.set_version_flag("--version", STEPSIM_VERSION);
+  app.footer("Start with 'stepsim run demo'. Each command has its own --help.");
+  app.require_subcommand(0, 1);
+  const std::vector<Command> commands{run_command(), show_command(), list_command(), export_command(),
+                                      collectives_command()};
+  for (const Command& command : commands) {
+    CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
+    ParsedArguments arguments(subcommand);
+    subcommand.footer("Examples:\n" + command.examples)->callback(command.prepare(arguments));
+  }
+  if (argc > 1 && argv[1][0] != '-' && find_named(commands, argv[1]) == nullptr) {
+    throw InputError({}, "unknown command '" + std::string(argv[1]) + "'; " + suggest(argv[1], names_in(commands)));
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? done : bad_input;
+  }
+  if (app.get_subcommands().empty()) std::cout << app.help();
+  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+  return done;
+}
+
+ExitCode fail(ExitCode code, std::string_view message) {
+  std::cerr << printable(message) << '\n';
+  return code;
+}
+
+}  // namespace
+}  // namespace stepsim
+
+int main(int argc, char** argv) {
+  using namespace stepsim;
+  try {
+    return parse_and_run(argc, argv);
+  } catch (const InputError& error) {
+    return fail(bad_input, error.what());
+  } catch (const CannotRun& error) {
+    return fail(cannot_run, error.what());
+  } catch (const Interrupted& error) {
+    return fail(interrupted, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(
+        other_failure,
+        "stepsim itself ran out of memory; simulate fewer nodes, or leave out jitter so that ranks can be folded");
+  } catch (const std::exception& error) {
+    return fail(other_failure, error.what());
+  }
+}

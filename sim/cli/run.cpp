@@ -1,0 +1,58 @@
+#include <iostream>
+#include <memory>
+
+#include "sim/cli/command.hpp"
+#include "sim/cli/summary.hpp"
+#include "sim/io/files.hpp"
+#include "sim/io/result/json.hpp"
+#include "sim/io/result/result_file.hpp"
+#include "sim/study/simulate.hpp"
+
+namespace stepsim {
+namespace {
+
+struct RunOptions {
+  std::string scenario;
+  std::string output;
+  Overrides overrides;
+  bool json = false;
+};
+
+Result simulate_to_file(const Scenario& scenario, const std::string& output) {
+  ProgressLine progress;
+  const RunControl control = progress.control();
+  Result result = simulate(scenario, control);
+  control.progress("writing", 1);
+  write_result(result, output);
+  return result;
+}
+
+void run_scenario(const RunOptions& options) {
+  const Scenario scenario = load_scenario(options.scenario, options.overrides);
+  const std::string output = options.output.empty() ? scenario.name + ".h5" : options.output;
+  if (std::error_code ignored; std::filesystem::equivalent(output, options.scenario, ignored)) {
+    throw InputError({}, "the result would replace the scenario itself; name another file with -o");
+  }
+  check_writable(output);
+  const Result result = simulate_to_file(scenario, output);
+  for (const std::string& warning : result.warnings) std::cerr << "warning: " << printable(warning) << '\n';
+  std::cout << (options.json ? to_json(result) + '\n' : summary_of(result, Style()) + labelled("Result", output));
+}
+
+}  // namespace
+
+Command run_command() {
+  return {
+      "run", "Simulate a scenario, print its summary and write HDF5",
+      "  stepsim run demo\n  stepsim run demo --set system.use=dgx-b200\n  stepsim run my-job.yaml -o my-job.h5 --json",
+      [](Arguments& arguments) -> std::function<void()> {
+        const auto options = std::make_shared<RunOptions>();
+        arguments.text("SCENARIO", options->scenario, "A YAML file, or a name from 'stepsim list'", true);
+        arguments.text("-o,--output", options->output, "The result file; by default NAME.h5");
+        arguments.overrides(options->overrides);
+        arguments.flag("--json", options->json, "Print the summary as JSON");
+        return [options] { run_scenario(*options); };
+      }};
+}
+
+}  // namespace stepsim

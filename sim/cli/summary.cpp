@@ -1,0 +1,197 @@
+#include "sim/cli/summary.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "sim/core/units.hpp"
+
+namespace stepsim {
+namespace {
+
+/// The nearest of the terminal's 256 colours to those of the plots.
+constexpr EnumArray<EquationTerm, std::string_view> colours{
+    {"38;5;74", "38;5;178", "38;5;175", "38;5;36", "38;5;166", "38;5;25"}};
+
+using Phrases = std::vector<std::string>;
+
+std::string line(std::string_view label, const Phrases& phrases, std::string_view joint = ", ") {
+  return phrases.empty() ? "" : labelled(label, fmt::format("{}", fmt::join(phrases, joint)));
+}
+
+std::string percent(double fraction) {
+  return fmt::format("{:.1f}%", 100 * fraction);
+}
+
+std::string energy_text(double joules) {
+  return joules < 3.6e6 ? with_prefix(joules, "J") : with_prefix(joules / 3600, "Wh");
+}
+
+std::string equation(const JobResult& job, const Style& style) {
+  const std::size_t left_width = std::max<std::size_t>(6, pretty(job.step_time).size());
+  std::string names = fmt::format("  {:>{}}", "t_step", left_width);
+  std::string numbers = "  " + style.bold(fmt::format("{:>{}}", pretty(job.step_time), left_width));
+  for (const EquationTerm term : every<EquationTerm>()) {
+    const std::string name = fmt::format("t_{}", name_of(term));
+    const std::string number = pretty(in_equation(job.charges.exposed, term));
+    const std::size_t width = std::max(name.size(), number.size());
+    const std::string_view sign = term == EquationTerm::load ? " = " : " + ";
+    names += fmt::format("{}{}", sign, style.painted(colours[term], fmt::format("{:>{}}", name, width)));
+    numbers += fmt::format("{}{:>{}}", sign, number, width);
+  }
+  return fmt::format("{}\n{}\n\n", names, numbers);
+}
+
+std::string bars(const JobResult& job, const Style& style) {
+  constexpr int bar_width = 34;
+  const MeanCharges& charges = job.charges;
+  const auto row = [&](std::string_view name, EquationTerm term, Seconds exposed, std::string_view busy) {
+    const double share = job.step_time > Seconds(0) ? exposed / job.step_time : 0;
+    return fmt::format("  {:<16}{:>9}{:>7} {}{:>10}\n", name, pretty(exposed), percent(share),
+                       style.painted(colours[term], style.bar(share, bar_width)), busy);
+  };
+  std::string text = style.faint(fmt::format("  {:>25}{:>{}}", "exposed", "busy", bar_width + 18)) + '\n';
+  for (const EquationTerm term : every<EquationTerm>()) {
+    text += row(name_of(term), term, in_equation(charges.exposed, term), pretty(in_equation(charges.busy, term)));
+    if (term != EquationTerm::sync || charges.exposed[Term::waiting] == Seconds(0)) continue;
+    text +=
+        row("  communication", term, charges.exposed[Term::communication], pretty(charges.busy[Term::communication]));
+    text += row("  waiting", term, charges.exposed[Term::waiting], "-");
+  }
+  return text + '\n';
+}
+
+std::string throughput(const JobResult& job) {
+  if (!job.yield || job.step_time == Seconds(0)) return {};
+  Phrases phrases;
+  if (job.yield->tokens > 0) phrases.push_back(three_digits(job.yield->tokens / job.step_time.value) + " tokens/s");
+  phrases.push_back(three_digits(job.yield->samples / job.step_time.value) + " samples/s");
+  if (job.mfu) phrases.push_back("MFU " + percent(*job.mfu));
+  Phrases latency;
+  if (job.first_token) latency.push_back(pretty(*job.first_token) + " to the first token");
+  if (job.token_time) latency.push_back(pretty(*job.token_time) + " for each further one");
+  return line("Throughput", phrases) + line("Latency", latency);
+}
+
+std::string memory(const JobResult& job) {
+  const FullestDevice& fullest = job.memory;
+  if (fullest.use.total() == Bytes(0)) return {};
+  Phrases kinds;
+  for (const MemoryKind kind : every<MemoryKind>()) {
+    if (fullest.use[kind] > Bytes(0)) kinds.push_back(fmt::format("{} {}", name_of(kind), pretty(fullest.use[kind])));
+  }
+  const std::string of = fullest.capacity.limited() ? " of " + pretty(fullest.capacity) : "";
+  const std::string largest =
+      job.largest_batch ? fmt::format(". A batch of up to {} fits", with_commas(*job.largest_batch)) : "";
+  return labelled("Memory", fmt::format("{}{}{}: {}{}", pretty(fullest.use.total()), of,
+                                        fullest.fits() ? "" : " (does not fit)", fmt::join(kinds, ", "), largest));
+}
+
+std::string communication(const JobResult& job) {
+  Phrases axes;
+  for (const Axis axis : every<Axis>()) {
+    if (axis == Axis::other || job.charges.busy_by_axis[axis] == Seconds(0)) continue;
+    axes.push_back(fmt::format("{} {} exposed of {}", name_of(axis), pretty(job.charges.exposed_by_axis[axis]),
+                               pretty(job.charges.busy_by_axis[axis])));
+  }
+  std::set<std::string> choices;
+  for (const CollectiveChoice& choice : job.collectives) {
+    const bool has_choice = choice.op != Collective::send && choice.op != Collective::shift && choice.ranks > 1;
+    if (has_choice && (choice.op != Collective::barrier || choice.axis == Axis::other))
+      choices.insert(fmt::format("{} by {}", name_of(choice.op), choice.algorithm));
+  }
+  std::string text = line("By axis", axes) + line("Algorithms", {choices.begin(), choices.end()});
+  if (job.stages.empty() || job.step_time == Seconds(0)) return text;
+  Phrases bubbles;
+  for (const StageResult& stage : job.stages)
+    bubbles.push_back(fmt::format("{:.0f}%", 100 * (stage.charges.exposed[Term::waiting] / job.step_time)));
+  return text + labelled("Bubbles", fmt::format("by stage: {}", fmt::join(bubbles, " ")));
+}
+
+std::string kernels(const JobResult& job) {
+  constexpr int most_named = 3;
+  Phrases phrases;
+  for (const KernelSummary& kernel : job.kernels) {
+    if (count_of(phrases) == most_named || (kernel.flops == Flops(0) && kernel.bytes == Bytes(0))) continue;
+    const std::string intensity =
+        kernel.bytes > Bytes(0) ? fmt::format(", {} FLOP/B", three_digits(kernel.flops.value / kernel.bytes.value))
+                                : "";
+    const std::string tier = kernel.served_by.empty() ? "" : " from " + kernel.served_by;
+    phrases.push_back(fmt::format("{} ({}-bound{}{})", kernel.name, name_of(kernel.bound), intensity, tier));
+  }
+  return job.yield ? "" : line("Kernels", phrases);
+}
+
+std::string whole_run(const WholeRun& run) {
+  if (!run.duration.limited())
+    return labelled("Whole run", "it would never end: failures come faster than checkpoints");
+  Phrases phrases{fmt::format("{} for {}", pretty(run.duration), counted(run.steps, "step")),
+                  "goodput " + percent(run.goodput)};
+  if (run.failures > 0)
+    phrases.push_back(fmt::format("{} failures at {} a restart", three_digits(run.failures), pretty(run.restart)));
+  if (run.energy_j > 0) phrases.push_back(energy_text(run.energy_j));
+  if (run.cost > 0) phrases.push_back("cost " + three_digits(run.cost));
+  if (run.best_interval)
+    phrases.push_back(fmt::format("best with a checkpoint every {} (goodput {})", counted(*run.best_interval, "step"),
+                                  percent(run.best_goodput)));
+  return line("Whole run", phrases);
+}
+
+std::string heading(const JobResult& job) {
+  if (job.ranks == 0) return "Flows alone";
+  std::string text = counted(job.ranks, "rank");
+  if (!job.layout.empty()) text += fmt::format(" ({})", job.layout);
+  if (job.yield && job.yield->parameters > 0) {
+    const double count = job.yield->parameters;
+    text += fmt::format(", {}{} parameters", three_digits(count / (count < 1e9 ? 1e6 : 1e9)), count < 1e9 ? "M" : "B");
+  }
+  return job.steps() > 1 ? fmt::format("{}, mean of {}", text, counted(job.steps(), "step")) : text;
+}
+
+std::string job_summary(const JobResult& job, const Style& style) {
+  std::string text =
+      labelled("", job.name.empty() ? heading(job) : fmt::format("Job {}: {}", job.name, heading(job)), 0) + '\n';
+  text += equation(job, style) + bars(job, style) + labelled("Bottleneck", job.bottleneck) + throughput(job);
+  if (const StepPercentiles& spread = job.percentiles; spread.max > spread.p50 * 1.001) {
+    text += labelled("Step times", fmt::format("median {}, p90 {}, p99 {}, longest {}", pretty(spread.p50),
+                                               pretty(spread.p90), pretty(spread.p99), pretty(spread.max)));
+  }
+  text += memory(job) + communication(job) + kernels(job);
+  Phrases per_step;
+  if (job.energy_per_step_j > 0)
+    per_step.push_back(fmt::format("{} a step, {} on average", energy_text(job.energy_per_step_j),
+                                   pretty(Watts(job.energy_per_step_j / job.step_time.value))));
+  if (job.cost_per_step > 0) per_step.push_back(fmt::format("cost {} a step", three_digits(job.cost_per_step)));
+  text += line("Energy", per_step, "; ");
+  if (job.whole_run) text += whole_run(*job.whole_run);
+  if (job.ranks > 0) {
+    text +=
+        labelled("Simulated", fmt::format("{} of ranks, and {} of {}", counted(job.classes, "class"),
+                                          with_commas(job.simulated_steps), counted(job.warmup + job.steps(), "step")));
+  }
+  return text + line("Left ideal", job.left_ideal);
+}
+
+std::string busiest(const BusiestLink& link) {
+  constexpr int most_named = 4;
+  Phrases sharers;
+  for (const auto& [name, share] : std::span(link.shared_by).first(std::min(count_of(link.shared_by), most_named))) {
+    sharers.push_back(link.shared_by.size() == 1 ? name : fmt::format("{} {:.0f}%", name, 100 * share));
+  }
+  return labelled("Top link", fmt::format("{} to {} ({}) was {:.0f}% used, by {}", link.from, link.to, link.level,
+                                          100 * link.utilisation, list_in_words(sharers)));
+}
+
+}  // namespace
+
+std::string summary_of(const Result& result, const Style& style) {
+  std::string title = labelled("", result.description.empty() ? result.name : result.description, 0);
+  title.pop_back();
+  std::string text = style.bold(title) + '\n';
+  for (const JobResult& job : result.jobs) text += job_summary(job, style) + (result.jobs.size() > 1 ? "\n" : "");
+  return result.busiest_link ? text + busiest(*result.busiest_link) : text;
+}
+
+}  // namespace stepsim

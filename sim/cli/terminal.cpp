@@ -1,0 +1,118 @@
+#include "sim/cli/terminal.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "sim/core/error.hpp"
+#include "sim/core/names.hpp"
+
+namespace stepsim {
+namespace {
+
+using namespace std::chrono_literals;
+
+volatile std::sig_atomic_t stop_requested = 0;
+
+/// A second Ctrl-C ends the program at once.
+void request_stop(int signal) {
+  stop_requested = 1;
+  static_cast<void>(std::signal(signal, SIG_DFL));
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool is_terminal(int descriptor) {
+  return ::isatty(descriptor) != 0 && environment("TERM") != "dumb";
+}
+
+bool locale_is_utf8() {
+  for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    if (const std::string value = lower_case(environment(name)); !value.empty())
+      return value.ends_with("utf-8") || value.ends_with("utf8");
+  }
+  return false;
+}
+
+}  // namespace
+
+Style::Style() : colour_(is_terminal(STDOUT_FILENO) && environment("NO_COLOR").empty()), unicode_(locale_is_utf8()) {}
+
+std::string Style::painted(std::string_view code, std::string_view text) const {
+  return colour_ ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : std::string(text);
+}
+
+std::string Style::bar(double fraction, int width) const {
+  constexpr auto partial = spellings("", "\u258f", "\u258e", "\u258d", "\u258c", "\u258b", "\u258a", "\u2589");
+  const int per_column = unicode_ ? 8 : 1;
+  const auto filled = static_cast<int>(std::lround(std::clamp(fraction, 0.0, 1.0) * width * per_column));
+  std::string text;
+  for (int column = 0; column < filled / per_column; ++column) text += unicode_ ? "\u2588" : "#";
+  text += partial[filled % per_column];
+  return text + std::string(width - (filled + per_column - 1) / per_column, ' ');
+}
+
+std::string printable(std::string_view text) {
+  std::string clean(text);
+  std::ranges::replace_if(
+      clean, [](unsigned char letter) { return (letter < ' ' && letter != '\n') || letter == 0x7f; }, '?');
+  return clean;
+}
+
+std::string labelled(std::string_view label, std::string_view text, int indent) {
+  std::string lines = fmt::format("{:<{}}", printable(label), indent);
+  if (indent > 0 && count_of(label) >= indent) lines += ' ';
+  int column = count_of(lines);
+  std::string words = printable(text);
+  std::ranges::replace(words, '\n', ' ');
+  bool first = true;
+  for (const std::string_view word : split(trimmed(words), ' ')) {
+    const bool wraps = !first && column + 1 + count_of(word) > line_width;
+    if (wraps) lines += "\n" + std::string(column = indent, ' ');
+    if (!wraps && !first) lines += ' ';
+    lines += word;
+    column += count_of(word) + (wraps || first ? 0 : 1);
+    first = false;
+  }
+  return lines + '\n';
+}
+
+ProgressLine::ProgressLine()
+    : next_(std::chrono::steady_clock::now() + 500ms), on_terminal_(is_terminal(STDERR_FILENO)) {
+  static_cast<void>(std::signal(SIGINT, request_stop));
+}
+
+ProgressLine::~ProgressLine() {
+  clear();
+}
+
+RunControl ProgressLine::control() {
+  return {[this](const char* stage, double fraction) { show(stage, fraction); },
+          [this](const std::string& message) {
+            clear();
+            std::cerr << "note: " << printable(message) << '\n';
+          }};
+}
+
+void ProgressLine::show(const char* stage, double fraction) {
+  if (stop_requested != 0) throw Interrupted();
+  if (!on_terminal_ || std::chrono::steady_clock::now() < next_) return;
+  next_ = std::chrono::steady_clock::now() + 100ms;
+  shown_ = true;
+  std::cerr << fmt::format("\r\x1b[K{} [{}] {:.0f}%", stage, Style().bar(fraction, 40), 100 * std::min(1.0, fraction))
+            << std::flush;
+}
+
+void ProgressLine::clear() {
+  if (std::exchange(shown_, false)) std::cerr << "\r\x1b[K" << std::flush;
+}
+
+}  // namespace stepsim

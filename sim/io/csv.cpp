@@ -1,0 +1,129 @@
+#include "sim/io/csv.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "sim/core/demand.hpp"
+#include "sim/core/names.hpp"
+#include "sim/io/files.hpp"
+
+namespace stepsim {
+namespace {
+
+constexpr std::size_t largest_table = 1 << 29;
+
+std::string quoted_cell(std::string text) {
+  if (!text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos)
+    text.insert(0, 1, '\'');
+  if (text.find_first_of(",\"\n\r") == std::string::npos) return text;
+  std::string cell = "\"";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
+
+/// Appends a quoted cell that begins at `at`, and returns where its closing quote is.
+std::size_t take_quoted(std::string_view text, std::size_t at, std::string& cell) {
+  for (++at; at < text.size(); ++at) {
+    if (text[at] == '"' && !text.substr(at).starts_with("\"\"")) return at;
+    cell += text[at];
+    if (text[at] == '"') ++at;
+  }
+  return std::string_view::npos;
+}
+
+}  // namespace
+
+CsvFile::CsvFile(const std::filesystem::path& path, const Position& blame, const std::vector<std::string>& required)
+    : source_(std::make_shared<const Source>(Source{path.string()})) {
+  const std::string text = read_text(path, blame, largest_table);
+  for (const char separator : {',', ';', '\t'}) {
+    separator_ = separator;
+    if (find_header(split_rows(text), required)) return;
+  }
+  throw InputError({source_, 1, 1},
+                   fmt::format("no row names the columns {}; add such a header", list_in_words(required)));
+}
+
+std::vector<CsvFile::Row> CsvFile::split_rows(std::string_view text) const {
+  std::vector<Row> rows;
+  Row row{1, {""}};
+  const auto end_row = [&] {
+    for (std::string& cell : row.cells) cell = trimmed(cell);
+    const int next_line = row.line + 1;
+    const bool empty = std::ranges::all_of(row.cells, &std::string::empty);
+    if (!empty && !row.cells.front().starts_with('#')) rows.push_back(std::move(row));
+    row = {next_line, {""}};
+  };
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\n') {
+      end_row();
+    } else if (text[at] == separator_) {
+      row.cells.emplace_back();
+    } else if (text[at] == '"' && trimmed(row.cells.back()).empty()) {
+      at = take_quoted(text, at, row.cells.back());
+      if (at == std::string_view::npos)
+        throw InputError({source_, row.line, count_of(row.cells)}, "this quote is never closed");
+    } else {
+      row.cells.back() += text[at];
+    }
+  }
+  end_row();
+  return rows;
+}
+
+bool CsvFile::find_header(std::vector<Row> rows, const std::vector<std::string>& required) {
+  for (auto row = rows.begin(); row != rows.end(); ++row) {
+    header_ = *row;
+    for (std::string& name : header_.cells) name = lower_case(name);
+    if (std::ranges::any_of(required, [&](const std::string& name) { return column(name) == none; })) continue;
+    while (header_.cells.back().empty()) header_.cells.pop_back();
+    rows_.assign(std::make_move_iterator(row + 1), std::make_move_iterator(rows.end()));
+    for (Row& body : rows_) {
+      while (body.cells.size() > header().size() && body.cells.back().empty()) body.cells.pop_back();
+      if (body.cells.size() > header().size()) {
+        throw InputError({source_, body.line, 1},
+                         fmt::format("this row has {} cells, but the header has {}; write numbers without "
+                                     "commas",
+                                     body.cells.size(), header().size()));
+      }
+      body.cells.resize(header().size());
+    }
+    return true;
+  }
+  return false;
+}
+
+int CsvFile::column(std::string_view name) const {
+  const auto found = std::ranges::find(header(), name);
+  return found == header().end() ? none : static_cast<int>(found - header().begin());
+}
+
+std::string CsvFile::numeric_text(int row, int column) const {
+  std::string cell = text(row, column);
+  if (separator_ == ';') std::ranges::replace(cell, ',', '.');
+  return cell;
+}
+
+void write_csv(const Table& table, std::ostream& out) {
+  fmt::memory_buffer line;
+  const auto end_line = [&] {
+    line[line.size() - 1] = '\n';
+    out.write(line.data(), static_cast<std::streamsize>(line.size()));
+    line.clear();
+  };
+  for (const Column& column : table.columns())
+    fmt::format_to(std::back_inserter(line), "{},", quoted_cell(column.name));
+  if (line.size() > 0) end_line();
+  for (std::size_t row = 0; row < table.rows() && out; ++row) {
+    for (const Column& column : table.columns()) {
+      if (column.type == Column::Type::real) fmt::format_to(std::back_inserter(line), "{},", column.reals[row]);
+      if (column.type == Column::Type::integer) fmt::format_to(std::back_inserter(line), "{},", column.integers[row]);
+      if (column.type == Column::Type::text)
+        fmt::format_to(std::back_inserter(line), "{},", quoted_cell(column.labels[column.integers[row]]));
+    }
+    end_line();
+  }
+}
+
+}  // namespace stepsim

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "sim/core/error.hpp"
+#include "sim/result/table.hpp"
+
+namespace stepsim {
+
+/// A table as spreadsheets save it: with commas, semicolons or tabs, and perhaps a title or empty rows.
+class CsvFile {
+ public:
+  /// The header is the first row that has all the `required` columns, in any letter case.
+  CsvFile(const std::filesystem::path& path, const Position& blame, const std::vector<std::string>& required);
+
+  [[nodiscard]] int rows() const { return static_cast<int>(rows_.size()); }
+  [[nodiscard]] const std::vector<std::string>& header() const { return header_.cells; }
+  [[nodiscard]] Position header_position() const { return {source_, header_.line, 1}; }
+  /// `none` if there is no such column.
+  [[nodiscard]] int column(std::string_view name) const;
+
+  [[nodiscard]] const std::string& text(int row, int column) const { return rows_[row].cells[column]; }
+  /// The cell with a decimal point, even if the file has decimal commas.
+  [[nodiscard]] std::string numeric_text(int row, int column) const;
+  [[nodiscard]] Position position(int row, int column) const { return {source_, rows_[row].line, column + 1}; }
+
+ private:
+  struct Row {
+    int line = 0;
+    std::vector<std::string> cells;
+  };
+
+  [[nodiscard]] std::vector<Row> split_rows(std::string_view text) const;
+  bool find_header(std::vector<Row> rows, const std::vector<std::string>& required);
+
+  std::shared_ptr<const Source> source_;
+  char separator_ = ',';
+  Row header_;
+  std::vector<Row> rows_;
+};
+
+/// Text that a spreadsheet would take for a formula gets an apostrophe in front.
+void write_csv(const Table& table, std::ostream& out);
+
+}  // namespace stepsim

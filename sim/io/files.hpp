@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "sim/core/error.hpp"
+
+namespace stepsim {
+
+/// A text file's content as UTF-8, whether it was saved so, with a byte-order mark, or as UTF-16.
+/// `blame` is where the path was given.
+std::string read_text(const std::filesystem::path& path, const Position& blame, std::size_t most_bytes);
+
+/// Throws unless a file could be written there, so that a long run does not end in vain.
+void check_writable(const std::filesystem::path& path);
+
+/// Writes beside the file and then renames, so that a crash or a full disk leaves the older file as it was.
+void write_atomically(const std::filesystem::path& path, std::string_view content);
+
+/// A path as the file at `position` means it.
+std::filesystem::path resolve_path(std::string_view path, const Position& position);
+
+}  // namespace stepsim

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "sim/result/result.hpp"
+
+namespace stepsim {
+
+/// docs/results.md describes the format.
+inline constexpr int result_format_version = 1;
+
+/// Leaves either the whole new file or the older one.
+void write_result(const Result& result, const std::filesystem::path& path);
+
+/// One of the file's tables, or `breakdown`, which has a row for each step and rank. An empty `job` means the top one.
+Table read_table(const std::filesystem::path& path, const std::string& name, const std::string& job = {});
+
+}  // namespace stepsim

@@ -1,0 +1,108 @@
+#include "sim/io/scenario/keys.hpp"
+
+#include <fmt/format.h>
+
+namespace stepsim {
+
+Keys::Keys(Tree& tree, std::string_view title, std::string_view kinds, Inheritance& inheritance)
+    : title_(title), tree_(&tree), inheritance_(&inheritance) {
+  inheritance.expand(tree, kinds);
+  if (!tree.is(Tree::Kind::mapping)) {
+    throw InputError(
+        tree.position,
+        fmt::format(
+            "this takes a mapping with the keys of '{}', such as {{key: value}}; 'stepsim list --keys' has them",
+            title));
+  }
+}
+
+Keys::Keys(std::string_view title, std::deque<SectionReference>& reference)
+    : title_(title), reference_(&reference), listed_(&reference.emplace_back(SectionReference{std::string(title)})) {}
+
+bool Keys::given_as(std::string_view name, Tree::Kind kind) const {
+  return listing() || (tree_->find(name) != nullptr && tree_->find(name)->is(kind));
+}
+
+void Keys::default_to(std::string_view name, std::string_view entry) {
+  if (!listing() && peek(name) == nullptr) tree_->set(name, Tree::scalar(std::string(entry), tree_->position));
+}
+
+Tree* Keys::raw(std::string_view name, std::string_view type, std::string_view help) {
+  if (!listing()) return take(name);
+  note(name, std::string(type), "", help);
+  return nullptr;
+}
+
+Tree* Keys::take(std::string_view name, bool is_required) {
+  declared_.push_back(name);
+  Tree* found = tree_->find(name);
+  if (found == nullptr && is_required && missing_.empty()) missing_ = name;
+  return found;
+}
+
+std::vector<Tree::Entry*> Keys::take_named(std::string_view name) {
+  Tree* tree = take(name);
+  if (tree == nullptr) return {};
+  if (tree->is(Tree::Kind::mapping)) inheritance_->expand(*tree, "");
+  if (!tree->is(Tree::Kind::mapping)) {
+    throw InputError(
+        tree->position,
+        fmt::format("'{}' takes a mapping from names of your choice to their keys, such as {{first: {{}}}}", name));
+  }
+  std::vector<Tree::Entry*> entries;
+  for (Tree::Entry& entry : tree->entries) {
+    if (entry.name.empty() || entry.name.find_first_of("./") != std::string::npos) {
+      throw InputError(entry.position, fmt::format("'{}' cannot be a name; leave out dots and slashes", entry.name));
+    }
+    if (!entry.value.is(Tree::Kind::null)) entries.push_back(&entry);
+  }
+  std::ranges::sort(entries, {}, &Tree::Entry::name);
+  return entries;
+}
+
+std::span<Tree> Keys::take_items(std::string_view name) {
+  Tree* tree = take(name);
+  if (tree == nullptr) return {};
+  if (!tree->is(Tree::Kind::list))
+    throw InputError(tree->position, fmt::format("'{}' takes a list; begin each item with '- '", name));
+  return tree->items;
+}
+
+/// A misspelt key is reported before the key that it leaves missing.
+Places Keys::finish() {
+  std::vector<Places::Key> stated;
+  for (const Tree::Entry& entry : tree_->entries) {
+    if (std::ranges::find(declared_, entry.name) == declared_.end()) {
+      const bool lacks_space = entry.name.find(':') != std::string::npos;
+      throw InputError(entry.position,
+                       fmt::format("unknown key '{}' in {}; {}", entry.name, title_,
+                                   lacks_space ? "put a space after the colon"
+                                               : suggest(entry.name, {declared_.begin(), declared_.end()})));
+    }
+    if (!entry.value.is(Tree::Kind::null)) stated.emplace_back(entry.name, entry.position);
+  }
+  if (!missing_.empty()) throw InputError(tree_->position, fmt::format("this {} needs the key '{}'", title_, missing_));
+  Places places(tree_->position, std::move(stated));
+  for (const std::vector<std::string_view>& alternatives : alternative_keys()) {
+    std::string_view first;
+    for (const std::string_view key : alternatives) {
+      if (!places.states(key)) continue;
+      if (!first.empty())
+        throw InputError(places(key), fmt::format("'{}' and '{}' are alternatives; keep one of them", first, key));
+      first = key;
+    }
+  }
+  return places;
+}
+
+void Keys::note(std::string_view name, std::string type, std::string by_default, std::string_view help) {
+  listed_->keys.push_back({std::string(name), std::move(type), std::move(by_default), std::string(help)});
+}
+
+std::string Keys::link_to(std::string_view title) {
+  std::string anchor(title);
+  std::ranges::replace(anchor, ' ', '-');
+  return fmt::format("[{}](#{})", title, lower_case(anchor));
+}
+
+}  // namespace stepsim

@@ -1,0 +1,161 @@
+#include "sim/io/scenario/load.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/io/hugging_face.hpp"
+#include "sim/io/scenario/sections.hpp"
+#include "sim/io/yaml/catalog.hpp"
+
+namespace stepsim {
+namespace {
+
+struct Document {
+  Tree tree;
+  std::string name;
+  std::string_view kind;  ///< Of a catalog entry.
+  std::string_view description;
+};
+
+Document open_document(const std::string& name_or_path, std::string_view kinds) {
+  const std::filesystem::path path(name_or_path);
+  std::error_code ignored;
+  const bool is_file = std::filesystem::exists(path, ignored) && !std::filesystem::is_directory(path, ignored);
+  const CatalogEntry* entry = is_file ? nullptr : find_named(catalog(), name_or_path);
+  if (entry != nullptr) return {entry->parse(), name_or_path, entry->kind, entry->description()};
+  if (!is_file && !path.has_parent_path() && !name_or_path.ends_with(".yaml")) {
+    throw InputError({}, fmt::format("'{}' is neither a file nor a bundled name; {}", name_or_path,
+                                     suggest(name_or_path, catalog_names(kinds))));
+  }
+  return {read_yaml_file(path, {}), path.stem().string()};
+}
+
+void apply_variant(Tree& tree, const std::string& name, Inheritance& inheritance) {
+  Tree copy = tree;
+  Scenario plain;
+  Keys::read(copy, plain, scenario_section, inheritance);
+  const VariantSpec* variant = find_named(plain.variants, name);
+  if (variant == nullptr)
+    throw InputError(plain.at("variants"),
+                     fmt::format("no variant is called '{}'; {}", name, suggest(name, names_in(plain.variants))));
+  for (const std::string& setting : variant->settings) inheritance.apply_setting(tree, setting);
+}
+
+void check_jobs(const WorkloadSpec& workload) {
+  const auto check = [](const JobSpec& job, bool has_other_work) {
+    if (job.has_steps()) return;
+    if (job.flows.empty() && !has_other_work)
+      throw InputError(job.at(), "there is nothing to run; add 'ops', 'training', 'inference' or 'flows'");
+    for (const std::string_view key : {"placement", "collectives", "graph"}) {
+      if (job.at.states(key))
+        throw InputError(job.at(key),
+                         fmt::format("'{}' has no effect here; put it beside 'ops', 'training' or 'inference'", key));
+    }
+  };
+  check(workload, !workload.jobs.empty());
+  for (const JobSpec& job : workload.jobs) check(job, false);
+}
+
+void warn_of_idle_run_keys(Scenario& scenario) {
+  const WorkloadSpec& workload = scenario.workload;
+  if (workload.has_steps() || std::ranges::any_of(workload.jobs, &JobSpec::has_steps)) return;
+  for (const std::string_view key : {"steps", "warmup", "overlap", "jitter"}) {
+    if (scenario.run.at.states(key))
+      scenario.warnings.add(scenario.run.at(key), fmt::format("'{}' has no effect on flows alone", key));
+  }
+}
+
+template <class Spec>
+Spec checked(Tree& tree, const Section<Spec>& section, Inheritance& inheritance) {
+  Spec spec;
+  Keys::read(tree, spec, section, inheritance);
+  return spec;
+}
+
+/// A file does not say what it is, so this goes by its keys.
+std::string_view kind_of_file(Tree tree, Inheritance& inheritance) {
+  inheritance.expand(tree, "any");
+  const std::vector<std::pair<std::string_view, std::string_view>> signs{
+      {"system", "scenarios"}, {"workload", "scenarios"}, {"layers", "models"},   {"convolutions", "models"},
+      {"cores", "hosts"},      {"peak", "devices"},       {"bandwidth", "links"}, {"dispatch", "frameworks"}};
+  for (const auto& [key, kind] : signs) {
+    if (tree.find(key) != nullptr) return kind;
+  }
+  return "nodes";
+}
+
+}  // namespace
+
+Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides) {
+  if (!tree.is(Tree::Kind::mapping))
+    throw InputError(tree.position,
+                     "a scenario is a mapping with the keys 'system' and 'workload'; 'stepsim show demo' prints one");
+  Scenario scenario{.name =
+                        overrides.variant.empty() ? std::move(name) : fmt::format("{}-{}", name, overrides.variant)};
+  Inheritance inheritance(scenario.warnings);
+  if (!overrides.variant.empty()) apply_variant(tree, overrides.variant, inheritance);
+  for (const std::string& setting : overrides.settings) inheritance.apply_setting(tree, setting);
+  Keys::read(tree, scenario, scenario_section, inheritance);
+  check_jobs(scenario.workload);
+  warn_of_idle_run_keys(scenario);
+  tree.erase("variants");  // They are settings on the file as it was written.
+  scenario.resolved_text = to_yaml(tree);
+  return scenario;
+}
+
+Scenario load_scenario(const std::string& name_or_path, const Overrides& overrides) {
+  Document document = open_document(name_or_path, "scenarios");
+  if (!document.kind.empty() && document.kind != "scenarios") {
+    throw InputError({}, fmt::format("'{}' is one of the catalog's {}, and not a scenario; 'stepsim list' shows those",
+                                     name_or_path, document.kind));
+  }
+  Scenario scenario = read_scenario(std::move(document.tree), document.name, overrides);
+  if (scenario.description.empty()) scenario.description = document.description;
+  return scenario;
+}
+
+Description load_description(const std::string& name_or_path, const Overrides& overrides) {
+  Document document = open_document(name_or_path, "");
+  Tree& tree = document.tree;
+  Warnings warnings;
+  Inheritance inheritance(warnings);
+  if (is_hugging_face_config(tree)) tree = model_from_hugging_face(tree, warnings);
+  const std::string_view kind = document.kind.empty() ? kind_of_file(tree, inheritance) : document.kind;
+  if (kind == "scenarios") {
+    Scenario scenario = read_scenario(std::move(tree), document.name, overrides);
+    return {std::move(scenario.resolved_text), std::move(scenario.system), scenario.run.seed};
+  }
+  if (!overrides.variant.empty()) throw InputError({}, "only a scenario has variants");
+  for (std::string_view setting : overrides.settings) {
+    // So that one spelling serves for a system and for a scenario that has it.
+    if (kind == "nodes" && setting.starts_with("system.")) setting.remove_prefix(std::string_view("system.").size());
+    inheritance.apply_setting(tree, setting);
+  }
+  Description description;
+  if (kind == "nodes") description.system = checked(tree, system_section, inheritance);
+  if (kind == "devices") checked(tree, device_section, inheritance);
+  if (kind == "hosts") checked(tree, host_section, inheritance);
+  if (kind == "links") checked(tree, cable_section, inheritance);
+  if (kind == "storage") checked(tree, store_section, inheritance);
+  if (kind == "shared-storage") checked(tree, shared_store_section, inheritance);
+  if (kind == "libraries") checked(tree, library_section, inheritance);
+  if (kind == "models") checked(tree, model_section, inheritance);
+  if (kind == "frameworks") checked(tree, framework_section, inheritance);
+  description.text = to_yaml(tree);
+  return description;
+}
+
+std::string key_reference() {
+  std::deque<SectionReference> sections;
+  Keys::list(scenario_section, sections);
+  std::string text =
+      "# Keys\n\nEvery key of a scenario, as `stepsim list --keys` prints it. [Scenarios](scenarios.md) explains "
+      "units, `use` and\n`--set`.\n";
+  for (const SectionReference& section : sections) {
+    text += fmt::format("\n## {}\n\n| Key | Type | Default | Meaning |\n|---|---|---|---|\n", section.name);
+    for (const SectionReference::Key& key : section.keys)
+      text += fmt::format("| `{}` | {} | {} | {} |\n", key.name, key.type, key.by_default, key.help);
+  }
+  return text;
+}
+
+}  // namespace stepsim

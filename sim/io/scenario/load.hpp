@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/io/yaml/tree.hpp"
+#include "sim/scenario/scenario.hpp"
+
+namespace stepsim {
+
+/// Changes to a file as it is read.
+struct Overrides {
+  std::string variant;
+  std::vector<std::string> settings;  ///< Each like `system.nodes=4`. They come after the variant's.
+};
+
+/// A file, or the name of a bundled scenario.
+Scenario load_scenario(const std::string& name_or_path, const Overrides& overrides = {});
+
+/// For a scenario that is already parsed.
+Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides = {});
+
+/// Anything that the catalog or a file can hold, checked and with every `use` applied.
+struct Description {
+  std::string text;
+  std::optional<SystemSpec> system;  ///< If it is a system or a scenario.
+  int seed = 0;
+};
+
+Description load_description(const std::string& name_or_path, const Overrides& overrides = {});
+
+/// Every key, with its type, default and meaning, as Markdown.
+std::string key_reference();
+
+}  // namespace stepsim

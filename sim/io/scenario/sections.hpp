@@ -1,0 +1,34 @@
+#pragma once
+
+#include "sim/io/scenario/keys.hpp"
+#include "sim/scenario/scenario.hpp"
+
+// The sections that one file of keys declares and another refers to.
+
+namespace stepsim {
+
+extern const Section<Scenario> scenario_section;
+extern const Section<SystemSpec> system_section;
+extern const Section<DeviceSpec> device_section;
+extern const Section<HostSpec> host_section;
+extern const Section<StoreSpec> store_section;
+extern const Section<StoreSpec> shared_store_section;
+extern const Section<CableSpec> cable_section;
+extern const Section<LinkSpec> link_section;
+extern const Section<PartSpec> nic_section;
+extern const Section<SwitchSpec> switch_section;
+extern const Section<LibrarySpec> library_section;
+extern const Section<OpSpec> op_section;
+extern const Section<SparsitySpec> sparsity_section;
+extern const Section<ModelSpec> model_section;
+extern const Section<FrameworkSpec> framework_section;
+extern const Section<TrainingSpec> training_section;
+extern const Section<InferenceSpec> inference_section;
+
+/// The keys `count`, `price` and a constant `power`, which most parts have.
+void declare_plain_part(Keys& keys, PartSpec& part);
+
+/// `auto` and the names of the collective algorithms.
+Rule algorithm_rule();
+
+}  // namespace stepsim

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/io/yaml/tree.hpp"
+
+namespace stepsim {
+
+/// A file of configs/ or scenarios/, compiled into the program.
+struct BundledFile {
+  std::string_view path;
+  std::string_view text;
+};
+
+const std::vector<BundledFile>& bundled_files();
+
+struct CatalogEntry {
+  std::string_view name;  ///< The file's, without its ending.
+  std::string_view kind;  ///< Its folder in configs/, or "scenarios".
+  BundledFile file;
+
+  /// The comment on its first line.
+  [[nodiscard]] std::string_view description() const;
+  [[nodiscard]] Tree parse() const;
+};
+
+const std::vector<CatalogEntry>& catalog();
+
+/// The names of the entries of some kinds, which are separated by spaces. An empty list means all.
+std::vector<std::string> catalog_names(std::string_view kinds = {});
+
+}  // namespace stepsim

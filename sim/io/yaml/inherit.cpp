@@ -1,0 +1,208 @@
+#include "sim/io/yaml/inherit.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include <fmt/format.h>
+
+#include "sim/core/units.hpp"
+#include "sim/io/files.hpp"
+#include "sim/io/hugging_face.hpp"
+#include "sim/io/yaml/catalog.hpp"
+#include "sim/system/topology.hpp"
+
+namespace stepsim {
+namespace {
+
+using Kind = Tree::Kind;
+
+/// Where a part or a link sits stays the same when it is swapped for another.
+constexpr std::array<std::string_view, 4> placing_keys{"count", "between", "pairs", "wiring"};
+
+/// A word or a path, as opposed to an amount such as `1000 TFLOP/s`.
+bool is_name(const Tree& tree) {
+  const bool is_file = tree.text.ends_with(".yaml") || tree.text.ends_with(".yml") || tree.text.ends_with(".json");
+  return tree.is(Kind::scalar) && !tree.text.empty() &&
+         (is_file || std::isdigit(static_cast<unsigned char>(tree.text.front())) == 0);
+}
+
+Tree as_use(const Tree& name) {
+  Tree mapping = Tree::mapping(name.position);
+  mapping.set("use", name);
+  return mapping;
+}
+
+/// Drops the keys of `base` that a new value of `key` makes obsolete.
+void drop_obsolete(Tree& base, std::string_view key, const Tree& value) {
+  if (value.is(Kind::null)) return;
+  for (const std::vector<std::string_view>& alternatives : alternative_keys()) {
+    if (std::ranges::count(alternatives, key) == 0) continue;
+    for (const std::string_view other : alternatives) {
+      if (other != key) base.erase(other);
+    }
+  }
+  if (key == "pairs") base.erase("wiring");
+  if (const TopologyKind* kind = key == "topology" ? find_named(topology_kinds(), value.text) : nullptr) {
+    std::erase_if(base.entries, [&](const Tree::Entry& entry) {
+      return !kind->takes(entry.name) ||
+             (entry.name == "routing" && entry.value.text == "dmodk" && !kind->takes("spines"));
+    });
+  }
+}
+
+Tree laid_over(Tree base, const Tree& own);
+
+Tree merged_value(Tree base, Tree own) {
+  if (base.is(Kind::mapping) && is_name(own)) own = as_use(own);
+  if (!own.is(Kind::mapping)) return own;
+  if (is_name(base)) base = as_use(base);
+  if (!base.is(Kind::mapping)) return own;
+  if (own.find("use") != nullptr) {
+    std::erase_if(base.entries,
+                  [](const Tree::Entry& entry) { return std::ranges::count(placing_keys, entry.name) == 0; });
+  }
+  return laid_over(std::move(base), own);
+}
+
+/// A `null` stays in the result, so that it also removes the key from whatever `base` itself uses.
+Tree laid_over(Tree base, const Tree& own) {
+  base.position = own.position;
+  for (const Tree::Entry& entry : own.entries) drop_obsolete(base, entry.name, entry.value);
+  for (const Tree::Entry& entry : own.entries) {
+    const auto inherited = std::ranges::find(base.entries, entry.name, &Tree::Entry::name);
+    if (inherited == base.entries.end()) {
+      base.entries.push_back(entry);
+    } else {
+      *inherited = {entry.name, entry.position, merged_value(std::move(inherited->value), entry.value)};
+    }
+  }
+  return base;
+}
+
+std::string_view home_of(std::string_view kind) {
+  const std::map<std::string_view, std::string_view> homes{{"devices", "system.devices"},
+                                                           {"hosts", "system.hosts"},
+                                                           {"links", "system.links or network.link"},
+                                                           {"nodes", "system"},
+                                                           {"storage", "system.storage"},
+                                                           {"shared-storage", "system.shared_storage"},
+                                                           {"libraries", "system.library"},
+                                                           {"models", "model"},
+                                                           {"frameworks", "framework"}};
+  return homes.contains(kind) ? homes.at(kind) : "the top of a file";
+}
+
+Tree& item_of(Tree& list, std::string_view key, const Position& position) {
+  std::vector<std::string> names;
+  for (Tree& item : list.items) {
+    const Tree* name = item.find("name");
+    if (name != nullptr && name->text == key) return item;
+    if (name != nullptr) names.push_back(name->text);
+  }
+  const double index = parse_number(key).value_or(-1);
+  if (index >= 0 && index < count_of(list.items) && index == static_cast<int>(index))
+    return list.items[static_cast<int>(index)];
+  throw InputError(position, fmt::format("the list has no item '{}'; give an index below {}{}", key, list.items.size(),
+                                         names.empty() ? "" : ", or a name: " + suggest(key, names)));
+}
+
+}  // namespace
+
+const std::vector<std::vector<std::string_view>>& alternative_keys() {
+  static const std::vector<std::vector<std::string_view>> table{{"between", "pairs"},
+                                                                {"oversubscription", "spines"},
+                                                                {"ops", "training", "inference", "jobs"},
+                                                                {"time", "flops"},
+                                                                {"time", "bytes"},
+                                                                {"part", "link"},
+                                                                {"tokens", "samples"},
+                                                                {"layers", "convolutions"}};
+  return table;
+}
+
+void Inheritance::expand(Tree& tree, std::string_view kinds) {
+  if (is_name(tree)) tree = as_use(tree);
+  const Tree* name = tree.find("use");
+  if (name == nullptr) return tree.erase("use");
+  if (!name->is(Kind::scalar)) throw InputError(name->position, "'use' takes one catalog name or path");
+  std::string identity;
+  Tree base = load(*name, kinds, identity);
+  constexpr int longest_chain = 32;
+  if (std::ranges::count(in_use_, identity) > 0 || count_of(in_use_) > longest_chain) {
+    throw InputError(name->position, fmt::format("'{}' ends up using itself; remove one 'use'", name->text));
+  }
+  in_use_.push_back(identity);
+  expand(base, kinds);
+  in_use_.pop_back();
+  tree.erase("use");
+  tree = laid_over(std::move(base), tree);
+}
+
+Tree Inheritance::load(const Tree& name, std::string_view kinds, std::string& identity) {
+  if (const CatalogEntry* entry = find_named(catalog(), name.text)) {
+    if (kinds != "any" && std::ranges::count(split(kinds, ' '), entry->kind) == 0) {
+      throw InputError(name.position, fmt::format("'{}' is one of the catalog's {}, and belongs under {}", name.text,
+                                                  entry->kind, home_of(entry->kind)));
+    }
+    identity = entry->file.path;
+    if (!loaded_.contains(identity)) loaded_[identity] = entry->parse();
+    return loaded_[identity];
+  }
+  std::filesystem::path path = resolve_path(name.text, name.position);
+  std::error_code ignored;
+  const bool looks_like_path = name.text.find('/') != std::string::npos || name.text.ends_with(".yaml") ||
+                               name.text.ends_with(".yml") || name.text.ends_with(".json");
+  if (!looks_like_path && !std::filesystem::exists(path, ignored)) {
+    if (kinds.empty())
+      throw InputError(name.position,
+                       fmt::format("this takes a mapping of keys, or the path of a file, and not '{}'", name.text));
+    throw InputError(name.position, fmt::format("the catalog has no '{}'; {}", name.text,
+                                                suggest(name.text, catalog_names(kinds == "any" ? "" : kinds))));
+  }
+  if (std::filesystem::is_directory(path, ignored)) path /= "config.json";
+  identity = std::filesystem::weakly_canonical(path, ignored).string();
+  if (!loaded_.contains(identity)) {
+    Tree tree = read_yaml_file(path, name.position);
+    if (!tree.is(Kind::mapping))
+      throw InputError(name.position, fmt::format("'{}' holds no mapping of keys", name.text));
+    loaded_[identity] = is_hugging_face_config(tree) ? model_from_hugging_face(tree, warnings_) : std::move(tree);
+  }
+  return loaded_[identity];
+}
+
+void Inheritance::apply_setting(Tree& root, std::string_view setting) {
+  const Source source{fmt::format("--set {}", setting), root.position.source->folder};
+  const std::size_t equals = setting.find('=');
+  const std::vector<std::string_view> path = split(trimmed(setting.substr(0, equals)), '.');
+  if (equals == std::string_view::npos || std::ranges::any_of(path, &std::string_view::empty) || path.size() > 32) {
+    throw InputError({std::make_shared<const Source>(source)},
+                     "write a setting as key.key=value, such as system.nodes=4");
+  }
+  assign(root, root, path, parse_yaml(std::string(setting.substr(equals + 1)), source, false));
+}
+
+/// `inherited` is the same place with all that it inherits, where a list may be that the file does not have itself.
+void Inheritance::assign(Tree& tree, Tree inherited, std::vector<std::string_view> path, const Tree& value) {
+  const std::string_view key = path.front();
+  path.erase(path.begin());
+  if (tree.is(Kind::list)) {
+    Tree& item = item_of(tree, key, value.position);
+    if (path.empty()) {
+      item = value;
+      return;
+    }
+    return assign(item, item, path, value);
+  }
+  if (!tree.is(Kind::mapping)) tree = is_name(tree) ? as_use(tree) : Tree::mapping(value.position);
+  if (path.empty()) {
+    drop_obsolete(tree, key, value);
+    tree.set(key, value);
+    return;
+  }
+  if (inherited.is(Kind::mapping) || is_name(inherited)) expand(inherited, "any");
+  Tree below = inherited.find(key) != nullptr ? *inherited.find(key) : Tree();
+  if (tree.find(key) == nullptr) tree.set(key, below.is(Kind::list) ? below : Tree::mapping(value.position));
+  assign(*tree.find(key), std::move(below), path, value);
+}
+
+}  // namespace stepsim
