@@ -1,0 +1,142 @@
+"""Opens a result file."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any, Self
+
+import h5py
+import numpy as np
+import pandas as pd
+
+from stepsim._errors import ResultError, reading
+from stepsim._times import TERMS, Times
+
+_NEWEST_FORMAT = 1
+
+
+class Result:
+    """One run, or one job of a run. `load` makes it.
+
+    It keeps the file open, so it stays valid when a later run replaces that file. With several jobs, the
+    attributes describe the same job as the top level of the summary does, and `jobs` has them all.
+    """
+
+    summary: dict[str, Any]
+    """What `stepsim run --json` prints; for one of `jobs`, its part of that."""
+    scenario: str
+    """The resolved scenario, as YAML that `stepsim run` takes."""
+    breakdown: Times
+    """Exposed time. A rank's six terms add up to the time of the step."""
+    busy: Times
+    """How long each kind of work ran, hidden or not."""
+    sync: Times
+    """The breakdown's `sync`, split into `communication` and `waiting`."""
+    jobs: dict[str, Result]
+    """The jobs by name; empty unless the scenario has `jobs`."""
+
+    def __init__(self, path: Path, group: h5py.Group, summary: dict[str, Any], scenario: str) -> None:
+        self._path = path
+        self._group = group
+        self.summary = summary
+        self.scenario = scenario
+        self.breakdown = Times(path, group["breakdown"], TERMS)
+        self.busy = Times(path, group["busy"], TERMS)
+        self.sync = Times(path, group["sync"], ("communication", "waiting"))
+        self.jobs = {
+            name: Result(path, group["jobs"][name], part, scenario) for name, part in summary.get("jobs", {}).items()
+        }
+
+    @property
+    def step_times(self) -> pd.Series[float]:
+        """The seconds that each measured step took."""
+        return self.table("steps")["time"].rename_axis("step")
+
+    @property
+    def tables(self) -> list[str]:
+        """The names that `table` takes."""
+        return sorted(self._table_groups())
+
+    def table(self, name: str) -> pd.DataFrame:
+        """A stored table, with its text as categoricals, and the units of its columns in `attrs["units"]`."""
+        groups = self._table_groups()
+        if name not in groups:
+            raise KeyError(f"no table is called '{name}'; there are {', '.join(sorted(groups))}")
+        with reading(self._path, self._group):
+            return _read_table(groups[name])
+
+    def close(self) -> None:
+        """Closes the file, for all of its jobs. Frames that have been read stay valid."""
+        if self._group:
+            self._group.file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<stepsim.Result {self._path}: ranks={self.summary['ranks']}, steps={self.summary['steps']}>"
+
+    def _table_groups(self) -> dict[str, h5py.Group]:
+        """The job's own tables, and those that all jobs share, such as the links."""
+        with reading(self._path, self._group):
+            children = {name: parent[name] for parent in (self._group.file, self._group) for name in parent}
+            return {name: child for name, child in children.items() if "columns" in child.attrs}
+
+
+def load(path: str | os.PathLike[str]) -> Result:
+    """Opens a file that `stepsim run` wrote, or raises `ResultError` to say why it cannot."""
+    path = Path(path)
+    file = _open(path)
+    try:
+        with reading(path, file):
+            _check_format(path, file)
+            return Result(path, file, json.loads(file["summary"][()]), _text(file["scenario"][()]))
+    except ResultError:
+        file.close()
+        raise
+
+
+def _open(path: Path) -> h5py.File:
+    if not path.exists():
+        raise ResultError(f"{path}: there is no such file; check the path")
+    try:
+        return h5py.File(path, "r")
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else "the file is damaged, or is not a result of stepsim"
+        raise ResultError(f"{path}: {cause}") from error
+
+
+def _check_format(path: Path, file: h5py.File) -> None:
+    if "format_version" not in file.attrs or "stepsim_version" not in file.attrs:
+        raise ResultError(f"{path}: this HDF5 file is not a result of stepsim")
+    if (version := int(file.attrs["format_version"])) > _NEWEST_FORMAT:
+        raise ResultError(
+            f"{path}: this result has format {version}, and this package reads up to {_NEWEST_FORMAT}; use a newer one"
+        )
+
+
+def _text(stored: bytes) -> str:
+    return stored.decode(errors="replace")
+
+
+def _read_table(group: h5py.Group) -> pd.DataFrame:
+    names = group.attrs["columns"].split(",")
+    frame = pd.DataFrame({name: _read_column(group, name) for name in names})
+    frame.attrs["units"] = {name: group[name].attrs["units"] for name in names if "units" in group[name].attrs}
+    return frame
+
+
+def _read_column(group: h5py.Group, name: str) -> object:
+    values = group[name][()]
+    if f"{name}_labels" not in group:
+        return values
+    # The file may hold one text under two numbers, which pandas does not allow.
+    labels = pd.Categorical([_text(label) for label in group[f"{name}_labels"][()]])
+    if np.any((values < 0) | (values >= len(labels))):
+        raise ValueError(f"a row of '{name}' has no label")
+    return labels[values.astype(np.intp)]
