@@ -1,0 +1,83 @@
+"""Checks that each folder of sim/ includes only the layers below it, and that libraries stay in their place."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# A folder may include itself, the folders named here, and all that those may include.
+USES: dict[str, list[str]] = {
+    "core": [],
+    "scenario": ["core"],
+    "engine": ["core"],
+    "system": ["scenario"],
+    "kernel": ["system"],
+    "collective": ["system"],
+    "workload": ["kernel"],
+    "fold": ["collective", "workload"],
+    "runtime": ["engine", "fold"],
+    "result": ["runtime"],
+    "io": ["result"],
+    "study": ["io"],
+    "cli": ["study"],
+}
+
+# How a library's headers begin, and how the paths that may include them begin.
+HOMES: dict[str, str] = {
+    "boost/": "sim/system/graph.cpp",
+    "CLI/": "sim/cli/main.cpp",
+    "H5": "sim/io/",
+    "hdf5": "sim/io/",
+    "nlohmann/": "sim/io/",
+    "yaml-cpp/": "sim/io/",
+    "zlib": "sim/io/",
+}
+
+INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
+
+
+def reach(folder: str) -> set[str]:
+    return {folder}.union(*(reach(used) for used in USES[folder]))
+
+
+def fault_of_own_header(source: Path, header: str) -> str | None:
+    parts = Path(header).parts
+    if len(parts) < 3 or parts[0] != "sim" or ".." in parts:
+        return f'write "{header}" as a path from the top of the repository'
+    if parts[1] not in reach(source.parts[1]):
+        return f"sim/{source.parts[1]} may not use sim/{parts[1]}"
+    return None
+
+
+def fault_of_library_header(source: Path, header: str) -> str | None:
+    home = next((home for start, home in HOMES.items() if header.startswith(start)), None)
+    if home is None:
+        return None
+    if not source.as_posix().startswith(home):
+        return f"<{header}> belongs in {home}"
+    return f"<{header}> is slow to compile; keep it out of our headers" if source.suffix == ".hpp" else None
+
+
+def faults_in(source: Path, text: str) -> Iterator[str]:
+    if source.parts[1] not in USES:
+        yield f"{source}: sim/{source.parts[1]} is not a layer; add it to USES in tests/lint/layering.py"
+        return
+    for number, line in enumerate(text.splitlines(), start=1):
+        if include := INCLUDE.match(line):
+            bracket, header = include.groups()
+            is_ours = bracket == '"' or header.startswith("sim/")
+            if fault := (fault_of_own_header if is_ours else fault_of_library_header)(source, header):
+                yield f"{source}:{number}: {fault}"
+
+
+def main() -> int:
+    root = Path(__file__).resolve().parents[2]
+    sources = sorted(root.glob("sim/**/*.[ch]pp"))
+    faults = [fault for path in sources for fault in faults_in(path.relative_to(root), path.read_text("utf-8"))]
+    for fault in faults:
+        print(fault, file=sys.stderr)
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
