@@ -1,7 +1,7 @@
 # NCCL, with its three protocols, on Hopper
 algorithms:
   ring: {ops: [all_reduce, all_gather, reduce_scatter, broadcast]}  # NCCL
-  tree: {ops: [all_reduce], efficiency: 0.92}  # NCCL
+  tree: {ops: [all_reduce], between_nodes: true, efficiency: 0.92}  # NCCL: inside a node its tree is only a chain
   direct: {ops: [all_to_all, send, shift], protocols: [simple], efficiency: 0.95}  # xxrjun: 348 GB/s, against 367 for rings
   in-switch:
     ops: [all_reduce]  # MLE: by default only all-reduce gains

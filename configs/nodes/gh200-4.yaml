@@ -10,5 +10,6 @@ links:
   c2c: {between: [gpu, cpu], use: nvlink-c2c}
   nic_slot: {between: [nic, cpu], use: pcie4-x16}  # assumed
   sockets: {between: [cpu, cpu], wiring: all, bandwidth: 75 GB/s, latency: 200 ns}  # assumed
-network: {topology: dragonfly, link: slingshot-11, nodes_per_router: 4}  # assumed
+# Slingshot is a dragonfly, but its adaptive routing is assumed to act like a tree with no oversubscription.
+network: {topology: fat-tree, link: slingshot-11, nodes_per_leaf: 4}
 library: nccl

@@ -7,10 +7,11 @@
 namespace stepsim {
 namespace {
 
-bool library_offers(const LibrarySpec& library, const Algorithm& algorithm, Collective op) {
+bool library_offers(const LibrarySpec& library, const Algorithm& algorithm, Collective op, const Group& group) {
   const AlgorithmSpec* entry = find_named(library.algorithms, algorithm.name);
   if (op == Collective::barrier) op = Collective::all_reduce;
-  return entry != nullptr && (entry->ops.empty() || std::ranges::count(entry->ops, op) > 0);
+  if (entry == nullptr || (entry->between_nodes && group.nodes().size() == 1)) return false;
+  return entry->ops.empty() || std::ranges::count(entry->ops, op) > 0;
 }
 
 std::vector<const ProtocolSpec*> protocols_for(const LibrarySpec& library, const AlgorithmSpec& tuning) {
@@ -40,7 +41,7 @@ std::vector<const Algorithm*> Planner::candidates(const CollectiveCall& call) co
   // A job's default algorithm need not do every op; `auto` takes the rest.
   prefer(found, [&](const Algorithm* algorithm) { return algorithm->name == call.algorithm; });
   prefer(found, [&](const Algorithm* algorithm) {
-    return library_offers(router_.system().spec().library, *algorithm, call.op);
+    return library_offers(router_.system().spec().library, *algorithm, call.op, group_);
   });
   if (call.op != Collective::all_to_all) {  // Which has a flow for each pair whatever the algorithm.
     prefer(found, [&](const Algorithm* algorithm) { return group_.size() <= algorithm->most_ranks_for_auto; });

@@ -182,6 +182,7 @@ struct AlgorithmSpec {
   Places at;
   std::vector<Collective> ops;
   std::vector<Reference> protocols;
+  bool between_nodes = false;
   Seconds startup;
   double efficiency = 1;
 };

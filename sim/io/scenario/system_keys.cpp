@@ -75,6 +75,7 @@ constexpr Section<ProtocolSpec> protocol_section{"protocol", "", declare_protoco
 
 void declare_algorithm(Keys& keys, AlgorithmSpec& algorithm) {
   keys.value("ops", algorithm.ops, "Those for which `auto` may take it. By default all that it can do.");
+  keys.value("between_nodes", algorithm.between_nodes, "`auto` takes it only for a group that spans nodes.");
   keys.value("protocols", algorithm.protocols, "Those that it runs with. By default all.");
   keys.value("startup", algorithm.startup, "Beside the protocol's.");
   keys.value("efficiency", algorithm.efficiency, "Beside the protocol's.", fraction());
