@@ -25,6 +25,8 @@ class Group {
   /// In the order in which the ranks first reach them.
   [[nodiscard]] const std::vector<InNode>& nodes() const { return nodes_; }
   [[nodiscard]] int fewest_in_a_node() const;
+  /// Whether every node has as many members.
+  [[nodiscard]] bool is_even() const { return fewest_in_a_node() * count_of(nodes_) == size(); }
 
   /// The members that share a node, as a group of their own.
   [[nodiscard]] static Group of(const InNode& node);

@@ -15,7 +15,6 @@ void across_nodes(Collective op, const Group& group, int shards, PhaseBuilder& b
 Obstacle add_all_to_all(const Group& group, PhaseBuilder& builder) {
   const int local = group.fewest_in_a_node();
   const int nodes = count_of(group.nodes());
-  if (local * nodes != group.size()) return "its all-to-all needs as many ranks in every node";
   if (1.0 * group.size() * (local + nodes) > 1.0 * limits::all_pairs_ranks * limits::all_pairs_ranks) {
     return "the group has too many pairs of ranks";
   }
@@ -37,6 +36,9 @@ void add_phase_in_each_node(Collective op, const Group& group, PhaseBuilder& bui
 Obstacle write_hierarchical(const Request& request, PhaseBuilder& builder) {
   const Group& group = request.group;
   const Collective op = request.op;
+  // Where each rank has a block of its own, the shards match up only between equal nodes.
+  if (op != Collective::all_reduce && op != Collective::broadcast && !group.is_even())
+    return "it needs as many ranks in every node";
   if (op == Collective::all_to_all) return add_all_to_all(group, builder);
   if (op == Collective::broadcast) {
     across_nodes(op, group, 1, builder);

@@ -69,6 +69,7 @@ Obstacle write_in_switch(const Request& request, PhaseBuilder& builder) {
   if (count_of(group.nodes()) == group.size() && !network_reduces) {
     return "with one rank in each node it needs a network with 'reduces: true'";
   }
+  if (request.op != Collective::all_reduce && !group.is_even()) return "it needs as many ranks in every node";
   Lag inside;
   for (const Group::InNode& members : group.nodes()) {
     if (members.devices.size() == 1) continue;
