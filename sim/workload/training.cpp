@@ -18,9 +18,11 @@ int sequence_of(const TrainingSpec& spec) {
 }
 
 LayerOptions options_of(const TrainingSpec& spec) {
+  // Not inside the braces: if an initialiser throws, g++ 12 destroys the default `layout` twice.
+  const double sequence = sequence_of(spec);
   return {.spec = spec,
           .samples = 1.0 * spec.batch.micro,
-          .sequence = 1.0 * sequence_of(spec),
+          .sequence = sequence,
           .recompute = spec.recompute,
           .lora_rank = spec.lora ? spec.lora->rank : 0};
 }
