@@ -1,0 +1,15 @@
+find_package(Catch2 REQUIRED)
+
+# Each folder is a Catch2 tag and a ctest test, so `stepsim_tests '[engine]'` and `ctest -R engine` do the same.
+set(test_folders collective core engine fold io kernel result runtime system workload)
+list(TRANSFORM test_folders APPEND "/*.cpp" OUTPUT_VARIABLE test_patterns)
+file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp ${test_patterns})
+
+add_executable(stepsim_tests ${test_sources})
+target_link_libraries(stepsim_tests PRIVATE stepsim_library Catch2::Catch2WithMain)
+target_compile_options(stepsim_tests PRIVATE -O0)  # The time goes into the library, and these compile far faster.
+target_precompile_headers(stepsim_tests PRIVATE support/support.hpp)
+
+foreach(folder IN LISTS test_folders)
+  add_test(NAME ${folder} COMMAND stepsim_tests "[${folder}]")
+endforeach()

@@ -1,0 +1,119 @@
+#include "tests/support/support.hpp"
+
+namespace stepsim::test {
+namespace {
+
+const std::string sound = R"(system:
+  devices:
+    gpu: {count: 8}
+  switches: {fabric: {}}
+  links:
+    port: {between: [gpu, fabric], bandwidth: 100 GB/s}
+workload:
+  ops:
+    - {op: all_reduce, bytes: 1 GB}
+)";
+
+const std::string sound_training = R"(system: {use: dgx-h100, nodes: 2}
+workload:
+  training:
+    model: gpt2
+    batch: {global: 16, micro: 1}
+    parallel: {data: 16}
+)";
+
+/// One edit that spoils a sound scenario, and what the message must say beside the line of the edit.
+struct Mistake {
+  std::string right;
+  std::string wrong;
+  std::vector<std::string> words;
+};
+
+void check_refused(std::string text, const Mistake& mistake) {
+  CAPTURE(mistake.wrong);
+  const std::size_t at = text.find(mistake.right);
+  REQUIRE(at != std::string::npos);
+  const auto line = 1 + std::ranges::count(text.substr(0, at), '\n');
+  const std::string message = input_error(text.replace(at, mistake.right.size(), mistake.wrong));
+  CHECK_THAT(message, says(fmt::format("test.yaml:{}:", line)));
+  for (const std::string& word : mistake.words) CHECK_THAT(message, says(word));
+}
+
+}  // namespace
+
+TEST_CASE("A mistake in a system or an op is refused at its line, with the cure", "[io]") {
+  CHECK(run(sound).warnings.empty());
+  for (const Mistake& mistake :
+       std::vector<Mistake>{{"bandwidth", "bandwith", {"did you mean 'bandwidth'"}},
+                            {"100 GB/s", "400 gb/s", {"bits"}},
+                            {"100 GB/s", "400", {"GB/s"}},
+                            {"100 GB/s", "100 ms", {"time", "bandwidth"}},
+                            {"100 GB/s", "0 GB/s", {"above 0"}},
+                            {"100 GB/s", "100 GB/s, latency: -1 us", {"at least 0"}},
+                            {"100 GB/s", "100 GB/s, pairs: [[gpu0, fabric]]", {"between", "pairs"}},
+                            {"gpu, fabric", "gpu, fabrik", {"did you mean 'fabric'"}},
+                            {"count: 8", "count: 8, count: 4", {"'count' is already given"}},
+                            {"count: 8", "count: 8x", {"8x"}},
+                            {"count: 8", "count: 2.5", {"whole"}},
+                            {"count: 8", "count: .nan", {".nan"}},
+                            {"count: 8", "count: [8]", {"takes a number"}},
+                            {"count: 8", "use: ib-ndr", {"belongs under system.links"}},
+                            {"switches", "storage: {pool: lustre}\n  switches", {"shared_storage"}},
+                            {"all_reduce", "all_reduse", {"did you mean 'all_reduce'"}},
+                            {"1 GB}", "1 GB, flops: 1e9}", {"flops"}},
+                            {"1 GB}", "1 GB, ranks: [8]}", {"8"}},
+                            {"1 GB}", "1 GB, after: [nothing]}", {"nothing"}},
+                            {"all_reduce", "load, from: nowhere", {"nowhere"}}}) {
+    check_refused(sound, mistake);
+  }
+}
+
+TEST_CASE("A mistake in a training job is refused at its line, with the cure", "[io]") {
+  CHECK(run(sound_training).warnings.empty());
+  for (const Mistake& mistake : std::vector<Mistake>{{"dgx-h100", "dgx-h10", {"did you mean 'dgx-h100'"}},
+                                                     {"nodes: 2", "nodes: 1e12", {"2,097,152"}},
+                                                     {"gpt2", "nowhere/config.json", {"nowhere/config.json"}},
+                                                     {"gpt2", "{use: gpt2, sequence: null}", {"sequence"}},
+                                                     {"global: 16", "global: 20", {"batch of 20", "such as 32"}},
+                                                     {"data: 16", "data: 64", {"64 ranks", "16 devices"}},
+                                                     {"data: 16", "tensor: 8", {"12 heads"}},
+                                                     {"data: 16", "tensor: 3", {"do not fill"}},
+                                                     {"data: 16", "expert: 2", {"no experts"}},
+                                                     {"data: 16", "sharding: zero4", {"zero"}}}) {
+    check_refused(sound_training, mistake);
+  }
+}
+
+TEST_CASE("A message has the column too, or names the setting", "[io]") {
+  CHECK_THAT(input_error("system: {nodez: 2}\nworkload: {}"), says("test.yaml:1:10: "));
+  CHECK_THAT(input_error(sound, {"system.nodez=2"}), says("--set system.nodez=2: "));
+}
+
+TEST_CASE("A missing route and a cycle of waits are bad input", "[io]") {
+  CHECK_THAT(input_error(sound, {"system.links=null", "system.devices.gpu.count=2"}), says("gpu0") && says("gpu1"));
+  CHECK_THAT(input_error(one_switch + ops("{name: alpha, op: kernel, time: 1 ms, stream: a, after: [beta]},"
+                                          "{name: beta, op: kernel, time: 1 ms, stream: b, after: [alpha]}")),
+             says("alpha") && says("beta"));
+}
+
+TEST_CASE("A setting without effect is a warning", "[io]") {
+  CHECK_THAT(warnings_of(run(sound_training, {"workload.training.parallel.shard_group=4"})),
+             says("'shard_group' has no effect"));
+  CHECK_THAT(warnings_of(run(one_switch + flows("{from: gpu0, to: gpu1, bytes: 1}"), {"run.steps=3"})),
+             says("no effect"));
+}
+
+TEST_CASE("What yaml-cpp would swallow or never finish is refused", "[io]") {
+  CHECK_THAT(input_error(sound + "---\nrun: {steps: 2}"), says("test.yaml:11:") && says("document"));
+  CHECK_THAT(input_error(","), says("test.yaml:1:"));
+  CHECK_THAT(input_error(""), says("a scenario is a mapping"));
+  CHECK_THAT(input_error("description: \"open\n" + sound), says("test.yaml:1:") && says("quote"));
+  CHECK_THAT(input_error("system: " + std::string(1000, '[')), says("nested"));
+  CHECK_THAT(input_error("system: &loop {hosts: *loop}"), says("its own anchor"));
+  CHECK_THAT(input_error("system:\n\tnodes: 2"), says("tabs"));
+  std::string bomb = "a0: &a0 [x]\n";
+  for (int level = 1; level < 40; ++level) bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", level, level - 1);
+  CHECK_THAT(input_error(bomb), says("aliases expand"));
+}
+
+}  // namespace stepsim::test

@@ -1,0 +1,76 @@
+#include "tests/support/support.hpp"
+
+namespace stepsim::test {
+namespace {
+
+const std::string serving = R"(
+system:
+  devices:
+    gpu: {peak: 1000 TFLOP/s, memory: {hbm: {capacity: 80 GB, bandwidth: 2 TB/s}}}
+  switches: {fabric: {}}
+  links:
+    port: {between: [gpu, fabric]}
+workload:
+  inference: {model: llama-3.1-8b, framework: ideal, batch: 4, prompt: 1000, generate: 8}
+)";
+
+constexpr double in_matrices = 32.0 * (2 * 4096 * (4096 + 1024) + 3 * 4096 * 14336);
+constexpr double in_a_table = 128256.0 * 4096;
+constexpr double parameters = in_matrices + 2 * in_a_table + (2 * 32 + 1) * 4096;
+constexpr double cache_per_token = 32 * 2 * 1024 * 2;
+constexpr double cache = 4 * (1000 + 8) * cache_per_token;
+
+JobResult serve(const std::string& setting = "batch=4", int devices = 1) {
+  return run_job(serving, {"workload.inference." + setting, fmt::format("system.devices.gpu.count={}", devices)});
+}
+
+double token_s(const JobResult& job) {
+  return job.token_time.value_or(Seconds()).value;
+}
+
+}  // namespace
+
+TEST_CASE("Prefill is bound by arithmetic, and decoding reads the weights and the cache", "[workload]") {
+  const JobResult job = serve();
+  CHECK(bytes_of(job, MemoryKind::weights) == near(2 * parameters));
+  CHECK(bytes_of(job, MemoryKind::kv_cache) == near(cache));
+  CHECK(token_s(job) == Approx((2 * (in_matrices + in_a_table) + cache) / 2e12).epsilon(0.01));
+  constexpr double products = 2 * in_matrices * 4 * 1000 / 1000e12;
+  const double first = job.first_token.value_or(Seconds()).value;
+  CHECK(first > products);
+  CHECK(first < 1.5 * products);
+  CHECK(job.step_time.value == near(first + 7 * token_s(job)));
+  CHECK(token_s(serve("batch=8")) - token_s(job) == Approx(cache / 2e12).epsilon(0.2));
+}
+
+TEST_CASE("Narrow weights and a narrow cache take less room and time", "[workload]") {
+  const JobResult job = serve("weight_precision=int4");
+  CHECK(bytes_of(job, MemoryKind::weights) == near(2 * parameters - 1.5 * in_matrices));
+  CHECK(token_s(serve()) - token_s(job) == near(1.5 * in_matrices / 2e12));
+  CHECK(bytes_of(serve("cache_precision=fp8"), MemoryKind::kv_cache) == near(cache / 2));
+}
+
+TEST_CASE("A window and latent attention shrink the cache", "[workload]") {
+  CHECK(bytes_of(serve("model.window=100"), MemoryKind::kv_cache) == near(4 * 100 * cache_per_token));
+  CHECK(bytes_of(serve("model.latent={kv_rank: 512, rope_dim: 64}"), MemoryKind::kv_cache) ==
+        near(4 * (1000 + 8) * 32 * (512 + 64) * 2));
+}
+
+TEST_CASE("Tensor ranks share a token's time, and pipeline ranks only its memory", "[workload]") {
+  const double alone = token_s(serve());
+  const JobResult tensor = serve("parallel.tensor=4", 4);
+  CHECK(bytes_of(tensor, MemoryKind::kv_cache) == near(cache / 4));
+  CHECK(token_s(tensor) == Approx(alone / 4).epsilon(0.02));
+  const JobResult pipeline = serve("parallel.pipeline=4", 4);
+  CHECK(bytes_of(pipeline, MemoryKind::kv_cache) == near(cache / 4));
+  CHECK(token_s(pipeline) == Approx(alone).epsilon(0.001));
+}
+
+TEST_CASE("The largest batch fits, and one more does not", "[workload]") {
+  const int largest = serve().largest_batch.value_or(0);
+  CHECK(serve(fmt::format("batch={}", largest)).fits);
+  CHECK_THAT(cannot_run(serving, {fmt::format("workload.inference.batch={}", largest + 1)}),
+             says("out of memory") && says(fmt::format("largest batch that fits is {}", largest)));
+}
+
+}  // namespace stepsim::test

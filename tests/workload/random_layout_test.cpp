@@ -1,0 +1,66 @@
+#include "tests/support/random_scenario.hpp"
+#include "tests/support/support.hpp"
+
+namespace stepsim::test {
+namespace {
+
+/// Empty if, for every rank and step, the terms add up to the step and the axes to the communication.
+std::string fault_in_charges(const JobResult& job) {
+  for (const StepRecord& record : job.records) {
+    for (const Charges& charges : record.classes) {
+      Time sum;
+      for (const Term term : every<Term>()) {
+        if (charges.exposed[term] < Time()) return fmt::format("term {} is negative", name_of(term));
+        sum += charges.exposed[term];
+      }
+      if (sum != record.duration) return fmt::format("{} ps of {} are charged", sum.ticks(), record.duration.ticks());
+      if (charges.exposed[Term::compute] != charges.busy[Term::compute]) return "some compute is hidden";
+      Time on_axes;
+      for (const Axis axis : every<Axis>()) on_axes += charges.exposed_by_axis[axis];
+      if (on_axes != charges.exposed[Term::communication]) return "the axes do not add up to the communication";
+    }
+  }
+  return {};
+}
+
+/// With `run.overlap: false`, nothing is hidden.
+std::string fault_in_plain_sum(const JobResult& job) {
+  using enum Term;
+  for (const Term term : {load, host, transfer, communication, save}) {
+    if (exposed_s(job, term) != near(busy_s(job, term))) {
+      return fmt::format("term {} is exposed for {} s and busy for {} s", name_of(term), exposed_s(job, term),
+                         busy_s(job, term));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+TEST_CASE("Any layout runs with every instant charged once, or is refused as bad input", "[workload][property]") {
+  const int draws = seeds(400);
+  int ran = 0;
+  for (int seed = 0; seed < draws; ++seed) {
+    Random random(digest_of(std::string_view("layouts"), seed));
+    const RandomSystem system = random_system(random, false);
+    const std::string workload = (one_in(random, 8) ? random_inference : random_training)(random, system.devices());
+    const bool overlap = !one_in(random, 4);
+    const std::string text =
+        fmt::format("system: {}\nworkload: {{{}}}\nrun: {{overlap: {}}}", system.text, workload, overlap);
+    INFO("seed " << seed << "\n" << text);
+    try {
+      const JobResult job = run_job(text);
+      CHECK(fault_in_charges(job) == "");
+      if (!overlap) CHECK(fault_in_plain_sum(job) == "");
+      CHECK(job.step_time.value > 0);
+      ++ran;
+    } catch (const InputError& refusal) {
+      CHECK_THAT(refusal.what(), says("test.yaml:"));
+    } catch (const CannotRun& deadlock) {
+      FAIL_CHECK(deadlock.what());
+    }
+  }
+  CHECK(ran > draws * 2 / 3);
+}
+
+}  // namespace stepsim::test

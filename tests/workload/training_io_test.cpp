@@ -1,0 +1,111 @@
+#include "tests/support/support.hpp"
+
+namespace stepsim::test {
+namespace {
+
+using enum Term;
+
+/// A step computes for 20 ms on a billion parameters.
+std::string job_with(const std::string& keys) {
+  return workstation +
+         training("model: {layers: [{count: 5, forward: 1 ms, backward: 3 ms, parameters: 2e8, output: 100 MB}]}, " +
+                  keys);
+}
+
+std::string input(const std::string& keys) {
+  return job_with("input: {from: disk, " + keys + "}");
+}
+
+constexpr double state = (2 + 12) * 1e9;  // What a checkpoint holds.
+constexpr double staging = state / 25e9;
+
+}  // namespace
+
+TEST_CASE("Workers hide the input, and a wait for them is split between load and host", "[workload]") {
+  const auto with_workers = [](int workers) {
+    return run_job(input(fmt::format("preprocess: 10 ms, sample: 1 kB, decoded: 0, workers: {}", workers)),
+                   {"system.storage.disk.latency=30ms"});
+  };
+  CHECK(with_workers(0).step_time.value == near((30 + 10 + 20) * ms));
+  const JobResult starved = with_workers(1);
+  CHECK(exposed_s(starved, load) == near((40 - 20) * ms * 30 / 40));
+  CHECK(exposed_s(starved, host) == near((40 - 20) * ms * 10 / 40));
+  const JobResult fed = with_workers(3);
+  CHECK(fed.step_time.value == near(20 * ms));
+  CHECK(busy_s(fed, host) == near(10 * ms));
+}
+
+TEST_CASE("Decoding is limited by the host's cores", "[workload]") {
+  const std::string text = input("preprocess: 120 ms, workers: 8");
+  CHECK(step_s(text, {"system.hosts.cpu.cores=8"}) == near(20 * ms));
+  CHECK(step_s(text, {"system.hosts.cpu.cores=2"}) == near(120 * ms / 2));
+}
+
+TEST_CASE("Small files cost a request each, and shards few", "[workload]") {
+  const auto load_with = [](const std::string& file, const std::string& disk) {
+    return exposed_s(run_job(input("sample: 10 MB, file: " + file), {"system.storage.disk." + disk}), load);
+  };
+  CHECK(load_with("100 kB", "latency=1ms") == near(100 * ms));
+  CHECK(load_with("100 MB", "latency=1ms") == near(0.1 * ms));
+  CHECK(load_with("100 kB", "requests_per_second=500") == near(100 / 500.0));
+}
+
+TEST_CASE("The page cache serves its part of the data set, and the decoded batch is copied", "[workload]") {
+  const JobResult job = run_job(input("sample: 10 MB, decoded: 50 MB, dataset: 100 GB, cache: 75 GB"),
+                                {"system.storage.disk.read=1GB/s", "workload.training.batch.micro=4"});
+  CHECK(exposed_s(job, load) == near(4 * 10e6 * 0.25 / 1e9));
+  CHECK(exposed_s(job, transfer) == near(4 * 50e6 / 25e9));
+}
+
+TEST_CASE("A checkpoint is one copy of the state, staged and then written", "[workload]") {
+  const std::string text = job_with("checkpoint: {every: 10, to: disk}");
+  const std::string disk = "system.storage.disk.write=10GB/s";
+  CHECK(exposed_s(run_job(text, {disk}), save) == near((staging + state / 10e9) / 10));
+  for (const std::string sharding : {"none", "zero3"}) {
+    const JobResult four =
+        run_job(text, {disk, "system.devices.gpu.count=4", "workload.training.parallel.sharding=" + sharding});
+    CHECK(exposed_s(four, save) == near((staging / 4 + state / 10e9) / 10));
+  }
+}
+
+TEST_CASE("An async checkpoint stalls for staging, and for a write that has not ended", "[workload]") {
+  constexpr double write = state / 10e9;
+  const auto every = [](int steps) {
+    return run(job_with(fmt::format("checkpoint: {{every: {}, to: disk, mode: async}}", steps)),
+               {"system.storage.disk.write=10GB/s", "run.warmup=0", fmt::format("run.steps={}", 3 * steps)});
+  };
+  const Result rare = every(100);
+  CHECK(exposed_s(rare.headline(), save) == near(staging / 100));
+  CHECK(rare.total_time.value == near(300 * 20 * ms + 3 * staging + write));
+  CHECK(every(10).total_time.value == near(10 * 20 * ms + 3 * (staging + write)));
+}
+
+TEST_CASE("Offloaded state leaves the device, and crosses the link as transfer", "[workload]") {
+  const auto offloading = [](const std::string& keys) {
+    return run_job(job_with("offload: {" + keys + "}"),
+                   {"run.overlap=false", "system.storage.disk={read: 5 GB/s, write: 4 GB/s}"});
+  };
+  const JobResult optimizer = offloading("optimizer: host");
+  CHECK(bytes_of(optimizer, MemoryKind::optimizer) == 0);
+  CHECK(exposed_s(optimizer, transfer) == near(2 * 12e9 / 25e9));
+  CHECK(exposed_s(offloading("optimizer: disk"), transfer) == near(12e9 / 5e9 + 12e9 / 4e9));
+
+  const JobResult activations = offloading("activations: host");
+  CHECK(exposed_s(activations, transfer) == near(2 * 5 * 100e6 / 25e9));
+  CHECK(bytes_of(activations, MemoryKind::activations) < 5 * 100e6);
+
+  const JobResult weights = offloading("parameters: host");  // In for each pass and the update, and then out.
+  CHECK(bytes_of(weights, MemoryKind::weights) == 0);
+  CHECK(exposed_s(weights, transfer) == near(4 * 2e9 / 25e9));
+}
+
+TEST_CASE("The host's memory has a capacity too", "[workload]") {
+  const std::string dram = "system.hosts.cpu.memory.dram.capacity=10GB";
+  for (const char* keys :
+       {"offload: {optimizer: host}", "checkpoint: {every: 2, to: disk}", "input: {sample: 1 GB, workers: 6}"}) {
+    CHECK_THAT(cannot_run(job_with(keys), {dram}), says("out of memory: host cpu"));
+  }
+  CHECK(run_job(job_with("offload: {optimizer: disk}"), {dram}).fits);
+}
+
+}  // namespace stepsim::test
