@@ -94,17 +94,21 @@ void share_out(const std::vector<Planned>& plan, Precedence precedence, double n
   for (int resource = 0; resource < count_of(left); ++resource) left[resource] -= loads[resource];
 }
 
+std::vector<double> rates_at(double now, std::vector<double> left, const std::vector<Planned>& plan) {
+  std::vector<double> rates(plan.size());
+  share_out(plan, Precedence::first, now, left, rates);
+  for (const Planned& planned : plan) {
+    if (planned.start > now || planned.finish <= now) continue;
+    for (const Demand& hold : planned.holds) left[hold.resource] -= hold.weight;
+  }
+  share_out(plan, Precedence::leftover, now, left, rates);
+  return rates;
+}
+
 /// Steps from event to event, and ends each activity when the integral of its rate is its work.
 std::vector<double> finishes_by_oracle(const std::vector<double>& capacities, std::vector<Planned> plan) {
   for (double now = 0; now < unlimited;) {
-    std::vector<double> left = capacities;
-    std::vector<double> rates(plan.size());
-    share_out(plan, Precedence::first, now, left, rates);
-    for (const Planned& planned : plan) {
-      if (planned.start > now || planned.finish <= now) continue;
-      for (const Demand& hold : planned.holds) left[hold.resource] -= hold.weight;
-    }
-    share_out(plan, Precedence::leftover, now, left, rates);
+    const std::vector<double> rates = rates_at(now, capacities, plan);
     double next = unlimited;
     for (int index = 0; index < count_of(plan); ++index) {
       const Planned& planned = plan[index];
@@ -120,8 +124,8 @@ std::vector<double> finishes_by_oracle(const std::vector<double>& capacities, st
     }
     now = next;
   }
-  std::vector<double> finishes;
-  for (const Planned& planned : plan) finishes.push_back(planned.finish);
+  std::vector<double> finishes(plan.size());
+  std::ranges::transform(plan, finishes.begin(), &Planned::finish);
   return finishes;
 }
 
@@ -190,7 +194,7 @@ TEST_CASE("The incremental solver agrees with a full one through arrivals, remov
       fault = fault_in_rates(solver, capacities, present, reported);
     }
     CAPTURE(seed);
-    CHECK(fault == "");
+    CHECK_THAT(fault, is_empty());
   }
 }
 

@@ -127,7 +127,7 @@ TEST_CASE("Folded and unfolded runs agree, rank by rank and term by term", "[fol
       FAIL_CHECK(deadlock.what());
       continue;
     }
-    CHECK(first_difference(folded, run(text, {"run.fold=false"})) == "");
+    CHECK_THAT(first_difference(folded, run(text, {"run.fold=false"})), is_empty());
     const JobResult& job = folded.jobs.front();
     with_fewer_ranks += job.classes < job.ranks ? 1 : 0;
     with_fewer_steps += job.simulated_steps < job.warmup + job.steps() ? 1 : 0;
@@ -155,7 +155,7 @@ TEST_CASE("Jitter leaves nothing to fold", "[fold]") {
 TEST_CASE("Steps that repeat are counted, but not while a checkpoint drains behind them", "[fold]") {
   const Result folded = run(with_checkpoints);
   const Result unfolded = run(with_checkpoints, {"run.fold=false"});
-  CHECK(first_difference(folded, unfolded) == "");
+  CHECK_THAT(first_difference(folded, unfolded), is_empty());
   CHECK(folded.headline().simulated_steps < 100);
   CHECK(unfolded.headline().simulated_steps == unfolded.headline().warmup + 400);
 }

@@ -39,9 +39,7 @@ constexpr double llama = 2 * (attention + mlp + 2 * h) + 2 * 1000 * h + h;
 
 TEST_CASE("Flows read alike from what spreadsheets and people write", "[io]") {
   for (const char* csv :
-       {"from,to,bytes,start_s\ngpu0,gpu1,1e9,0.5\n",
-        "\xEF\xBB\xBF"
-        "from,to,bytes,start_s\r\ngpu0,gpu1,1000000000,0.5\r\n\r\n",
+       {"from,to,bytes,start_s\ngpu0,gpu1,1e9,0.5\n", "\uFEFFfrom,to,bytes,start_s\r\ngpu0,gpu1,1000000000,0.5\r\n\r\n",
         "Start_s, Bytes, To, From\n0.5, 1 GB, gpu1, gpu0",
         "# a comment\nfrom,to,bytes,start_s,\n\"gpu0\",\"gpu1\",\"1e9\",0.5,\n,,,\n",
         "from;to;bytes;start_s\ngpu0;gpu1;1e9;0,5\n", "from\tto\tbytes\tstart_s\ngpu0\tgpu1\t1e9\t0.5\n"}) {

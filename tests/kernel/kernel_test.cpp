@@ -62,7 +62,7 @@ TEST_CASE("Precision sets the peak and the bytes", "[kernel]") {
                                             {"fp8", 2 * peak}, {"int8", 2 * peak}, {"fp4", 4 * peak}};
   for (const auto& [dtype, rate] : peaks) {
     CAPTURE(dtype);
-    CHECK(time_of(square + ", dtype: " + dtype) == near(square_flops / rate));
+    CHECK(time_of(fmt::format("{}, dtype: {}", square, dtype)) == near(square_flops / rate));
   }
   CHECK(time_of(one_row + ", weight_dtype: int4") == near((0.5 * side * side + 2 * 2 * side) / hbm));
   CHECK_THAT(input_error([] { run_op(square + ", dtype: fp64"); }), says("test.yaml:") && says("no peak for fp64"));
@@ -113,8 +113,8 @@ TEST_CASE("Strided and random access waste the rest of each line", "[kernel]") {
   const std::string line = "memory.hbm.line=32";
   CHECK(time_of(sweep, line) == near(1e9 / hbm));
   CHECK(time_of(sweep + ", access: strided, stride: 4", line) == near(4 * 1e9 / hbm));
-  CHECK(time_of(sweep + ", access: strided, stride: 1000", line) == near(32 / 2 * 1e9 / hbm));
-  CHECK(time_of(sweep + ", access: random, dtype: fp32", line) == near(32 / 4 * 1e9 / hbm));
+  CHECK(time_of(sweep + ", access: strided, stride: 1000", line) == near(32.0 / 2 * 1e9 / hbm));
+  CHECK(time_of(sweep + ", access: random, dtype: fp32", line) == near(32.0 / 4 * 1e9 / hbm));
 }
 
 TEST_CASE("Dependent accesses each wait for the tier's latency", "[kernel]") {
@@ -161,7 +161,7 @@ TEST_CASE("A mask and a window take work from attention", "[kernel]") {
   constexpr double per_pair = 4.0 * 2 * 32 * 128 / peak;
   CHECK(time_of(attention) == near(per_pair * side * side));
   CHECK(time_of(attention + ", causal: true") == near(per_pair * side * side / 2));
-  CHECK(time_of(attention + ", causal: true, window: 2048") == near(per_pair * (side * 2048 - 2048 * 2048 / 2)));
+  CHECK(time_of(attention + ", causal: true, window: 2048") == near(per_pair * (side * 2048 - 2048 * 2048 / 2.0)));
   CHECK(time_of(attention + ", pass: backward") == near(2.5 * per_pair * side * side));
 }
 

@@ -58,7 +58,7 @@ TEST_CASE("Energy is busy power while a kernel runs, and idle power otherwise", 
 TEST_CASE("Energy counts hosts by their busy cores, the network, and the facility", "[result]") {
   CHECK(run_job(workstation + ops("{op: host, time: 1 s}"),
                 {"system.hosts.cpu={cores: 4, power: {idle: 100 W, busy: 500 W}}", "system.facility.pue=1.5"})
-            .energy_j == near(1.5 * (100 + 400 / 4)));
+            .energy_j == near(1.5 * (100 + 400 / 4.0)));
   CHECK(run_job(thin_nodes + ops("{op: kernel, time: 1 s}"),
                 {"system.nics.nic.power=20W", "system.network.port.power=5W"})
             .energy_j == near(16 * (20 + 5)));

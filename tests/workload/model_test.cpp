@@ -160,6 +160,23 @@ TEST_CASE("Overlap hides tensor and context traffic", "[workload]") {
         train({"parallel.tensor=4"}).step_time.value);
 }
 
+TEST_CASE("A token that is limited to nodes crosses the network once for each", "[workload]") {
+  const auto on_network = [](const std::string& experts) {
+    const Result result = run(two_nodes + training("model: {layers: 1, hidden: 1024, heads: 16, vocab: 100, "
+                                                   "experts: {count: 8, top_k: 4}}, framework: ideal, sequence: 2048, "
+                                                   "frozen: [0], parallel: {expert: 8}, experts: " +
+                                                   experts),
+                              {"workload.collectives.algorithm=direct"});
+    return link_bytes(result)[{"node0.gpu0", "node0.nic0"}];
+  };
+  // Half of a token's four copies leave the node, or else half of its one. They go out and come back.
+  CHECK(on_network("{}") - on_network("{max_nodes: 1}") == near(2 * (4 - 1) / 2.0 * s * h * 2));
+}
+
+TEST_CASE("A budget of tokens is a number of steps", "[workload]") {
+  CHECK(train({"whole_run.tokens=1e9"}).whole_run.value_or(WholeRun()).steps == std::ceil(1e9 / (b * s)));
+}
+
 TEST_CASE("The busiest expert rank sets the pace", "[workload]") {
   const auto step_with = [](double imbalance) {
     return train({"model.experts={count: 8, top_k: 2}", "parallel={data: 8, expert: 8}",

@@ -50,8 +50,8 @@ TEST_CASE("Any layout runs with every instant charged once, or is refused as bad
     INFO("seed " << seed << "\n" << text);
     try {
       const JobResult job = run_job(text);
-      CHECK(fault_in_charges(job) == "");
-      if (!overlap) CHECK(fault_in_plain_sum(job) == "");
+      CHECK_THAT(fault_in_charges(job), is_empty());
+      if (!overlap) CHECK_THAT(fault_in_plain_sum(job), is_empty());
       CHECK(job.step_time.value > 0);
       ++ran;
     } catch (const InputError& refusal) {
