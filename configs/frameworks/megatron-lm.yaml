@@ -1,4 +1,5 @@
 # Megatron-LM of 2020 to 2022: unfused attention, and no overlap of gradients
+kernel_efficiency: 0.84  # fitted to runs of Megatron-LM, Calculon and DLPerf
 dispatch: 12 us  # assumed
 micro_batch_overhead: 200 us  # assumed
 step_overhead: 2 ms  # assumed

@@ -1,4 +1,5 @@
 # Eager PyTorch with autocast and DistributedDataParallel
+kernel_efficiency: 0.8  # assumed: typical of the other frameworks
 dispatch: 10 us  # assumed: 7 to 8 us for a small op, and more under autograd
 step_overhead: 1 ms  # assumed
 weights: fp32  # autocast keeps them so

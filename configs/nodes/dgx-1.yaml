@@ -25,5 +25,5 @@ links:
   drives: {between: [cpu0, ssd], use: pcie3-x16}  # assumed
 network: {topology: fat-tree, link: ib-edr, nodes_per_leaf: 4}  # assumed
 library:
-  use: nccl
+  use: nccl-ampere  # assumed to have the same latencies
   protocols: {ll: {limit: 39 GB/s}}  # NCCL

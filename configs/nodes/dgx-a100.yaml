@@ -20,8 +20,7 @@ links:
 network:
   topology: rail
   link: ib-hdr
+  radix: 40  # Quantum
   nodes_per_leaf: 20  # half the 40 ports of a Quantum switch
   leaves_per_pod: 40  # what one spine reaches
-library:
-  use: nccl
-  protocols: {ll: {limit: 87.7 GB/s}}  # NCCL
+library: nccl-ampere

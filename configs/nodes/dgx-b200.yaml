@@ -4,6 +4,4 @@ devices: {gpu: b200}
 links:
   nvlink: nvlink5
   sockets: {bandwidth: 40 GB/s}  # NCCL's figure for Emerald Rapids
-library:
-  algorithms: {in-switch: {efficiency: 0.71}}  # MLE: 846 GB/s of bus bandwidth
-  protocols: {ll: {limit: 282 GB/s}}  # NCCL
+library: nccl-blackwell

@@ -20,6 +20,7 @@ links:
 network:
   topology: rail
   link: ib-ndr
+  radix: 64  # Quantum-2
   nodes_per_leaf: 32  # SuperPOD
   leaves_per_pod: 64  # SuperPOD: two levels serve up to 2,048 GPUs
 library: nccl

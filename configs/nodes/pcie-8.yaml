@@ -17,5 +17,5 @@ links:
   drives: {between: [cpu0, nvme], use: pcie4-x16}  # assumed
 network: {topology: fat-tree, link: eth-200g}  # assumed
 library:
-  use: nccl
-  protocols: {ll128: null, ll: {limit: 87.7 GB/s}, simple: {hop: 4.9 us}}  # NCCL: LL128 needs NVLink
+  use: nccl-ampere  # assumed to have the same startup times
+  protocols: {ll128: null, simple: {hop: 4.9 us}}  # NCCL: LL128 needs NVLink

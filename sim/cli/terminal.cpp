@@ -42,6 +42,21 @@ bool locale_is_utf8() {
   return false;
 }
 
+/// The words, with each number kept beside the unit or the noun that follows it.
+std::vector<std::string> unbreakable_pieces(std::string_view text) {
+  std::vector<std::string> pieces;
+  bool after_number = false;
+  for (const std::string_view word : split(text, ' ')) {
+    if (after_number) {
+      pieces.back() += fmt::format(" {}", word);
+    } else {
+      pieces.emplace_back(word);
+    }
+    after_number = !after_number && !word.ends_with(',') && word.find_first_not_of("0123456789.,") == std::string::npos;
+  }
+  return pieces;
+}
+
 }  // namespace
 
 Style::Style() : colour_(is_terminal(STDOUT_FILENO) && environment("NO_COLOR").empty()), unicode_(locale_is_utf8()) {}
@@ -74,7 +89,7 @@ std::string labelled(std::string_view label, std::string_view text, int indent) 
   std::string words = printable(text);
   std::ranges::replace(words, '\n', ' ');
   bool first = true;
-  for (const std::string_view word : split(trimmed(words), ' ')) {
+  for (const std::string& word : unbreakable_pieces(trimmed(words))) {
     const bool wraps = !first && column + 1 + count_of(word) > line_width;
     if (wraps) lines += "\n" + std::string(column = indent, ' ');
     if (!wraps && !first) lines += ' ';

@@ -64,7 +64,7 @@ CollectivePlan Planner::plan(const CollectiveCall& call) {
     const AlgorithmSpec* entry = find_named(library.algorithms, algorithm->name);
     const AlgorithmSpec& tuning = entry != nullptr ? *entry : untuned;
     for (const ProtocolSpec* protocol : protocols_for(library, tuning)) {
-      CollectivePlan plan = timed(laid, call.bytes, tuning, *protocol);
+      CollectivePlan plan = timed(laid, call, tuning, *protocol);
       plan.algorithm = algorithm->name;
       // Rounding must not decide between equals, or equal groups would choose differently.
       if (!best || plan.idle_time < best->idle_time * (1 - 1e-9)) best = std::move(plan);
@@ -93,14 +93,16 @@ const Planner::Layout& Planner::layout(const Algorithm& algorithm, const Collect
   return layout;
 }
 
-CollectivePlan Planner::timed(const Layout& layout, Bytes bytes, const AlgorithmSpec& tuning,
+CollectivePlan Planner::timed(const Layout& layout, const CollectiveCall& call, const AlgorithmSpec& tuning,
                               const ProtocolSpec& protocol) const {
   CollectivePlan plan{.protocol = protocol.name};
   const double efficiency = protocol.efficiency * tuning.efficiency;
+  const Bytes own_part = shares_buffer_out(call.op) ? call.bytes / group_.size() : Bytes(0);
+  const Seconds startup = protocol.startup + tuning.startup + own_part / router_.system().spec().library.local_copy;
   for (const Phase& phase : layout.phases) {
     Seconds delay = phase.lag.wire + protocol.hop * phase.lag.node_hops + protocol.network_hop * phase.lag.network_hops;
-    if (plan.phases.empty()) delay += protocol.startup + tuning.startup;
-    const Bytes payload = bytes * phase.largest_flow;
+    if (plan.phases.empty()) delay += startup;
+    const Bytes payload = call.bytes * phase.largest_flow;
     // The protocol's limit is on the payload that a mean rank sends.
     const ByteRate ceiling = protocol.limit * (phase.largest_flow * group_.size() / phase.total / efficiency);
     plan.idle_time += delay + payload / efficiency / std::min(ceiling, layout.idle_rates[plan.phases.size()]);

@@ -46,7 +46,7 @@ class Planner {
 
   [[nodiscard]] std::vector<const Algorithm*> candidates(const CollectiveCall& call) const;
   const Layout& layout(const Algorithm& algorithm, const CollectiveCall& call);
-  [[nodiscard]] CollectivePlan timed(const Layout& layout, Bytes bytes, const AlgorithmSpec& tuning,
+  [[nodiscard]] CollectivePlan timed(const Layout& layout, const CollectiveCall& call, const AlgorithmSpec& tuning,
                                      const ProtocolSpec& protocol) const;
 
   Router& router_;

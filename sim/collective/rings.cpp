@@ -30,6 +30,8 @@ std::pair<LaneTable, int> lanes_of_width(const std::vector<std::vector<ByteRate>
       common = std::gcd(common, lanes.back().back());
     }
   }
+  // Complete graphs split into rings unless they have 4 or 6 members (Tillson, 1980). Those split into half rings.
+  if (common % 2 == 0 && (widths.size() == 4 || widths.size() == 6)) common /= 2;
   for (std::vector<int>& row : lanes) {
     for (int& count : row) count /= common;
   }
@@ -171,26 +173,15 @@ const std::vector<Cycle>& RingLayer::paths_from_nics(const Group::InNode& member
   InNodeRings& rings = in_node(members);
   if (!rings.paths.empty()) return rings.paths;
   std::set<std::vector<Vertex>> entered;
-  std::map<std::vector<Vertex>, int> exits;
-  std::vector<int> uses(rings.cycles.size());
-  const auto nics_of = [&](Vertex device) { return router_.nics_of({members.node, device}); };
   for (const Vertex entry : members.devices) {
-    if (!entered.insert(nics_of(entry)).second) continue;
-    // Cut open the cycle that leaves by the least used NIC, and among those the least used cycle.
-    Cycle best;
-    int chosen = none;
-    for (int index = 0; index < count_of(rings.cycles); ++index) {
-      Cycle path = rings.cycles[index];
+    // Behind a switch, one path for each NIC is enough. Where the devices are wired to each other, cutting every
+    // cycle open at every device is what loads their links and the NICs evenly.
+    const bool is_new_nic = entered.insert(router_.nics_of({members.node, entry})).second;
+    if (!is_new_nic && rings.cycles.size() == 1) continue;
+    for (Cycle path : rings.cycles) {
       std::ranges::rotate(path, std::ranges::find(path, entry));
-      if (chosen == none ||
-          std::pair(exits[nics_of(path.back())], uses[index]) < std::pair(exits[nics_of(best.back())], uses[chosen])) {
-        best = std::move(path);
-        chosen = index;
-      }
+      rings.paths.push_back(std::move(path));
     }
-    ++exits[nics_of(best.back())];
-    ++uses[chosen];
-    rings.paths.push_back(std::move(best));
   }
   return rings.paths;
 }

@@ -150,7 +150,10 @@ KernelCost cost_on_device(const Kernel& kernel, const DeviceSpec& device, const 
   if (kernel.time) return {*kernel.time / clock, *kernel.time / clock};
   // With too few threads resident, stalls go unhidden, and both rooflines fall in proportion.
   const double throughput = std::min(1.0, kernel.occupancy / device.saturating_occupancy);
-  return combine(kernel, arithmetic_time(kernel, device) / clock, feed, throughput, device.overhead);
+  Feed reached = feed;
+  reached.bandwidth = feed.bandwidth * kernel.efficiency;
+  return combine(kernel, arithmetic_time(kernel, device) / (clock * kernel.efficiency), reached, throughput,
+                 device.overhead);
 }
 
 KernelCost cost_on_core(const Kernel& kernel, const HostSpec& host, const Feed& feed) {

@@ -16,8 +16,8 @@ Bytes stored_weight_size(const GemmShape& shape) {
 
 std::uint64_t Kernel::digest() const {
   return digest_of(kind, dtype, flops, bytes, time.value_or(Seconds(-1)), working_set.value_or(Bytes(-1)), accesses,
-                   in_flight, occupancy, stride, spill, zero_copy, blocks, gemm.batch, gemm.m, gemm.n, gemm.k,
-                   gemm.zeros, gemm.structured, gemm.tile_m, gemm.tile_n);
+                   in_flight, occupancy, efficiency, stride, spill, zero_copy, blocks, gemm.batch, gemm.m, gemm.n,
+                   gemm.k, gemm.zeros, gemm.structured, gemm.tile_m, gemm.tile_n);
 }
 
 Kernel gemm_kernel(const GemmShape& shape) {

@@ -49,7 +49,8 @@ struct Kernel {
   double accesses = 1;
   double in_flight = 1;
   double occupancy = 1;
-  double stride = 1;  ///< Elements from one access to the next; unlimited for random access.
+  double efficiency = 1;  ///< Its speed over that of the device's best kernel for the shape.
+  double stride = 1;      ///< Elements from one access to the next; unlimited for random access.
   bool spill = false;
   bool zero_copy = false;
   GemmShape gemm;             ///< For the kind `gemm`.

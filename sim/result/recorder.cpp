@@ -93,8 +93,11 @@ void Recorder::on_step(const StepTimeline& step) {
     if (program.first_token != none)
       record.first_token = std::max(record.first_token, timeline.ops[program.first_token].end - step.begin);
     if (!in_timeline) continue;
-    if (recording.timeline.rows() < most_spans)
+    if (recording.timeline.rows() < most_spans) {
       add_spans(step, step.step - job.steps.warmup, rank, timeline, recording.timeline);
+    } else {
+      ++recording.classes_left_out;
+    }
     const int stage = job.program_of_rank[rank.rank];
     if (recording.steps_in_timeline == 0 && stages_with_memory.insert(stage).second)
       add_memory(step, stage, program, timeline, recording.memory);

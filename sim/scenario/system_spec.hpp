@@ -141,6 +141,7 @@ struct NetworkSpec {
   std::string topology = "switch";
   CableSpec link;
   PortSpec port;
+  std::optional<int> radix;
   Routing routing = Routing::spread;
   bool reduces = false;
   std::optional<bool> relay;
@@ -192,6 +193,7 @@ struct LibrarySpec {
   Places at;
   std::vector<AlgorithmSpec> algorithms;
   std::vector<ProtocolSpec> protocols;
+  ByteRate local_copy{unlimited};
   double compute_share = 0;
   double send_share = 0;
   double memory_share = 0;

@@ -53,6 +53,7 @@ struct OverlapSpec {
 /// The defaults are those of the framework `ideal`.
 struct FrameworkSpec {
   Places at;
+  double kernel_efficiency = 1;
   Seconds dispatch;
   Seconds micro_batch_overhead;
   Seconds step_overhead;

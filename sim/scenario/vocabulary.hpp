@@ -39,6 +39,11 @@ constexpr auto names_of(Collective /*tag*/) {
   return spellings("all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast", "barrier", "send", "shift");
 }
 
+/// Whether each of n ranks has one nth of the buffer as its own.
+constexpr bool shares_buffer_out(Collective op) {
+  return op <= Collective::all_to_all;
+}
+
 enum class Axis : std::uint8_t { data, tensor, pipeline, context, expert, other };
 constexpr auto names_of(Axis /*tag*/) {
   return spellings("data", "tensor", "pipeline", "context", "expert", "other");

@@ -11,9 +11,7 @@ namespace {
 /// What nccl-tests multiplies size / time by, so that the figure compares with a link's bandwidth.
 double bus_factor(Collective op, double ranks) {
   if (op == Collective::all_reduce) return 2 * (ranks - 1) / ranks;
-  const bool shares_out =
-      op == Collective::all_gather || op == Collective::reduce_scatter || op == Collective::all_to_all;
-  return shares_out ? (ranks - 1) / ranks : 1;
+  return shares_buffer_out(op) ? (ranks - 1) / ranks : 1;
 }
 
 std::vector<PartId> members_of(const System& system, const CollectiveSweep& sweep) {

@@ -83,6 +83,7 @@ void add_whole_run(const FinishedRun& run, int number, const JobContext& context
 Result simulate(const Scenario& scenario, const RunControl& control) {
   Warnings warnings = scenario.warnings;
   const System system(scenario.system);
+  if (system.network() != nullptr) system.network()->warn_of_idle_keys(warnings);
   const JobContext context{system, scenario.run, warnings};
   const std::vector<Job> jobs = build_jobs(scenario.workload, context);
   const Folding folding = fold(system, jobs, scenario.workload, scenario.run, control);
@@ -98,7 +99,14 @@ Result simulate(const Scenario& scenario, const RunControl& control) {
                 .scenario_text = scenario.resolved_text,
                 .total_time = totals.end};
   for (int job = 0; job < count_of(jobs); ++job) {
-    add_whole_run(run, job, context, result.jobs.emplace_back(summarise_job(run, job, recorder.take(job))));
+    JobRecording recording = recorder.take(job);
+    if (recording.classes_left_out > 0) {
+      warnings.add(
+          {}, fmt::format(
+                  "the stored timeline is full, and leaves out the last {} of ranks; every other figure has them all",
+                  counted(recording.classes_left_out, "class")));
+    }
+    add_whole_run(run, job, context, result.jobs.emplace_back(summarise_job(run, job, std::move(recording))));
   }
   if (jobs.empty()) result.jobs.push_back(summarise_flows(run));
   add_link_use(run, result);

@@ -25,6 +25,12 @@ class Network {
     return fabric_.spec.relay.value_or(rails_ == Rails::aligned || rails_ == Rails::separate);
   }
 
+ /// Unless the scenario says otherwise, a device that has no other way to a rail relays all the same.
+  [[nodiscard]] bool relays_as_last_resort() const { return !fabric_.spec.relay && !rails_meet(); }
+
+  /// Warns of keys for a level or a choice of paths that this network turns out not to have.
+  void warn_of_idle_keys(Warnings& warnings) const;
+
  private:
   Fabric fabric_;
   Rails rails_ = Rails::mixed;

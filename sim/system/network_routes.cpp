@@ -36,10 +36,11 @@ void NetworkRoutes::route(std::span<Crossing> crossings, Loads& loads) {
     attempt(&distances);
   }
   // From the destination backward, so that each vertex learns the longest latency that lies ahead of it.
-  for (auto hop = hops_.rbegin(); hop != hops_.rend(); ++hop) {
-    const Seconds latency = network_.fabric().links[hop->arc.link()].cable->latency + latencies_[hop->arc.to];
-    latencies_[hop->arc.from] = std::max(latencies_[hop->arc.from], latency);
-    loads.add(system_.in_network(hop->arc.direction), hop->amount);
+  std::ranges::reverse(hops_);
+  for (const Hop& hop : hops_) {
+    const Seconds latency = network_.fabric().links[hop.arc.link()].cable->latency + latencies_[hop.arc.to];
+    latencies_[hop.arc.from] = std::max(latencies_[hop.arc.from], latency);
+    loads.add(system_.in_network(hop.arc.direction), hop.amount);
   }
   for (Crossing& crossing : crossings) crossing.latency += latencies_[crossing.from];
   for (const Hop& hop : hops_) latencies_[hop.arc.from] = Seconds();

@@ -134,7 +134,9 @@ const std::vector<Vertex>& Router::nics_of(PartId part) {
 /// The device through which a part reaches a NIC that is not its own, or `none` if it goes straight there.
 Vertex Router::relay_for(PartId part, Vertex nic) {
   const Node& node = system_.node();
-  if (!system_.network()->relays() || system_.part(part).kind != PartKind::device) return none;
+  const Network& network = *system_.network();
+  if (system_.part(part).kind != PartKind::device) return none;
+  if (!network.relays() && (!network.relays_as_last_resort() || inside(part.node).find(part.part, nic) != nullptr)) return none;
   if (contains(healthy_.nics_of(part.part), nic)) return none;
   if (devices_on_nic_.empty()) {
     devices_on_nic_.resize(node.parts().size());

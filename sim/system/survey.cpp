@@ -30,6 +30,10 @@ bool in_lower_half(int node, int nodes, const std::vector<int>& shape) {
   return node % *longest < *longest / 2;
 }
 
+int switch_ports(const Fabric& fabric, const NetworkLink& link) {
+  return link.cables * ((link.ends.first >= fabric.nics() ? 1 : 0) + (link.ends.second >= fabric.nics() ? 1 : 0));
+}
+
 void survey_network(const System& system, Survey& result) {
   const Network& network = *system.network();
   const Fabric& fabric = network.fabric();
@@ -45,7 +49,14 @@ void survey_network(const System& system, Survey& result) {
     for (const Arc& arc : network.graph().arcs(nic)) injection += ByteRate(bandwidth(arc));
   }
   for (const NetworkSwitch& bundle : fabric.switches) result.switches += bundle.count;
-  for (const NetworkLink& link : fabric.links) result.cables += link.cables;
+  std::int64_t ports = 0;
+  for (const NetworkLink& link : fabric.links) {
+    result.cables += link.cables;
+    ports += switch_ports(fabric, link);
+  }
+  // Several small switches of the wiring can be one real switch, with parallel cables.
+  if (const std::optional<int>& radix = fabric.spec.radix)
+    result.switches = static_cast<int>((ports + *radix - 1) / *radix);
   if (result.devices > 0) result.network_per_device = injection / result.devices;
   if (system.nodes() == 1) return;
   result.diameter = diameter_among(network.graph(), nics);
@@ -95,9 +106,8 @@ Bill bill_of_shared_parts(const System& system) {
   const Fabric& fabric = system.network()->fabric();
   for (const PartSpec& group : fabric.spec.switches) bill.add(group.price, group.power, group.count.value_or(1));
   for (const NetworkLink& link : fabric.links) {
-    const int ports = (link.ends.first >= fabric.nics() ? 1 : 0) + (link.ends.second >= fabric.nics() ? 1 : 0);
     bill.add(link.cable->price, link.cable->power, link.cables);
-    bill.add(fabric.spec.port.price, fabric.spec.port.power, ports * link.cables);
+    bill.add(fabric.spec.port.price, fabric.spec.port.power, switch_ports(fabric, link));
   }
   return bill;
 }

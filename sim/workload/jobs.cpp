@@ -1,5 +1,7 @@
 #include "sim/workload/jobs.hpp"
 
+#include <algorithm>
+
 #include "sim/workload/inference.hpp"
 #include "sim/workload/memory_fit.hpp"
 #include "sim/workload/op_list.hpp"

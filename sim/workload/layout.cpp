@@ -50,7 +50,11 @@ std::vector<Axis> full_order(const ParallelSpec& spec) {
 int Layout::rank(int stage, int index) const {
   const EnumArray<Axis, int> place{{index / (tensor * context), index % tensor, stage, index / tensor % context}};
   int number = 0;
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) number = number * degree(*this, *axis) + place[*axis];
+  int stride = 1;
+  for (const Axis axis : order) {
+    number += place[axis] * stride;
+    stride *= degree(*this, axis);
+  }
   return number;
 }
 

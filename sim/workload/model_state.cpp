@@ -12,22 +12,6 @@ constexpr std::string_view data_stream = "data";
 
 }  // namespace
 
-std::optional<Place> offload_target(const System& system, const std::optional<Reference>& target) {
-  if (!target) return std::nullopt;
-  return target->name == "host" ? Place{Place::host} : find_store(system, *target);
-}
-
-StateSizes::StateSizes(const TrainingSpec& spec) : computed(size_of(result_type(spec.precision))) {
-  const auto at_least_computed = [&](const std::optional<Dtype>& type) {
-    return std::max(computed, type ? size_of(*type) : computed);
-  };
-  weight = at_least_computed(spec.framework.weights);
-  gradient = at_least_computed(spec.framework.gradients);
-  reduced = spec.framework.reduce ? at_least_computed(spec.framework.reduce) : gradient;
-  // Two moments or one in fp32, and an fp32 copy of a weight that is narrower.
-  optimizer = Bytes(spec.optimizer == Optimizer::adam ? 8 : 4) + (weight < Bytes(4) ? Bytes(4) : Bytes(0));
-}
-
 ModelState::ModelState(const TrainingSpec& spec, StageWriter& writer, const std::vector<const Layer*>& layers)
     : spec_(spec),
       writer_(writer),
@@ -35,7 +19,6 @@ ModelState::ModelState(const TrainingSpec& spec, StageWriter& writer, const std:
       sizes_(spec),
       sharding_(spec.parallel.sharding.value_or(spec.framework.sharding)),
       teams_{{teams_of(writer.layout().data_team()), teams_of(writer.layout().expert_data_team())}},
-      offloaded_optimizer_(offload_target(builder_.context().system, spec.offload.optimizer)),
       offloaded_weights_(offload_target(builder_.context().system, spec.offload.parameters)),
       overlaps_(spec.overlap.data.value_or(spec.framework.overlap.data.value_or(true))),
       overlaps_gather_(overlaps_ &&
@@ -56,7 +39,8 @@ ModelState::ModelState(const TrainingSpec& spec, StageWriter& writer, const std:
   }
   keep(MemoryKind::weights, weights, offloaded_weights_);
   keep(MemoryKind::gradients, gradients, std::nullopt);
-  keep(MemoryKind::optimizer, sizes_.optimizer * owned_parameters(), offloaded_optimizer_);
+  keep(MemoryKind::optimizer, sizes_.optimizer * owned_parameters(),
+       offload_target(builder_.context().system, spec.offload.optimizer));
 }
 
 ModelState::Teams ModelState::teams_of(const Team& data) const {
@@ -101,7 +85,7 @@ OpId ModelState::issue(const Op& op, bool beside) {
 
 void ModelState::copy_kernel(std::string_view label, Bytes bytes) {
   if (spec_.framework.copies_shards)
-    writer_.add(builder_.kernel(label, {.kind = KernelKind::pointwise, .bytes = bytes}));
+    writer_.add(writer_.kernel(label, {.kind = KernelKind::pointwise, .bytes = bytes}));
 }
 
 OpId ModelState::gather_updated(const Amounts& parameters, bool beside) {
@@ -224,71 +208,16 @@ void ModelState::finish_reducing() {
 }
 
 void ModelState::update() {
-  if (spec_.framework.clips_gradients) clip_gradients();
-  step_optimizer();
+  std::vector<double> owned;
+  owned.reserve(layers_.size());
+  for (const LayerState& state : layers_) owned.push_back(owned_parameters(*state.layer));
+  add_optimizer_step(spec_, owned, writer_);
   if (shards_weights_ || overlaps_gather_) return;
   Amounts updated;
   for (const LayerState& state : layers_) {
     for (const WeightKind kind : every<WeightKind>()) updated[kind] += state.layer->weights[kind].trainable;
   }
   gather_updated(updated, false);
-}
-
-/// The norm is summed over all the ranks, a few bytes that act as a barrier, and the host reads it.
-void ModelState::clip_gradients() {
-  const Layout& layout = writer_.layout();
-  writer_.add(
-      builder_.kernel("gradient norm", {.kind = KernelKind::pointwise, .bytes = sizes_.gradient * owned_parameters()}));
-  for (const Team& team : {layout.tensor_team(), layout.data_team()}) {
-    if (team.size > 1) writer_.add(writer_.collective("gradient norm", team, Collective::barrier, Bytes(0)));
-  }
-  if (layout.pipeline > 1) {
-    std::vector<int> stages(layout.pipeline);
-    std::iota(stages.begin(), stages.end(), 0);
-    writer_.add(writer_.collective_between("gradient norm", stages, Axis::pipeline, Collective::barrier, Bytes(0)));
-  }
-  Op read_norm = builder_.mark("read gradient norm");
-  read_norm.blocks_thread = true;
-  writer_.add(read_norm);
-}
-
-/// Offloaded state streams through the device layer by layer: the next layer's comes in while the last goes out.
-void ModelState::step_optimizer() {
-  const auto update_kernel = [&](double parameters) {
-    const Bytes traffic = sizes_.gradient + (sizes_.optimizer + sizes_.weight) * 2;
-    return builder_.kernel("optimizer", {.kind = KernelKind::pointwise,
-                                         .bytes = traffic * (parameters * spec_.framework.optimizer_passes)});
-  };
-  if (!offloaded_optimizer_ && !offloaded_weights_) {
-    if (owned_parameters() > 0) writer_.add(update_kernel(owned_parameters()));
-    return;
-  }
-  const std::array<std::pair<std::optional<Place>, Bytes>, 2> homes{
-      {{offloaded_optimizer_, sizes_.optimizer}, {offloaded_weights_, sizes_.weight}}};
-  const auto move = [&](double parameters, bool inward) {
-    OpId last = none;
-    for (const auto& [home, size] : homes) {
-      if (!home || parameters <= 0) continue;
-      Transfer copy{.from = *home, .to = {Place::device}, .bytes = size * parameters, .position = spec_.offload.at()};
-      if (!inward) std::swap(copy.from, copy.to);
-      builder_.allocate(MemoryKind::buffers, inward ? copy.bytes : -copy.bytes);
-      last = writer_.add_beside(inward ? "to device" : "from device",
-                                builder_.transfer(inward ? "fetch state" : "store state", Term::transfer, copy));
-    }
-    return last;
-  };
-  const auto owned = [&](int layer) { return layer < count_of(layers_) ? owned_parameters(*layers_[layer].layer) : 0; };
-  OpId arriving = move(owned(0), true);
-  OpId leaving = none;
-  for (int layer = 0; layer < count_of(layers_); ++layer) {
-    const OpId needed = std::exchange(arriving, move(owned(layer + 1), true));
-    if (owned(layer) <= 0) continue;
-    writer_.wait(needed);
-    writer_.wait(leaving);
-    writer_.add(update_kernel(owned(layer)));
-    leaving = move(owned(layer), false);
-  }
-  writer_.wait(leaving);
 }
 
 }  // namespace stepsim

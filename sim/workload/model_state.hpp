@@ -2,23 +2,9 @@
 
 #include <vector>
 
-#include "sim/workload/stage_writer.hpp"
+#include "sim/workload/optimizer.hpp"
 
 namespace stepsim {
-
-/// What one trainable parameter takes, under a framework's conventions.
-struct StateSizes {
-  explicit StateSizes(const TrainingSpec& spec);
-
-  Bytes computed;  ///< The weight as layers use it, and as it is gathered.
-  Bytes weight;
-  Bytes gradient;
-  Bytes reduced;  ///< The gradient on the wire.
-  Bytes optimizer;
-};
-
-/// Where an `offload` key sends its data: `host` or a store.
-std::optional<Place> offload_target(const System& system, const std::optional<Reference>& target);
 
 /// The weights, gradients and optimizer state of one pipeline rank: where they live, and the gathering, reducing
 /// and updating that this takes. Layers are numbered through all the rank's chunks.
@@ -68,8 +54,6 @@ class ModelState {
   OpId gather_updated(const Amounts& parameters, bool beside);
   OpId issue(const Op& op, bool beside);
   void copy_kernel(std::string_view label, Bytes bytes);
-  void clip_gradients();
-  void step_optimizer();
 
   const TrainingSpec& spec_;
   StageWriter& writer_;
@@ -77,7 +61,6 @@ class ModelState {
   StateSizes sizes_;
   Sharding sharding_;
   EnumArray<WeightKind, Teams> teams_;
-  std::optional<Place> offloaded_optimizer_;
   std::optional<Place> offloaded_weights_;
   bool overlaps_;
   bool overlaps_gather_;

@@ -62,8 +62,8 @@ std::vector<OpDefinition> make_definitions() {
       {"copy", OpFamily::copy, {"from", "to", "bytes"}, {"pinned"}},
       {"save", OpFamily::save, {"to", "bytes"}, {"requests"}},
       {"drain", OpFamily::drain, {}, {}},
-      {"barrier", OpFamily::collective, {}, {"algorithm", "group"}, nullptr, Collective::barrier},
-      {"send", OpFamily::collective, {"ranks", "bytes"}, {}, nullptr, Collective::send},
+      {"barrier", OpFamily::collective, {}, {"algorithm", "group", "bytes"}, nullptr, Collective::barrier},
+      {"send", OpFamily::collective, {"ranks", "bytes"}, {"algorithm"}, nullptr, Collective::send},
   };
   using enum Collective;
   for (const Collective op : {all_reduce, all_gather, reduce_scatter, all_to_all, broadcast}) {

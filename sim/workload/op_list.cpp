@@ -108,6 +108,7 @@ class OpListBuilder {
       const auto found = named_.find(after.name);
       if (found == named_.end()) {
         std::vector<std::string> names;
+        names.reserve(named_.size());
         for (const auto& named : named_) names.push_back(named.first);
         throw InputError(after.position,
                          fmt::format("no entry is called '{}'; {}", after.name, suggest(after.name, names)));
@@ -150,8 +151,8 @@ class OpListBuilder {
       const bool overlaps = std::ranges::any_of(ranks_of(other), [&](int rank) { return ranks.contains(rank); });
       if (other <= first || exchanges_[other] || overlaps || definitions_[other]->family != OpFamily::collective)
         continue;
-      const auto call_of = [](const OpSpec& op) { return std::tie(op.op, op.bytes, op.algorithm); };
-      if (call_of(ops_[other]) != call_of(ops_[first])) {
+      const auto shared_keys = [](const OpSpec& op) { return std::tie(op.op, op.bytes, op.algorithm); };
+      if (shared_keys(ops_[other]) != shared_keys(ops_[first])) {
         throw InputError(ops_[other].at(),
                          fmt::format("the entries called '{}' are one collective, so their 'op', 'bytes' "
                                      "and 'algorithm' must agree; or rename one",
@@ -161,6 +162,14 @@ class OpListBuilder {
       parts.push_back(other);
     }
     return parts;
+  }
+
+  /// The keys that all collectives share only warn where they are idle, so that `--set` can change the op alone.
+  [[nodiscard]] CollectiveCall call_of(const OpSpec& op, Collective collective) const {
+    const bool is_barrier = collective == Collective::barrier;
+    if (is_barrier && op.bytes > Bytes(0)) context_.warnings.add(op.at("bytes"), "'bytes' has no effect on a barrier");
+    if (collective == Collective::send && op.algorithm) context_.warnings.add(op.at("algorithm"), "'algorithm' has no effect on a send");
+    return {collective, is_barrier ? Bytes(0) : op.bytes, op.algorithm.value_or(job_.spec->collectives.algorithm)};
   }
 
   void resolve_collective(int first) {
@@ -174,8 +183,7 @@ class OpListBuilder {
       const std::vector<int>& by_default = parts.size() > 1 ? together : ranks_of(part);
       const std::vector<int>& group = op.group ? op.group->values : by_default;
       if (op.group) check_inside_group(part, group);
-      const CollectiveCall call{definitions_[part]->collective, op.bytes,
-                                op.algorithm.value_or(job_.spec->collectives.algorithm)};
+      const CollectiveCall call = call_of(op, definitions_[part]->collective);
       exchanges_[part] =
           Exchange{.channel = channel_of(group), .call = call, .name = label_of(part), .position = op.at()};
     }

@@ -41,7 +41,7 @@ const std::vector<Op>& StageWriter::ops_of(const std::vector<Action>& actions) {
   if (!is_new) return entry->second;
   for (const Action& action : actions) {
     Op op = action.call ? builder_.exchange(exchange(action.name, channel_of(action.team), *action.call))
-                        : builder_.kernel(action.name, action.kernel, spec_.at("precision"));
+                        : kernel(action.name, action.kernel);
     op.launches = static_cast<std::uint8_t>(action.launches);
     op.blocks_thread = action.stalls_host;
     entry->second.push_back(op);
@@ -66,6 +66,11 @@ int StageWriter::channel_between(const std::vector<int>& stages, Axis axis) {
   key.add(none, axis);
   for (const int stage : stages) key.add(stage);
   return builder_.table().channel(key.value(), [&] { return layout_.channel_between(stages, axis); });
+}
+
+Op StageWriter::kernel(std::string_view name, Kernel shape) {
+  shape.efficiency = spec_.framework.kernel_efficiency;
+  return builder_.kernel(name, shape, spec_.at("precision"));
 }
 
 Op StageWriter::collective(std::string name, const Team& team, Collective op, Bytes bytes) {

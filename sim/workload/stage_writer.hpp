@@ -36,6 +36,8 @@ class StageWriter {
   void run(const std::vector<Action>& actions, Portion portion = Portion::all);
   void forget_actions() { ops_of_actions_.clear(); }
 
+  /// A kernel, as the framework runs it.
+  Op kernel(std::string_view name, Kernel shape);
   Op collective(std::string name, const Team& team, Collective op, Bytes bytes);
   /// Among the ranks at this one's index in some stages.
   Op collective_between(std::string name, const std::vector<int>& stages, Axis axis, Collective op, Bytes bytes);

@@ -1,5 +1,7 @@
 #include "sim/workload/training.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "sim/core/units.hpp"

@@ -19,6 +19,7 @@ TrainingStage::TrainingStage(const TrainingPlan& plan, StageWriter& writer)
 std::vector<TrainingStage::Chunk> TrainingStage::chunks_of(const TrainingPlan& plan, int rank) {
   const PipelineShape& shape = plan.shape;
   std::vector<Chunk> chunks;
+  chunks.reserve(shape.chunks + 1);
   for (int chunk = 0; chunk < shape.chunks; ++chunk) chunks.push_back({chunk * shape.ranks + rank});
   if (plan.schedule.two_way) chunks.push_back({shape.ranks - 1 - rank, true});
   int layers = 0;
@@ -43,37 +44,54 @@ double TrainingStage::share_of_input() const {
   return has_first_stage ? share : 0;
 }
 
-int TrainingStage::rank_of(const Chunk& chunk, int stage) const {
-  return chunk.reversed ? plan_.shape.ranks - 1 - stage : stage % plan_.shape.ranks;
-}
-
-std::string TrainingStage::message_name(std::string_view what, const Chunk& chunk, int boundary) {
-  return fmt::format("{} between stages {} and {}{}", what, boundary, boundary + 1, chunk.reversed ? ", reversed" : "");
-}
-
 void TrainingStage::write() {
   state_.begin_step();
   const std::vector<Slot> slots = plan_.schedule.slots(plan_.shape, writer_.stage());
-  for (auto slot = slots.begin(); slot != slots.end(); ++slot) {
-    if (!slot->beside_next) {
-      run(*slot);
-      continue;
+  for (std::span<const Slot> left = slots; !left.empty();) {
+    const std::span<const Slot> together = left.first(left.front().beside_next ? 2 : 1);
+    for (const Slot& slot : together) exchange_with_neighbour(slot, Side::input);
+    if (together.size() == 1) {
+      run(together.front());
+    } else {
+      run_together(together.front(), together.back());
     }
-    // The two share the device from two streams, so that each computes while the other communicates.
-    const StreamId paired = builder_.stream("paired");
-    builder_.add_after(paired, writer_.main(), builder_.mark("pair"));
-    writer_.use_stream("paired");
-    run(*slot);
-    const OpId end_of_pair = writer_.add(builder_.mark("pair"));
-    writer_.use_stream("main");
-    run(*++slot);
-    writer_.wait(end_of_pair);
+    for (const Slot& slot : together) exchange_with_neighbour(slot, Side::output);
+    left = left.subspan(together.size());
   }
   state_.finish_reducing();
   share_gradients_between_stages();
   state_.update();
-  if (offloaded_activations_ && offloaded_activations_->kind == Place::host)
+  if (offloaded_activations_ && offloaded_activations_->kind == Place::host) {
     builder_.program().host_memory += most_bytes_away_;
+  }
+}
+
+/// A forward pass takes activations from the stage before and hands them on; a backward pass does so with gradients.
+void TrainingStage::exchange_with_neighbour(const Slot& slot, Side side) {
+  const Chunk& chunk = chunks_[slot.chunk];
+  const bool is_forward = slot.kind == Slot::forward;
+  const int neighbour = chunk.stage + (is_forward == (side == Side::output) ? 1 : -1);
+  if (slot.kind == Slot::weight_gradient || neighbour < 0 || neighbour >= count_of(plan_.stages)) return;
+  const int boundary = std::min(chunk.stage, neighbour);
+  const int rank = chunk.reversed ? plan_.shape.ranks - 1 - neighbour : neighbour % plan_.shape.ranks;
+  std::string name = fmt::format("{} between stages {} and {}{}", is_forward ? "activations" : "gradients", boundary,
+                                 boundary + 1, chunk.reversed ? ", reversed" : "");
+  if (side == Side::input) {
+    writer_.receive(std::move(name), rank, plan_.stages[boundary].output);
+  } else {
+    writer_.send(std::move(name), rank, plan_.stages[boundary].output);
+  }
+}
+
+/// The two share the device from two streams, so that each computes while the other communicates.
+void TrainingStage::run_together(const Slot& first, const Slot& second) {
+  writer_.add_beside("paired", builder_.mark("pair"));
+  writer_.use_stream("paired");
+  run(first);
+  const OpId end_of_first = writer_.add(builder_.mark("pair"));
+  writer_.use_stream("main");
+  run(second);
+  writer_.wait(end_of_first);
 }
 
 void TrainingStage::run(const Slot& slot) {
@@ -91,11 +109,7 @@ void TrainingStage::run(const Slot& slot) {
 }
 
 void TrainingStage::forward(const Chunk& chunk) {
-  const int stage = chunk.stage;
   builder_.spend(writer_.main(), "micro-batch overhead", plan_.spec.framework.micro_batch_overhead);
-  if (stage > 0)
-    writer_.receive(message_name("activations", chunk, stage - 1), rank_of(chunk, stage - 1),
-                    plan_.stages[stage - 1].output);
   const int end = chunk.first_layer + chunk.layers;
   for (int index = chunk.first_layer; index < end; ++index) {
     const Layer& layer = *layers_[index];
@@ -107,18 +121,11 @@ void TrainingStage::forward(const Chunk& chunk) {
     state_.release(index, Pass::forward);
   }
   offload_activations(Bytes(0));
-  if (stage + 1 < count_of(plan_.stages)) {
-    writer_.send(message_name("activations", chunk, stage), rank_of(chunk, stage + 1), plan_.stages[stage].output);
-  }
 }
 
 void TrainingStage::backward(Chunk& chunk, Portion portion) {
-  const int stage = chunk.stage;
   const bool passes_gradient = portion != Portion::weight_gradients;
   const bool completes = portion != Portion::without_weight_gradients;
-  if (passes_gradient && stage + 1 < count_of(plan_.stages)) {
-    writer_.receive(message_name("gradients", chunk, stage), rank_of(chunk, stage + 1), plan_.stages[stage].output);
-  }
   const bool is_last = completes && --chunk.gradients_left == 0;
   const auto with_backward = [&](int index) {
     return index >= chunk.first_layer && !layers_[index]->backward.empty() ? index : none;
@@ -138,10 +145,6 @@ void TrainingStage::backward(Chunk& chunk, Portion portion) {
     state_.end_gradient(index, is_last);
   }
   if (completes) state_.flush();
-  if (passes_gradient && stage > 0) {
-    writer_.send(message_name("gradients", chunk, stage - 1), rank_of(chunk, stage - 1),
-                 plan_.stages[stage - 1].output);
-  }
 }
 
 void TrainingStage::pass_gradient(int index, int next, Portion portion) {

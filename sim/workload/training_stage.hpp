@@ -29,6 +29,7 @@ class TrainingStage {
   void write();
 
  private:
+  enum class Side : std::uint8_t { input, output };
   struct Chunk {
     int stage = 0;
     bool reversed = false;  ///< Its micro-batches go from the last rank to the first.
@@ -39,8 +40,8 @@ class TrainingStage {
 
   [[nodiscard]] static std::vector<Chunk> chunks_of(const TrainingPlan& plan, int rank);
   [[nodiscard]] std::vector<const Layer*> all_layers() const;
-  [[nodiscard]] int rank_of(const Chunk& chunk, int stage) const;
-  [[nodiscard]] static std::string message_name(std::string_view what, const Chunk& chunk, int boundary);
+  void exchange_with_neighbour(const Slot& slot, Side side);
+  void run_together(const Slot& first, const Slot& second);
   void run(const Slot& slot);
   void forward(const Chunk& chunk);
   void backward(Chunk& chunk, Portion portion);

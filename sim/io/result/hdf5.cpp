@@ -33,7 +33,7 @@ class Handle {
   Handle& operator=(const Handle&) = delete;
   ~Handle() { H5Idec_ref(id_); }
 
-  operator hid_t() const { return id_; }  // NOLINT(google-explicit-constructor): it stands in for the C handle.
+  operator hid_t() const { return id_; }
 
  private:
   hid_t id_;
@@ -95,6 +95,9 @@ std::string Hdf5::image() const {
   return bytes;
 }
 
+// These change the file, which the handle only names.
+// NOLINTBEGIN(readability-make-member-function-const)
+
 Hdf5 Hdf5::add_group(const std::string& name) {
   return Hdf5(H5Gcreate2(id_, name.c_str(), H5P_DEFAULT, Handle(timeless(H5P_GROUP_CREATE)), H5P_DEFAULT));
 }
@@ -135,7 +138,7 @@ void Hdf5::add_text(const std::string& name, const std::string& text) {
   const Hdf5 dataset(H5Dcreate2(id_, name.c_str(), type, Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT,
                                 Handle(timeless(H5P_DATASET_CREATE)), H5P_DEFAULT));
   const char* letters = text.c_str();
-  checked(H5Dwrite(dataset.id_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, &letters));
+  checked(H5Dwrite(dataset.id_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(&letters)));
 }
 
 Hdf5 Hdf5::add_matrix(const std::string& name, std::span<const int> row_keys, int columns, const RowFiller& fill) {
@@ -173,7 +176,7 @@ void Hdf5::set_attribute(const std::string& name, const std::string& text) {
   const Handle type(text_type(H5T_VARIABLE));
   const char* letters = text.c_str();
   checked(H5Awrite(Handle(H5Acreate2(id_, name.c_str(), type, Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT)),
-                   type, &letters));
+                   type, static_cast<void*>(&letters)));
 }
 
 void Hdf5::set_attribute(const std::string& name, int number) {
@@ -181,6 +184,8 @@ void Hdf5::set_attribute(const std::string& name, int number) {
       Handle(H5Acreate2(id_, name.c_str(), H5T_NATIVE_INT, Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT)),
       H5T_NATIVE_INT, &number));
 }
+
+// NOLINTEND(readability-make-member-function-const)
 
 bool Hdf5::has(const std::string& name) const {
   return H5Lexists(id_, name.c_str(), H5P_DEFAULT) > 0;
@@ -214,7 +219,7 @@ std::string Hdf5::text_attribute(const std::string& name) const {
   const Handle attribute(H5Aopen(id_, name.c_str(), H5P_DEFAULT));
   checked(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) == 1 ? 0 : -1);
   char* letters = nullptr;
-  checked(H5Aread(attribute, Handle(text_type(H5T_VARIABLE)), &letters));
+  checked(H5Aread(attribute, Handle(text_type(H5T_VARIABLE)), static_cast<void*>(&letters)));
   std::string text = letters != nullptr ? letters : "";
   H5free_memory(letters);
   return text;

@@ -74,7 +74,7 @@ void declare_op(Keys& keys, OpSpec& op) {
 
   const Algorithm* chosen = op.algorithm ? find_named(algorithms(), *op.algorithm) : nullptr;
   const OpDefinition* definition = find_named(op_definitions(), op.op);
-  if (chosen != nullptr && definition != nullptr && definition->family == OpFamily::collective &&
+  if (chosen != nullptr && definition != nullptr && definition->family == OpFamily::collective && op.op != "send" &&
       !chosen->does(definition->collective)) {
     throw InputError(keys.peek("algorithm")->position,
                      "this algorithm has no " + op.op + "; use 'ring', 'direct' or 'auto'");

@@ -27,6 +27,9 @@ void declare_network(Keys& keys, NetworkSpec& network) {
   keys.value("topology", network.topology, "See [topologies](topologies.md).", one_of(names_in(topology_kinds())));
   keys.mapping("link", network.link, cable_section, "Each link of the network.");
   keys.mapping("port", network.port, port_section, "Each port of a switch that has a link.");
+  keys.value("radix", network.radix,
+             "The ports of a real switch, by which `show` counts them. By default it counts the switches as wired.",
+             between(2, limits::nodes));
   keys.value("routing", network.routing,
              "Among equal paths: evenly, by a hash of the two NICs and `run.seed`, or by the destination's number.");
   keys.value("rails", network.rails, "NIC i is on rail i mod `rails`. By default each NIC of a node has its own.",
@@ -85,6 +88,8 @@ constexpr Section<AlgorithmSpec> algorithm_section{"algorithm", "", declare_algo
 void declare_library(Keys& keys, LibrarySpec& library) {
   keys.named("algorithms", library.algorithms, algorithm_section, "Those among which `auto` chooses. By default all.");
   keys.named("protocols", library.protocols, protocol_section, "Each collective takes the fastest for its size.");
+  keys.value("local_copy", library.local_copy,
+             "The rate at which a rank copies its own part of the buffer, which small groups notice.", positive());
   keys.value("compute_share", library.compute_share, "Of a device's compute, held while a collective runs.",
              between(0, 0.9));
   keys.value("send_share", library.send_share, "The same for a send.", between(0, 0.9));

@@ -16,6 +16,8 @@ void declare_overlap(Keys& keys, OverlapSpec& overlap) {
 constexpr Section<OverlapSpec> overlap_section{"overlap", "", declare_overlap};
 
 void declare_framework(Keys& keys, FrameworkSpec& framework) {
+  keys.value("kernel_efficiency", framework.kernel_efficiency,
+             "The speed of its kernels in a running job, over that of the device's best ones alone.", fraction());
   keys.value("dispatch", framework.dispatch, "Host time for each launch, beside the host's own `launch`.");
   keys.value("micro_batch_overhead", framework.micro_batch_overhead, "Host time before each forward pass of a stage.");
   keys.value("step_overhead", framework.step_overhead, "Host time at the start of each step.");

@@ -182,6 +182,14 @@ void emit(const Tree& tree, bool on_one_line, YAML::Emitter& out) {
 
 }  // namespace
 
+Tree Tree::scalar(std::string text, Position position) {
+  return {Kind::scalar, std::move(position), std::move(text)};
+}
+
+Tree Tree::mapping(Position position) {
+  return {Kind::mapping, std::move(position)};
+}
+
 const Tree* Tree::find(std::string_view key) const {
   const Entry* entry = find_named(entries, key);
   return entry == nullptr || entry->value.is(Kind::null) ? nullptr : &entry->value;

@@ -21,10 +21,8 @@ struct Tree {
   std::vector<Tree> items;
   std::vector<Entry> entries;
 
-  static Tree scalar(std::string text, Position position) {
-    return {Kind::scalar, std::move(position), std::move(text)};
-  }
-  static Tree mapping(Position position) { return {Kind::mapping, std::move(position)}; }
+  static Tree scalar(std::string text, Position position);
+  static Tree mapping(Position position);
 
   [[nodiscard]] bool is(Kind wanted) const { return kind == wanted; }
   /// Null if the key is absent or `null`.

@@ -99,7 +99,7 @@ ModelLayers build_layers(const LayerOptions& options, const IndexList& frozen) {
   // The backward pass stops at the first layer that trains.
   own.frozen = is_frozen.front() || options.lora_rank > 0;
   own.has_backward = options.training && !own.frozen;
-  if (model.is_transformer()) layers.embedding = &layers.distinct.emplace_back(transformer_embedding(own));
+  if (model.is_transformer()) layers.embedding = layers.keep(transformer_embedding(own));
   const bool embedding_frozen = own.frozen;
 
   std::map<std::tuple<int, Dtype, bool, bool>, const Layer*> built;
@@ -108,15 +108,15 @@ ModelLayers build_layers(const LayerOptions& options, const IndexList& frozen) {
     own.frozen = is_frozen[block];
     own.has_backward = own.has_backward || (options.training && !own.frozen);
     const Layer*& layer = built[{kinds[block], own.precision, own.frozen, own.has_backward}];
-    if (layer == nullptr) layer = &layers.distinct.emplace_back(build_block(own, kinds[block]));
+    if (layer == nullptr) layer = layers.keep(build_block(own, kinds[block]));
     layers.blocks.push_back(layer);
   }
 
   const bool tied = model.is_transformer() && model.transformer.tied_embeddings;
   own.frozen = tied && embedding_frozen;
   own.has_backward = options.training;
-  if (model.is_transformer()) layers.output = &layers.distinct.emplace_back(transformer_output(own));
-  if (model.classes > 0) layers.output = &layers.distinct.emplace_back(classifier_layer(own));
+  if (model.is_transformer()) layers.output = layers.keep(transformer_output(own));
+  if (model.classes > 0) layers.output = layers.keep(classifier_layer(own));
   if (tied && options.layout.pipeline > 1 && options.training && !embedding_frozen) {
     layers.tied_parameters = 1.0 * model.transformer.vocab * model.transformer.hidden / options.layout.tensor;
   }

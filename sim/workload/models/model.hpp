@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <vector>
 
 #include "sim/workload/models/layer.hpp"
@@ -14,15 +14,16 @@ struct Stage {
 
 /// A model's layers as one rank runs them. Layers that are alike are one object.
 struct ModelLayers {
-  std::deque<Layer> distinct;
+  std::vector<std::unique_ptr<const Layer>> distinct;
   std::vector<const Layer*> blocks;  ///< These are what stages are dealt.
   const Layer* embedding = nullptr;
   const Layer* output = nullptr;
   /// What the output layer holds only because it is on another stage than the embedding that it shares.
   double tied_parameters = 0;
 
-  ModelLayers() = default;
-  ModelLayers(ModelLayers&&) = default;
+  const Layer* keep(Layer layer) {
+    return distinct.emplace_back(std::make_unique<const Layer>(std::move(layer))).get();
+  }
 
   /// The first stage also gets the embedding, and the last the output layer.
   [[nodiscard]] std::vector<Stage> in_stages(int count, const ParallelSpec& spec) const;

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Draws the pictures of topologies.md. It needs Graphviz and a built stepsim.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")"
+
+draw() {
+  local name=$1 nodes=$2 nics=$3 network=$4
+  ../../build/stepsim show <(echo "{nics: {nic: {count: $nics}}, nodes: $nodes, network: {$network}}") --dot |
+    dot -Tsvg -Gsize=5,3 -Gbgcolor=white >"$name.svg"
+}
+
+draw switch 4 1 'topology: switch'
+draw fat-tree 6 1 'topology: fat-tree, nodes_per_leaf: 2, spines: 2, routing: dmodk'
+draw fat-tree-3 8 1 'topology: fat-tree, nodes_per_leaf: 2, leaves_per_pod: 2, routing: dmodk'
+draw rail 4 2 'topology: rail, nodes_per_leaf: 2, routing: dmodk'
+draw rail-only 4 2 'topology: rail-only'
+draw ring 6 1 'topology: ring'
+draw mesh 9 1 'topology: mesh'
+draw torus 9 1 'topology: torus'
+draw full-mesh 5 1 'topology: full-mesh'
+draw dragonfly 9 1 'topology: dragonfly, routers_per_group: 3, global_links: 1'
+draw graph 4 1 'topology: graph, switches: {edge: {count: 2}},
+  links: {down: {between: [nic, edge]}, across: {pairs: [[edge0, edge1]], lanes: 2}}'
