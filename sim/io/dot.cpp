@@ -40,7 +40,12 @@ double speed_of(const System& system, ResourceId resource, ByteRate healthy) {
 std::string draw_node(const System& system) {
   const Node& node = system.node();
   std::string text;
-  for (const Part& part : node.parts()) text += vertex(part.name, part.kind);
+  std::map<std::string, std::string> rows;  // One for each group of parts.
+  for (const Part& part : node.parts()) {
+    text += vertex(part.name, part.kind);
+    rows[part.spec->name] += " " + in_quotes(part.name);
+  }
+  for (const auto& row : rows) text += fmt::format("  {{rank=same;{}}}\n", row.second);
   const LinkSpec* labelled = nullptr;
   for (int index = 0; index < count_of(node.links()); ++index) {
     const NodeLink& link = node.links()[index];
@@ -64,9 +69,15 @@ std::string draw_network(const System& system) {
     return end < fabric.nics() ? fmt::format("node{}", fabric.node_of(end)) : system.network_name(end);
   };
   std::string text;
-  // Switches come first, from the top down, since Graphviz ranks by the order of an edge's ends.
+
   for (const NetworkSwitch& hub : fabric.switches) text += vertex(hub.name, PartKind::hub);
   for (int node = 0; node < system.nodes(); ++node) text += vertex(name(fabric.nic(node, 0)), PartKind::device);
+  if (const std::vector<int> shape = system.network()->topology().shape(); shape.size() == 2) {
+    for (int node = 0; node < system.nodes(); ++node) {
+      const int row = node / shape[1];
+      text += fmt::format("  node{} [pos=\"{},{}!\"];\n", node, 1.1 * (node % shape[1]), -0.7 * row);
+    }
+  }
   struct Bundle {
     int cables = 0;
     double speed = 1;
@@ -80,6 +91,7 @@ std::string draw_network(const System& system) {
     bundle.speed =
         std::min(bundle.speed, speed_of(system, system.in_network(2 * index), link.nominal() * link.cable->efficiency));
   }
+  // Graphviz puts an edge's first end above its second.
   for (const auto& [ends, bundle] : bundles) {
     text += edge(name(ends.second), name(ends.first), bundle.cables > 1 ? fmt::format(" x{}", bundle.cables) : "",
                  bundle.speed);
@@ -98,7 +110,8 @@ std::string to_dot(const System& system, bool inside) {
       "  node [shape=box, style=\"rounded,filled\", color=\"#555555\", fontname=\"Helvetica\", fontsize=10, "
       "height=0.3, width=0.5];\n"
       "  edge [color=\"#888888\", fontname=\"Helvetica\", fontsize=9];\n{}}}\n",
-      is_flat ? "neato" : "dot", inside ? "true" : "line", inside ? draw_node(system) : draw_network(system));
+      is_flat ? "neato" : "dot", inside || is_flat ? "true" : "line",
+      inside ? draw_node(system) : draw_network(system));
 }
 
 }  // namespace stepsim

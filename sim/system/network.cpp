@@ -55,16 +55,21 @@ Network::Network(const SystemSpec& system, const NetworkSpec& spec, const Node& 
 void Network::warn_of_idle_keys(Warnings& warnings) const {
   const NetworkSpec& spec = fabric_.spec;
   const auto warn_unless = [&](bool has_effect, std::string_view key, std::string_view reason) {
-    if (!has_effect && spec.at.states(key)) warnings.add(spec.at(key), fmt::format("'{}' has no effect, {}", key, reason));
+    if (!has_effect && spec.at.states(key))
+      warnings.add(spec.at(key), fmt::format("'{}' has no effect, {}", key, reason));
   };
-  const auto has_level = [&](std::string_view level) { return std::ranges::find(fabric_.links, level, &NetworkLink::level) != fabric_.links.end(); };
+  const auto has_level = [&](std::string_view level) {
+    return std::ranges::find(fabric_.links, level, &NetworkLink::level) != fabric_.links.end();
+  };
   for (const std::string_view key : {"oversubscription", "spines"}) {
     warn_unless(has_level("spine"), key, "since all the nodes fit under one leaf; lower 'nodes_per_leaf'");
   }
-  warn_unless(has_level("core"), "core_oversubscription", "since all the leaves fit in one pod; lower 'leaves_per_pod'");
+  warn_unless(has_level("core"), "core_oversubscription",
+              "since all the leaves fit in one pod; lower 'leaves_per_pod'");
   warn_unless(has_level("global"), "global_link", "since all the routers fit in one group; lower 'routers_per_group'");
   const bool is_star = count_of(fabric_.links) == fabric_.nics() && has_level("access");
-  warn_unless(!is_star || spec.routing == Routing::spread, "routing", "since there is only one path between any two NICs");
+  warn_unless(!is_star || spec.routing == Routing::spread, "routing",
+              "since there is only one path between any two NICs");
 }
 
 }  // namespace stepsim

@@ -136,7 +136,8 @@ Vertex Router::relay_for(PartId part, Vertex nic) {
   const Node& node = system_.node();
   const Network& network = *system_.network();
   if (system_.part(part).kind != PartKind::device) return none;
-  if (!network.relays() && (!network.relays_as_last_resort() || inside(part.node).find(part.part, nic) != nullptr)) return none;
+  if (!network.relays() && (!network.relays_as_last_resort() || inside(part.node).find(part.part, nic) != nullptr))
+    return none;
   if (contains(healthy_.nics_of(part.part), nic)) return none;
   if (devices_on_nic_.empty()) {
     devices_on_nic_.resize(node.parts().size());

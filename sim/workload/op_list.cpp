@@ -168,7 +168,8 @@ class OpListBuilder {
   [[nodiscard]] CollectiveCall call_of(const OpSpec& op, Collective collective) const {
     const bool is_barrier = collective == Collective::barrier;
     if (is_barrier && op.bytes > Bytes(0)) context_.warnings.add(op.at("bytes"), "'bytes' has no effect on a barrier");
-    if (collective == Collective::send && op.algorithm) context_.warnings.add(op.at("algorithm"), "'algorithm' has no effect on a send");
+    if (collective == Collective::send && op.algorithm)
+      context_.warnings.add(op.at("algorithm"), "'algorithm' has no effect on a send");
     return {collective, is_barrier ? Bytes(0) : op.bytes, op.algorithm.value_or(job_.spec->collectives.algorithm)};
   }
 

@@ -103,8 +103,8 @@ TEST_CASE("Each schedule leaves the bubble of its closed form", "[workload]") {
     CHECK(bubble_of(pipeline(p, m, "schedule: zero-bubble")) ==
           near((p - 1) * (forward + backward - 2 * weight_gradient)));
     // An overlapped pair takes as long as its two passes, since both only compute.
-    CHECK(bubble_of(pipeline(p, m, "schedule: dualpipe")) <=
-          (p / 2.0 - 1) * (forward + 2 * backward - 3 * weight_gradient) + 1e-9);
+    CHECK(bubble_of(pipeline(p, m, "schedule: dualpipe")) ==
+          near((p / 2.0 - 1) * (forward + 2 * backward - 3 * weight_gradient)));
   }
   CHECK(pipeline(4, 2, "schedule: 1f1b").step_time.value == near((2 + 3) * (forward + backward)));
   CHECK(pipeline(4, 8, "schedule: 1f1b", {set("recompute=full")}).step_time.value ==

@@ -104,6 +104,8 @@ class Keys {
   /// Gives a key that is absent the name of a catalog entry.
   void default_to(std::string_view name, std::string_view entry);
 
+  Warnings& warnings() { return inheritance_->warnings(); }
+
   /// A key whose value the caller reads itself. Null if it is absent.
   Tree* raw(std::string_view name, std::string_view type, std::string_view help);
 

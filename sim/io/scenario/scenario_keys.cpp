@@ -16,13 +16,17 @@ void declare_flow(Keys& keys, FlowSpec& flow) {
 }
 constexpr Section<FlowSpec> flow_section{"flow", "", declare_flow};
 
-std::vector<FlowSpec> read_flow_table(Tree& path) {
+std::vector<FlowSpec> read_flow_table(Tree& path, Warnings& warnings) {
   const std::filesystem::path file = resolve_path(path.text, path.position);
   const CsvFile table(file, path.position, {"from", "to", "bytes"});
   const std::vector<std::string> known{"from", "to", "bytes", "start_s", "finish_s"};
   for (const std::string& name : table.header()) {
     if (name.empty() || std::ranges::count(known, name) == 1) continue;
-    throw InputError(table.header_position(), fmt::format("unknown column '{}'; {}", name, suggest(name, known)));
+    // A column of remarks does no harm, but a misspelt one would.
+    const std::string advice = suggest(name, known);
+    if (advice.ends_with('?'))
+      throw InputError(table.header_position(), fmt::format("unknown column '{}'; {}", name, advice));
+    warnings.add(table.header_position(), fmt::format("the column '{}' is ignored; {}", name, advice));
   }
   const int from = table.column("from");
   const int to = table.column("to");
@@ -65,7 +69,7 @@ void declare_job(Keys& keys, JobSpec& job) {
   }
   if (keys.given_as("flows", Tree::Kind::scalar)) {
     Tree* path = keys.raw("flows", "path", "Or a CSV file with the columns `from,to,bytes,start_s`.");
-    if (path != nullptr) job.flows = read_flow_table(*path);
+    if (path != nullptr) job.flows = read_flow_table(*path, keys.warnings());
   }
   keys.mapping("placement", job.placement, placement_section,
                "Picks the job's devices. The others are idle, and count in no mean.");

@@ -22,6 +22,8 @@ class Inheritance {
   /// Acts as if the file had said `a.b.c=value`.
   void apply_setting(Tree& root, std::string_view setting);
 
+  Warnings& warnings() { return warnings_; }
+
  private:
   Tree load(const Tree& name, std::string_view kinds, std::string& identity);
   void assign(Tree& tree, Tree inherited, std::vector<std::string_view> path, const Tree& value);

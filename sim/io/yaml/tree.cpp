@@ -155,6 +155,8 @@ class TreeBuilder final : public YAML::EventHandler {
 };
 
 std::string_view advice_on_syntax(const std::string& text) {
+  if (trimmed(text).starts_with("```")) return "remove the Markdown fences";
+  if (trimmed(text).starts_with("//")) return "a comment begins with '#'";
   return text.find('\t') != std::string::npos ? "indent with spaces, since YAML does not allow tabs"
                                               : "check the indentation, brackets and quotes here and on the line above";
 }

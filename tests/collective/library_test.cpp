@@ -1,0 +1,65 @@
+#include "tests/support/support.hpp"
+
+namespace stepsim::test {
+namespace {
+
+const std::string ring = ops("{op: all_reduce, bytes: 1 GB, algorithm: ring}");
+
+}  // namespace
+
+TEST_CASE("A rank pays for copying its own part of the buffer", "[collective]") {
+  const std::string copies = "system.library.local_copy=500 GB/s";
+  CHECK(step_s(one_switch + ring, {copies}) == near(2 * 7e9 / 8 / 100e9 + 1e9 / 8 / 500e9));
+  CHECK(step_s(one_switch + ops("{op: send, ranks: [0, 1], bytes: 1 GB}"), {copies}) == near(1e9 / 100e9));
+}
+
+TEST_CASE("A library can keep an algorithm for groups that span nodes", "[collective]") {
+  const Settings small{"system.links.nvlink.latency=1 us",
+                       "system.library.algorithms={ring: {}, tree: {between_nodes: true}}",
+                       "system.devices.gpu.count=16", "system.nics.nic.count=16"};
+  const auto chosen = [&](const std::string& ranks, const std::string& setting) {
+    Settings settings = small;
+    settings.push_back(setting);
+    return run_job(two_nodes + ops("{op: all_reduce, bytes: 8, ranks: " + ranks + "}"), settings)
+        .collectives.at(0)
+        .algorithm;
+  };
+  CHECK(chosen("0-15", "system.nodes=2") == "ring");
+  CHECK(chosen("0-15", "system.library.algorithms.tree.between_nodes=false") == "tree");
+  CHECK(chosen("0-63", "system.nodes=4") == "tree");
+}
+
+TEST_CASE("Rings load every link of a node whose devices are all joined", "[collective]") {
+  const auto meshed = [](int devices, int lanes) {
+    return Settings{
+        fmt::format("system.devices.gpu.count={}", devices), fmt::format("system.nics.nic.count={}", devices),
+        fmt::format("system.links.nvlink={{between: [gpu, gpu], wiring: all, bandwidth: 10 GB/s, lanes: {}}}", lanes)};
+  };
+  // Across two nodes a ring takes 7 of a node's 56 links, and carries 2 x 15/16 GB.
+  CHECK(step_s(two_nodes + ring, meshed(8, 1)) == near(2 * 15e9 / 16 * 7 / 56 / 10e9));
+  // Four devices with two lanes between each pair carry six rings.
+  Settings alone = meshed(4, 2);
+  alone.emplace_back("system.nodes=1");
+  CHECK(step_s(two_nodes + ring, alone) == near(2 * 3e9 / 4 / (6 * 10e9)));
+}
+
+TEST_CASE("A device with no other way to a rail relays, unless that is forbidden", "[collective]") {
+  const std::string across_rails = two_nodes + ops("{op: send, ranks: [0, 5], bytes: 1 GB}");
+  CHECK(step_s(across_rails, {"system.network.topology=ring"}) == near(1e9 / 50e9));
+  CHECK_THAT(input_error(across_rails, {"system.network.topology=ring", "system.network.relay=false"}), says("relay"));
+}
+
+TEST_CASE("Keys of a collective or a network that can have no effect get a warning", "[collective]") {
+  const auto warnings = [](const Settings& settings) { return warnings_of(run(two_nodes + ring, settings)); };
+  CHECK_THAT(warnings({}), is_empty());
+  CHECK_THAT(warnings({"workload.ops.0.op=barrier"}), says("'bytes' has no effect"));
+  CHECK(step_s(two_nodes + ring, {"workload.ops.0.op=barrier"}) == 0);
+  CHECK_THAT(warnings({"workload.ops.0.op=send", "workload.ops.0.ranks=[0, 1]"}), says("'algorithm' has no effect"));
+  CHECK_THAT(warnings({"system.network.routing=ecmp"}), says("only one path"));
+  CHECK_THAT(warnings({"system.network.topology=fat-tree", "system.network.spines=2"}), says("under one leaf"));
+  CHECK_THAT(
+      warnings({"system.network.topology=fat-tree", "system.network.spines=2", "system.network.nodes_per_leaf=1"}),
+      is_empty());
+}
+
+}  // namespace stepsim::test
