@@ -37,6 +37,7 @@ class Folder {
     // Jitter gives every rank its own times.
     result_.quotient = find_quotient(result_.usage, capacities, run_.fold && !run_.jitter.any(), control_);
     describe_classes();
+    find_meetings_of_jobs();
     return std::move(result_);
   }
 
@@ -141,7 +142,25 @@ class Folder {
     }
   }
 
+  void find_meetings_of_jobs() {
+    const Quotient& quotient = result_.quotient;
+    const int flows = count_of(jobs_);
+    result_.meets_others.resize(flows + 1);
+    job_of_pattern_.resize(quotient.patterns.size(), flows);
+    std::vector<int> first_user(quotient.capacities.size(), none);
+    for (int pattern = 0; pattern < quotient.patterns.size(); ++pattern) {
+      const int job = job_of_pattern_[pattern];
+      for (const Demand& demand : quotient.patterns[pattern]) {
+        int& first = first_user[demand.resource];
+        if (first == none) first = job;
+        if (first != job) result_.meets_others[first] = result_.meets_others[job] = true;
+      }
+    }
+    result_.meets_others.pop_back();
+  }
+
   void name_pattern(int job, const std::string& name) {
+    job_of_pattern_.push_back(job);
     const std::string& owner = jobs_[job].spec->name;
     result_.pattern_names.push_back(owner.empty() ? name : fmt::format("{} of {}", name, owner));
   }
@@ -190,6 +209,7 @@ class Folder {
   int first_group_ = 0;
   int first_flow_ = 0;
   std::vector<GroupOrigin> group_origins_;
+  std::vector<int> job_of_pattern_;
   std::map<std::tuple<const Program*, const PartSpec*, const PartSpec*>, std::shared_ptr<const Ports>> ports_;
   std::unordered_map<std::uint64_t, std::shared_ptr<const GroupLayout>> layouts_;
 };

@@ -50,6 +50,7 @@ struct Folding {
   std::vector<GroupClass> groups;
   std::vector<LooseFlow> flows;
   std::vector<std::vector<int>> class_of_rank;  ///< By job.
+  std::vector<bool> meets_others;               ///< By job: whether it shares a resource with another job or a flow.
   Quotient quotient;
   Usage usage;                             ///< Unfolded, to say what each real link carried.
   std::vector<std::string> pattern_names;  ///< For each of the quotient's: who draws on the resources.

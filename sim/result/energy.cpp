@@ -4,6 +4,12 @@
 
 namespace stepsim {
 
+double joules_of_run(const System& system, const Result& result) {
+  double joules = bill_of(system).idle.value * result.total_time.value * system.spec().facility.pue;
+  for (const JobResult& job : result.jobs) joules += job.energy_above_idle_j;
+  return joules;
+}
+
 EnergyModel::EnergyModel(const System& system, std::span<const RankClass> classes)
     : system_(system), classes_(classes) {
   Bill bill;

@@ -7,6 +7,9 @@
 
 namespace stepsim {
 
+/// The whole system idles for the whole run, and the jobs add to that.
+double joules_of_run(const System& system, const Result& result);
+
 /// What a job draws and costs: its devices, and their share of their nodes, the network and the stores.
 class EnergyModel {
  public:

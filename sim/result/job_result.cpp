@@ -158,7 +158,7 @@ void count_energy(const FinishedRun& run, std::span<const RankClass> classes, st
     result.energy_j += joules * all[index];
     in_steps += result.records[index].duration.seconds() * all[index];
   }
-  if (run.jobs.size() == 1) result.energy_j += model.idle_joules(std::max(Seconds(0), run.totals.end - in_steps));
+  result.energy_above_idle_j = result.energy_j - model.idle_joules(in_steps);
   result.cost_per_step = model.cost(result.step_time, result.energy_per_step_j);
 }
 

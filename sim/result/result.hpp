@@ -110,7 +110,8 @@ struct JobResult {
   MeanCharges charges;
   std::vector<StageResult> stages;  ///< For a pipeline.
   FullestDevice memory;
-  double energy_j = 0;
+  double energy_j = 0;  ///< Of its own share of the hardware, in all its steps.
+  double energy_above_idle_j = 0;
   double energy_per_step_j = 0;
   double cost_per_step = 0;
   std::optional<StepYield> yield;
@@ -153,6 +154,7 @@ struct Result {
   std::string scenario_text;
   std::vector<JobResult> jobs;  ///< Never empty: flows alone count as a job with no ranks.
   Seconds total_time;
+  double energy_j = 0;  ///< Of the whole system, with what no job uses.
   std::vector<LevelUse> levels;
   std::optional<BusiestLink> busiest_link;
   std::vector<Table> tables;

@@ -189,8 +189,8 @@ class Simulation {
     const bool was_measured = step.step++ >= total;
     if (!was_measured) skip_repeats(job, state.value());
     if (!was_measured && step.step >= total && --jobs_left_ == 0) return stop_jobs();
-    // A job that has been measured runs on for the others to meet, unless its steps take no time.
-    job.running = step.step < total || step.end > step.begin;
+    // A job that has been measured runs on for the others to meet, unless it cannot affect them.
+    job.running = step.step < total || (step.end > step.begin && folding_.meets_others[step.job]);
     if (job.running) begin_step(job);
   }
 

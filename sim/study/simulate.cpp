@@ -83,7 +83,7 @@ void add_whole_run(const FinishedRun& run, int number, const JobContext& context
 Result simulate(const Scenario& scenario, const RunControl& control) {
   Warnings warnings = scenario.warnings;
   const System system(scenario.system);
-  if (system.network() != nullptr) system.network()->warn_of_idle_keys(warnings);
+  system.warn_of_idle_keys(warnings);
   const JobContext context{system, scenario.run, warnings};
   const std::vector<Job> jobs = build_jobs(scenario.workload, context);
   const Folding folding = fold(system, jobs, scenario.workload, scenario.run, control);
@@ -110,6 +110,7 @@ Result simulate(const Scenario& scenario, const RunControl& control) {
   }
   if (jobs.empty()) result.jobs.push_back(summarise_flows(run));
   add_link_use(run, result);
+  result.energy_j = joules_of_run(system, result);
   result.warnings = warnings.messages();
   return result;
 }

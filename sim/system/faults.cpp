@@ -47,7 +47,10 @@ void System::degrade_link(const DegradeSpec& fault) {
   const std::optional<Vertex> first = try_network_vertex(fault.link[0].name);
   const std::optional<Vertex> second = try_network_vertex(fault.link[1].name);
   if (first && second && !network()->graph().arcs(*first, *second).empty()) {
-    for (const Arc& arc : network()->graph().arcs(*first, *second)) slow_network_link(arc, fault.speed);
+    for (const Arc& arc : network()->graph().arcs(*first, *second)) {
+      slow_network_link(arc, fault.speed);
+      if (capacities_[in_network(arc.direction)] == unlimited) idle_faults_.push_back(fault.at("link"));
+    }
     return;
   }
   const std::optional<PartId> a = first ? try_part(fault.link[0].name) : find_part(fault.link[0]);
@@ -56,7 +59,17 @@ void System::degrade_link(const DegradeSpec& fault) {
     throw InputError(fault.at("link"), fmt::format("no link joins {} and {}; 'stepsim show --dot' draws the wiring",
                                                    fault.link[0].name, fault.link[1].name));
   }
-  for (const Arc& arc : node_.graph().arcs(a->part, b->part)) slow_node_link(a->node, arc, fault.speed);
+  for (const Arc& arc : node_.graph().arcs(a->part, b->part)) {
+    slow_node_link(a->node, arc, fault.speed);
+    if (capacities_[in_node(a->node, arc.direction)] == unlimited) idle_faults_.push_back(fault.at("link"));
+  }
+}
+
+void System::warn_of_idle_keys(Warnings& warnings) const {
+  if (network_) network_->warn_of_idle_keys(warnings);
+  for (const Position& position : idle_faults_) {
+    warnings.add(position, "this fault has no effect, since the link's bandwidth is unlimited; give it one");
+  }
 }
 
 void System::slow_node_link(int node, const Arc& arc, double speed) {

@@ -112,20 +112,20 @@ Bill bill_of_shared_parts(const System& system) {
   return bill;
 }
 
+Bill bill_of(const System& system) {
+  Bill bill = bill_of_shared_parts(system);
+  for (const Part& part : system.node().parts()) bill.add(part.spec->price, part.spec->power, system.nodes());
+  for (const NodeLink& link : system.node().links()) bill.add(link.spec->price, link.spec->power, system.nodes());
+  return bill;
+}
+
 Survey survey(const System& system) {
   Survey result;
-  const std::vector<Vertex>& devices = system.node().all(PartKind::device);
-  result.devices = system.nodes() * count_of(devices);
+  result.devices = system.nodes() * count_of(system.node().all(PartKind::device));
   if (system.network() != nullptr) survey_network(system, result);
   if (system.nodes() == 1) survey_single_node(system.node(), result);
 
-  result.bill = bill_of_shared_parts(system);
-  const Bill rest = bill_of_node_without_devices(system);
-  result.bill.add(rest.price, {.idle = rest.idle, .busy = rest.busy}, system.nodes());
-  for (const Vertex device : devices) {
-    const PartSpec& spec = *system.node().parts()[device].spec;
-    result.bill.add(spec.price, spec.power, system.nodes());
-  }
+  result.bill = bill_of(system);
   return result;
 }
 

@@ -33,6 +33,8 @@ Survey survey(const System& system);
 /// What a part draws while it works, within its cap.
 Watts busy_power(const PowerSpec& power);
 
+Bill bill_of(const System& system);
+
 /// One node, without its devices.
 Bill bill_of_node_without_devices(const System& system);
 

@@ -73,6 +73,8 @@ class System {
   /// Nothing if the resource is not a link.
   [[nodiscard]] std::optional<LinkDirection> link_at(ResourceId resource) const;
 
+  void warn_of_idle_keys(Warnings& warnings) const;
+
   /// The part with a name such as `node3.gpu1`. Throws, with the nearest spelling, if there is none.
   [[nodiscard]] PartId find_part(const Reference& reference) const;
 
@@ -94,6 +96,7 @@ class System {
   std::map<PartId, double> speeds_;
   std::set<int> nodes_with_dead_links_;
   bool network_has_detours_ = false;
+  std::vector<Position> idle_faults_;
 };
 
 }  // namespace stepsim

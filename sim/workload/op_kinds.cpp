@@ -42,8 +42,8 @@ Kernel pointwise_shape(const OpSpec& entry) {
 }
 
 std::vector<OpDefinition> make_definitions() {
-  const Keys on_any_processor{"dtype", "working_set", "accesses", "in_flight", "access", "stride"};
-  const Keys on_device = on_any_processor + Keys{"occupancy", "spill", "zero_copy"};
+  const Keys on_any_processor{"dtype", "working_set", "accesses", "in_flight", "access", "stride", "spill"};
+  const Keys on_device = on_any_processor + Keys{"occupancy", "zero_copy"};
   const Keys amounts{"flops", "bytes", "time"};
   std::vector<OpDefinition> table{
       {"kernel", OpFamily::kernel, {}, amounts + on_device, generic_shape},

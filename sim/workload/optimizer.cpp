@@ -23,8 +23,9 @@ void clip_gradients(Bytes gradients, StageWriter& writer) {
   writer.add(read_norm);
 }
 
-/// Reads the gradient, and reads and writes the state and the weight.
+/// Reads the gradient, and reads and writes the state and the weight. Plain layers state all their time themselves.
 Op update_kernel(const TrainingSpec& spec, double parameters, StageWriter& writer) {
+  if (!spec.model.plain_layers.empty()) return writer.builder().mark("optimizer");
   const StateSizes sizes(spec);
   const Bytes traffic = (sizes.gradient + (sizes.optimizer + sizes.weight) * 2) * spec.framework.optimizer_passes;
   return writer.kernel("optimizer", {.kind = KernelKind::pointwise, .bytes = traffic * parameters});

@@ -52,7 +52,7 @@ const std::vector<Op>& StageWriter::ops_of(const std::vector<Action>& actions) {
 Exchange StageWriter::exchange(std::string name, int channel, CollectiveCall call) const {
   call.algorithm = job_spec_.collectives.algorithm;
   const Position position =
-      job_spec_.at.states("collectives") ? job_spec_.collectives.at("algorithm") : spec_.at("parallel");
+      job_spec_.collectives.at.states("algorithm") ? job_spec_.collectives.at("algorithm") : spec_.at("parallel");
   return {.channel = channel, .call = std::move(call), .name = std::move(name), .position = position};
 }
 

@@ -1,3 +1,7 @@
+#include <numeric>
+
+#include <fmt/ranges.h>
+
 #include "tests/support/support.hpp"
 
 namespace stepsim::test {
@@ -60,6 +64,17 @@ TEST_CASE("Keys of a collective or a network that can have no effect get a warni
   CHECK_THAT(
       warnings({"system.network.topology=fat-tree", "system.network.spines=2", "system.network.nodes_per_leaf=1"}),
       is_empty());
+}
+
+TEST_CASE("A torus carries two rings for each of its dimensions", "[collective]") {
+  for (const std::vector<int>& shape :
+       {std::vector{4, 8}, {4, 6}, {5, 7}, {3, 3, 3}, {4, 4, 4}, {3, 4, 5}, {8, 8, 8}, {3, 3, 3, 3}}) {
+    const int nodes = std::accumulate(shape.begin(), shape.end(), 1, std::multiplies<>());
+    const Settings torus{fmt::format("system.nodes={}", nodes), "system.network.topology=torus",
+                         fmt::format("system.network.shape=[{}]", fmt::join(shape, ", "))};
+    CAPTURE(torus);
+    CHECK(step_s(thin_nodes + ring, torus) == near(2e9 * (nodes - 1) / nodes / (2 * count_of(shape) * 50e9)));
+  }
 }
 
 }  // namespace stepsim::test

@@ -144,12 +144,10 @@ void add_links(const Result& result, Json& json) {
 std::string to_json(const Result& result) {
   Json json{{"name", result.name}, {"total_time_s", result.total_time.value}};
   add_job(result.headline(), json);
-  double energy = 0;
   for (const JobResult& job : result.jobs) {
-    energy += job.energy_j;
     if (!job.name.empty()) add_job(job, json["jobs"][job.name]);
   }
-  json["energy_j"] = energy;
+  json["energy_j"] = result.energy_j;
   add_links(result, json);
   json["warnings"] = result.warnings;
   return dumped(json, 2);

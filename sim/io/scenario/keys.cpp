@@ -54,9 +54,17 @@ std::vector<Tree::Entry*> Keys::take_named(std::string_view name) {
     if (entry.name.empty() || entry.name.find_first_of("./") != std::string::npos) {
       throw InputError(entry.position, fmt::format("'{}' cannot be a name; leave out dots and slashes", entry.name));
     }
-    if (!entry.value.is(Tree::Kind::null)) entries.push_back(&entry);
+    if (!entry.value.is(Tree::Kind::null)) {
+      entries.push_back(&entry);
+    } else if (!entry.value.removes_something) {
+      warnings().add(entry.position,
+                     fmt::format("'{0}' is empty, which removes it, but there is none to remove; check the "
+                                 "spelling, or write '{0}: {{}}' to add one",
+                                 entry.name));
+    }
   }
-  std::ranges::sort(entries, {}, &Tree::Entry::name);
+  std::ranges::sort(entries, {},
+                    [](const Tree::Entry* entry) { return std::pair(lower_case(entry->name), entry->name); });
   return entries;
 }
 

@@ -46,7 +46,7 @@ void check_jobs(const WorkloadSpec& workload) {
     if (job.flows.empty() && !has_other_work)
       throw InputError(job.at(), "there is nothing to run; add 'ops', 'training', 'inference' or 'flows'");
     for (const std::string_view key : {"placement", "collectives", "graph"}) {
-      if (job.at.states(key))
+      if (job.at.states(key) && !(has_other_work && key == "collectives"))
         throw InputError(job.at(key),
                          fmt::format("'{}' has no effect here; put it beside 'ops', 'training' or 'inference'", key));
     }

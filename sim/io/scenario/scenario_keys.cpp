@@ -73,7 +73,8 @@ void declare_job(Keys& keys, JobSpec& job) {
   }
   keys.mapping("placement", job.placement, placement_section,
                "Picks the job's devices. The others are idle, and count in no mean.");
-  keys.mapping("collectives", job.collectives, collectives_section, "Defaults for its collectives.");
+  keys.mapping("collectives", job.collectives, collectives_section,
+               "Defaults for its collectives, or for those of all the `jobs`.");
   keys.value("graph", job.graph, "Device work is captured, as in a CUDA graph, so that one launch starts all of it.");
 }
 constexpr Section<JobSpec> job_section{"job", "", declare_job};
@@ -82,6 +83,9 @@ void declare_workload(Keys& keys, WorkloadSpec& workload) {
   declare_job(keys, workload);
   keys.named("jobs", workload.jobs, job_section,
              "Or several jobs, each with its own steps, which run until all are measured.");
+  for (JobSpec& job : workload.jobs) {
+    if (!job.at.states("collectives")) job.collectives = workload.collectives;
+  }
 }
 constexpr Section<WorkloadSpec> workload_section{"workload", "", declare_workload};
 

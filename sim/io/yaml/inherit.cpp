@@ -53,6 +53,7 @@ void drop_obsolete(Tree& base, std::string_view key, const Tree& value) {
 Tree laid_over(Tree base, const Tree& own);
 
 Tree merged_value(Tree base, Tree own) {
+  own.removes_something = own.is(Kind::null);
   if (base.is(Kind::mapping) && is_name(own)) own = as_use(own);
   if (!own.is(Kind::mapping)) return own;
   if (is_name(base)) base = as_use(base);
@@ -196,7 +197,8 @@ void Inheritance::assign(Tree& tree, Tree inherited, std::vector<std::string_vie
   if (!tree.is(Kind::mapping)) tree = is_name(tree) ? as_use(tree) : Tree::mapping(value.position);
   if (path.empty()) {
     drop_obsolete(tree, key, value);
-    tree.set(key, value);
+    const bool was_there = tree.find(key) != nullptr;
+    tree.set(key, value).removes_something = was_there;
     return;
   }
   if (inherited.is(Kind::mapping) || is_name(inherited)) expand(inherited, "any");

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "sim/system/topologies/builders.hpp"
+#include "sim/system/topologies/torus_rings.hpp"
 
 namespace stepsim {
 namespace {
@@ -21,20 +22,6 @@ Cycle weave(const std::vector<int>& rows, const std::vector<int>& columns) {
   }
   for (int row = count_of(rows) - 1; row >= 0; --row) cycle.push_back(rows[row] + columns[0]);
   return cycle;
-}
-
-/// Two cycles that share no link and so fill a square torus: each runs along one dimension and steps aside just
-/// before it would close (Bae and Bose, 2003).
-std::vector<Cycle> helices(int side) {
-  std::vector<Cycle> cycles(2);
-  for (int lap = 0; lap < side; ++lap) {
-    for (int step = 0; step < side; ++step) {
-      const int along = (step - lap + side) % side;
-      cycles[0].push_back(lap * side + along);
-      cycles[1].push_back(along * side + lap);
-    }
-  }
-  return cycles;
 }
 
 /// Each NIC index forms its own mesh or torus.
@@ -73,7 +60,8 @@ class Grid final : public Topology {
 
   [[nodiscard]] std::vector<Cycle> rings(const std::vector<int>& nodes) const override {
     if (count_of(nodes) < fabric_.nodes) return both_ways({nodes});
-    if (wraps_ && dimensions() == 2 && shape_[0] == shape_[1] && shape_[0] > 2) return both_ways(helices(shape_[0]));
+    const std::vector<Cycle> filling = wraps_ ? split_torus_into_cycles(shape_) : std::vector<Cycle>();
+    if (!filling.empty()) return both_ways(filling);
     const auto is_even = [](int extent) { return extent % 2 == 0; };
     const auto even = std::ranges::find_if(shape_, is_even);
     const int axis =

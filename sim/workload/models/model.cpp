@@ -78,7 +78,8 @@ std::vector<Stage> ModelLayers::in_stages(int count, const ParallelSpec& spec) c
   for (const int dealt : deal_layers(count_of(blocks), count, spec)) {
     Stage& stage = stages.emplace_back(Stage{{next, next + dealt}});
     next += dealt;
-    stage.output = (next == blocks.begin() ? *next : *(next - 1))->output;
+    const Layer* last_so_far = next == blocks.begin() ? embedding : *(next - 1);
+    if (last_so_far != nullptr) stage.output = last_so_far->output;
   }
   if (embedding != nullptr) stages.front().layers.insert(stages.front().layers.begin(), embedding);
   if (output != nullptr) stages.back().layers.push_back(output);
