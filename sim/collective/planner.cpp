@@ -43,7 +43,12 @@ std::vector<const Algorithm*> Planner::candidates(const CollectiveCall& call) co
   prefer(found, [&](const Algorithm* algorithm) {
     return library_offers(router_.system().spec().library, *algorithm, call.op, group_);
   });
-  if (call.op != Collective::all_to_all) {  // Which has a flow for each pair whatever the algorithm.
+  if (call.op == Collective::all_to_all) {
+    // `direct` is usually the fastest by far, so `auto` must pass its refusal of a huge group on, not settle for less.
+    prefer(found, [&](const Algorithm* algorithm) {
+      return group_.size() <= limits::all_pairs_ranks || algorithm->name == "direct";
+    });
+  } else {
     prefer(found, [&](const Algorithm* algorithm) { return group_.size() <= algorithm->most_ranks_for_auto; });
   }
   return found;

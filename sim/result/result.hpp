@@ -61,7 +61,7 @@ struct CollectiveChoice {
   Seconds idle_time;
 };
 
-/// The tiers and stores that served the kernels of one name, and what bound them.
+/// The kernels of one name together: what bound them, and which tier or store served them.
 struct KernelSummary {
   std::string name;
   int calls = 0;

@@ -5,10 +5,10 @@
 namespace stepsim {
 
 void RankRun::begin_step(Time now, bool has_checkpoint, double thread_factor, std::vector<OpRef>& ready) {
-  ops_left_ = has_checkpoint ? count_of(program_->ops) : program_->step_ops;
-  timeline_.ops.assign(ops_left_, OpTimes());
+  const int ops = has_checkpoint ? count_of(program_->ops) : program_->step_ops;
+  timeline_.ops.assign(ops, OpTimes());
   timeline_.stretches.assign(1, {0, none, now});
-  blockers_.assign(tasks_->index->blockers.begin(), tasks_->index->blockers.begin() + ops_left_);
+  blockers_.assign(tasks_->index->blockers.begin(), tasks_->index->blockers.begin() + ops);
   next_to_issue_ = 0;
   thread_clock_ = now;
   thread_factor_ = thread_factor / tasks_->host_speed;
@@ -18,7 +18,7 @@ void RankRun::begin_step(Time now, bool has_checkpoint, double thread_factor, st
 
 void RankRun::end_op(OpId op, Time now, std::vector<OpRef>& ready) {
   timeline_.ops[op].end = now;
-  --ops_left_;
+
   for (const OpId waiter : tasks_->index->waiters_of(op)) {
     if (waiter < count_of(blockers_)) unblock(waiter, now, ready);
   }

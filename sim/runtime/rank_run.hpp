@@ -25,7 +25,6 @@ class RankRun {
   void begin_step(Time now, bool has_checkpoint, double thread_factor, std::vector<OpRef>& ready);
   void end_op(OpId op, Time now, std::vector<OpRef>& ready);
 
-  [[nodiscard]] bool finished() const { return ops_left_ == 0; }
   [[nodiscard]] const Program& program() const { return *program_; }
   [[nodiscard]] const RankTasks& tasks() const { return *tasks_; }
   [[nodiscard]] const RankTimeline& timeline() const { return timeline_; }
@@ -41,7 +40,7 @@ class RankRun {
   const RankTasks* tasks_;
   RankTimeline timeline_;
   std::vector<int> blockers_;
-  int ops_left_ = 0;
+
   OpId next_to_issue_ = 0;
   OpId thread_waits_for_ = none;
   Time thread_clock_;

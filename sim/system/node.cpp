@@ -69,7 +69,6 @@ void Node::add_resources(Part& part) {
     for (const MemorySpec& tier : processor.memory) capacities_.push_back(tier.reachable().value);
     if (!processor.memory.empty()) part.memory = part.first_resource + offset::first_tier + main_memory(processor);
   }
-  part.resources = count_of(capacities_) - part.first_resource;
 }
 
 }  // namespace stepsim

@@ -37,7 +37,7 @@ struct Part {
   PartKind kind = PartKind::hub;
   const PartSpec* spec = nullptr;
   ResourceId first_resource = 0;
-  int resources = 0;
+
   ResourceId memory = none;  ///< The main memory's bandwidth.
 
   [[nodiscard]] const HostSpec& host() const { return static_cast<const HostSpec&>(*spec); }

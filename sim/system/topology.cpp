@@ -41,12 +41,16 @@ Vertex Fabric::add_switch(std::string name, int count) {
   return vertices() - 1;
 }
 
-NetworkLink& Fabric::join(Vertex a, Vertex b, std::string_view level) {
-  if (count_of(links) >= limits::links) {
+void Fabric::expect_links(double count) const {
+  if (count_of(links) + count > limits::links) {
     throw InputError(spec.at("topology"), fmt::format("this network is over the limit of {} links; use fewer nodes, "
                                                       "or a fat tree with 'routing: spread'",
                                                       limits::links));
   }
+}
+
+NetworkLink& Fabric::join(Vertex a, Vertex b, std::string_view level) {
+  expect_links(1);
   return links.emplace_back(NetworkLink{{a, b}, &spec.link, level});
 }
 

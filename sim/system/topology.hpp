@@ -47,6 +47,8 @@ struct Fabric {
   [[nodiscard]] int node_of(Vertex nic) const { return nic / nics_per_node; }
   [[nodiscard]] int rail_of(Vertex nic) const { return nic % nics_per_node % rails; }
 
+  /// Throws if so many more links would pass the limit. A topology that can grow that large asks before it builds.
+  void expect_links(double count) const;
   Vertex add_switch(std::string name, int count = 1);
   /// Adds one `network.link`, and returns it for any changes.
   NetworkLink& join(Vertex a, Vertex b, std::string_view level);

@@ -66,6 +66,12 @@ TEST_CASE("Keys of a collective or a network that can have no effect get a warni
       is_empty());
 }
 
+TEST_CASE("Too many pairs are refused, and not sent a slower way in silence", "[collective]") {
+  const std::string all_to_all = thin_nodes + ops("{op: all_to_all, bytes: 1 GB}");
+  CHECK_THAT(input_error(all_to_all, {"system.nodes=20000"}), says("16,384 ranks"));
+  CHECK_THAT(input_error(all_to_all, {"system.nodes=100000", "system.network.topology=full-mesh"}), says("links"));
+}
+
 TEST_CASE("A torus carries two rings for each of its dimensions", "[collective]") {
   for (const std::vector<int>& shape :
        {std::vector{4, 8}, {4, 6}, {5, 7}, {3, 3, 3}, {4, 4, 4}, {3, 4, 5}, {8, 8, 8}, {3, 3, 3, 3}}) {

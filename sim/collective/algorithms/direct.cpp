@@ -43,7 +43,8 @@ Obstacle write_direct(const Request& request, PhaseBuilder& builder) {
     return {};
   }
   static_assert(limits::all_pairs_ranks == 16'384);
-  if (request.group.size() > limits::all_pairs_ranks) return "it is limited to 16,384 ranks";
+  if (request.group.size() > limits::all_pairs_ranks)
+    return "it is limited to 16,384 ranks; use a smaller group, or 'hierarchical'";
   for (int pass = 0; pass < (request.op == Collective::all_reduce ? 2 : 1); ++pass) {
     add_pairs(request.group, 1.0 / request.group.size(), request.remote_share, builder);
     builder.end_phase();

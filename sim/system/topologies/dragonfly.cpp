@@ -17,6 +17,8 @@ class Dragonfly final : public Topology {
     group_size_ = spec.routers_per_group.value_or(balanced_group_size(routers));
     groups_ = divided_up(routers, group_size_);
     if (groups_ == 1) group_size_ = routers;
+    fabric.expect_links(1.0 * groups_ * group_size_ *
+                        (group_size_ - 1 + (groups_ > 1 ? global_links(group_size_) : 0)) / 2);
     for (int router = 0; router < groups_ * group_size_; ++router) fabric.add_switch(fmt::format("router{}", router));
     for (Vertex nic = 0; nic < fabric.nics(); ++nic) fabric.join(nic, router_of(nic), "access");
     for (Vertex router = fabric.nics(); router < fabric.vertices(); ++router) {

@@ -55,9 +55,13 @@ class FatTree final : public Topology {
 
     const double ports = 1.0 * nodes_per_leaf_ * ports_per_node;
     const double uplinks = spec.spines ? *spec.spines : ports / spec.oversubscription;
-    if (uplinks > limits::nodes) throw InputError(spec.at("nodes_per_leaf"), "that is too many ports for one leaf");
+    if (uplinks * leaves_ / std::min(1.0, spec.core_oversubscription) > 2.0 * limits::links) {
+      throw InputError(spec.at(),
+                       "that is too many spines; lower 'spines' or 'nodes_per_leaf', or raise 'oversubscription'");
+    }
     spines_ = static_cast<int>(std::ceil(uplinks));
     cores_ = pods_ > 1 ? static_cast<int>(std::ceil(leaves_per_pod_ / spec.core_oversubscription)) : 0;
+    if (!spreads()) fabric.expect_links(1.0 * spines_ * (leaves_ + 1.0 * pods_ * cores_));
     planes_ = bundles_of(spines_, [&](int plane) { return plane_stands_alone(plane); });
     spine_scale_ = uplinks / spines_;
     add_spines(fabric, uplinks >= ports);

@@ -7,6 +7,7 @@ namespace {
 class FullMesh final : public Topology {
  public:
   explicit FullMesh(Fabric& fabric) {
+    fabric.expect_links(fabric.nics() * (fabric.nodes - 1.0) / 2);
     for (Vertex nic = 0; nic < fabric.nics(); ++nic) {
       for (Vertex other = nic + fabric.nics_per_node; other < fabric.nics(); other += fabric.nics_per_node) {
         fabric.join(nic, other, "neighbour");
