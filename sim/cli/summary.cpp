@@ -78,10 +78,7 @@ std::string throughput(const JobResult& job) {
 std::string memory(const JobResult& job) {
   const FullestDevice& fullest = job.memory;
   if (fullest.use.total() == Bytes(0)) return {};
-  Phrases kinds;
-  for (const MemoryKind kind : every<MemoryKind>()) {
-    if (fullest.use[kind] > Bytes(0)) kinds.push_back(fmt::format("{} {}", name_of(kind), pretty(fullest.use[kind])));
-  }
+  const Phrases kinds = kinds_in_words(fullest.use);
   const std::string of = fullest.capacity.limited() ? " of " + pretty(fullest.capacity) : "";
   const std::string largest =
       job.largest_batch ? fmt::format(". A batch of up to {} fits", with_commas(*job.largest_batch)) : "";

@@ -92,6 +92,8 @@ struct TransformerSpec {
   std::optional<int> sequence;
   std::optional<ExpertsSpec> experts;
   std::optional<LatentSpec> latent;
+
+  [[nodiscard]] int mlp_width() const { return ffn_hidden.value_or(4 * hidden); }
 };
 
 /// One of plain layers, convolutions and a transformer.

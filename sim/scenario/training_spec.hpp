@@ -133,6 +133,12 @@ struct ModelRunSpec {
   std::optional<AttentionKernel> attention;
   OverlapSpec overlap;
   ExpertTrafficSpec experts;
+
+  // As stated, or else as the framework has it.
+  [[nodiscard]] Sharding sharding() const { return parallel.sharding.value_or(framework.sharding); }
+  [[nodiscard]] bool overlaps_tensor() const {
+    return overlap.tensor.value_or(framework.overlap.tensor.value_or(false));
+  }
 };
 
 struct InputSpec {

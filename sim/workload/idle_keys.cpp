@@ -44,7 +44,7 @@ void warn_of_common_keys(const ModelRunSpec& spec, const Layout& layout, const I
 void warn_of_idle_keys(const TrainingSpec& spec, const Layout& layout, const StepPlan& steps, Warnings& warnings) {
   const IdleKeys idle{warnings};
   warn_of_common_keys(spec, layout, idle);
-  const Sharding sharding = spec.parallel.sharding.value_or(spec.framework.sharding);
+  const Sharding sharding = spec.sharding();
   idle.unless(spec.parallel.schedule != "interleaved" || spec.parallel.virtual_stages > 1, spec.parallel.at,
               {"schedule"}, "unless 'virtual_stages' is above 1; this is 1f1b");
   idle.unless(sharding == Sharding::hsdp, spec.parallel.at, {"shard_group"}, "without 'sharding: hsdp'");

@@ -27,7 +27,7 @@ struct Remedy {
 /// From the least to the most drastic.
 std::vector<Remedy> remedies_for(const TrainingSpec& spec, bool has_hosts) {
   std::vector<Remedy> remedies;
-  const Sharding sharding = spec.parallel.sharding.value_or(spec.framework.sharding);
+  const Sharding sharding = spec.sharding();
   if (sharding == Sharding::none)
     remedies.push_back({"parallel.sharding: zero1", [](TrainingSpec& it) { it.parallel.sharding = Sharding::zero1; }});
   if (spec.batch.micro > 1) remedies.push_back({"batch.micro: 1", [](TrainingSpec& it) { it.batch.micro = 1; }});
@@ -81,16 +81,12 @@ std::string inference_advice(const InferenceSpec& spec, const FullestDevice& ful
 }
 
 std::string device_message(const Job& job, const FullestDevice& fullest, const JobContext& context) {
-  std::vector<std::string> kinds;
-  for (const MemoryKind kind : every<MemoryKind>()) {
-    if (fullest.use[kind] > Bytes(0)) kinds.push_back(fmt::format("{} {}", name_of(kind), pretty(fullest.use[kind])));
-  }
   std::string advice;
   if (job.spec->training) advice = training_advice(job, *job.spec->training, context);
   if (job.spec->inference) advice = inference_advice(*job.spec->inference, fullest);
   return fmt::format("out of memory: rank {} needs {}, but {} has {}. It holds {}. {}", fullest.rank,
                      pretty(fullest.use.total()), context.system.name(job.devices[fullest.rank]),
-                     pretty(fullest.capacity), list_in_words(kinds), advice);
+                     pretty(fullest.capacity), list_in_words(kinds_in_words(fullest.use)), advice);
 }
 
 /// Empty if every host has room.
@@ -152,6 +148,14 @@ void check_working_sets(Job& job, const JobContext& context) {
 }
 
 }  // namespace
+
+std::vector<std::string> kinds_in_words(const MemoryUse& use) {
+  std::vector<std::string> kinds;
+  for (const MemoryKind kind : every<MemoryKind>()) {
+    if (use[kind] > Bytes(0)) kinds.push_back(fmt::format("{} {}", name_of(kind), pretty(use[kind])));
+  }
+  return kinds;
+}
 
 FullestDevice fullest_device(const Job& job, const System& system) {
   FullestDevice fullest;

@@ -4,6 +4,9 @@
 
 namespace stepsim {
 
+/// Each kind that takes any memory, such as "weights 1 GB".
+std::vector<std::string> kinds_in_words(const MemoryUse& use);
+
 /// The rank that is nearest to its device's capacity, or farthest past it.
 struct FullestDevice {
   int rank = 0;

@@ -17,7 +17,7 @@ ModelState::ModelState(const TrainingSpec& spec, StageWriter& writer, const std:
       writer_(writer),
       builder_(writer.builder()),
       sizes_(spec),
-      sharding_(spec.parallel.sharding.value_or(spec.framework.sharding)),
+      sharding_(spec.sharding()),
       teams_{{teams_of(writer.layout().data_team()), teams_of(writer.layout().expert_data_team())}},
       offloaded_weights_(offload_target(builder_.context().system, spec.offload.parameters)),
       overlaps_(spec.overlap.data.value_or(spec.framework.overlap.data.value_or(true))),

@@ -120,8 +120,7 @@ void build_training(Job& job, const TrainingSpec& spec, const JobContext& contex
   LayerOptions whole_batch = options_of(spec);
   whole_batch.samples = samples_of_replica * layout.data;
   job.yield = yield_of(whole_batch, spec.frozen);
-  if (const Sharding sharding = spec.parallel.sharding.value_or(spec.framework.sharding);
-      sharding != Sharding::none && layout.data_team().size > 1) {
+  if (const Sharding sharding = spec.sharding(); sharding != Sharding::none && layout.data_team().size > 1) {
     job.layout += fmt::format(", {}", name_of(sharding));
   }
   if (layout.pipeline > 1) job.layout += fmt::format(", {}", plan.schedule.name);

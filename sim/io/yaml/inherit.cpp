@@ -19,11 +19,14 @@ using Kind = Tree::Kind;
 /// Where a part or a link sits stays the same when it is swapped for another.
 constexpr std::array<std::string_view, 4> placing_keys{"count", "between", "pairs", "wiring"};
 
+bool has_file_ending(std::string_view text) {
+  return text.ends_with(".yaml") || text.ends_with(".yml") || text.ends_with(".json");
+}
+
 /// A word or a path, as opposed to an amount such as `1000 TFLOP/s`.
 bool is_name(const Tree& tree) {
-  const bool is_file = tree.text.ends_with(".yaml") || tree.text.ends_with(".yml") || tree.text.ends_with(".json");
   return tree.is(Kind::scalar) && !tree.text.empty() &&
-         (is_file || std::isdigit(static_cast<unsigned char>(tree.text.front())) == 0);
+         (has_file_ending(tree.text) || std::isdigit(static_cast<unsigned char>(tree.text.front())) == 0);
 }
 
 Tree as_use(const Tree& name) {
@@ -151,8 +154,7 @@ Tree Inheritance::load(const Tree& name, std::string_view kinds, std::string& id
   }
   std::filesystem::path path = resolve_path(name.text, name.position);
   std::error_code ignored;
-  const bool looks_like_path = name.text.find('/') != std::string::npos || name.text.ends_with(".yaml") ||
-                               name.text.ends_with(".yml") || name.text.ends_with(".json");
+  const bool looks_like_path = name.text.find('/') != std::string::npos || has_file_ending(name.text);
   if (!looks_like_path && !std::filesystem::exists(path, ignored)) {
     if (kinds.empty())
       throw InputError(name.position,

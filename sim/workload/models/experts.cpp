@@ -68,7 +68,7 @@ void add_experts(LayerBuilder& builder, const ExpertsSpec& experts) {
   const LayerOptions& options = builder.options();
   const Layout& layout = options.layout;
   const TransformerSizes sizes(options);
-  const double width = experts.ffn_hidden.value_or(sizes.model.ffn_hidden.value_or(4 * sizes.model.hidden));
+  const double width = experts.ffn_hidden.value_or(sizes.model.mlp_width());
   const double tokens = sizes.tokens / layout.tensor;
   // All wait for the rank with the most tokens, so every rank is given its load.
   const double imbalance = std::min<double>(options.spec.experts.imbalance, layout.expert);

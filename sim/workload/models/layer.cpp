@@ -135,7 +135,7 @@ void LayerBuilder::add_adapters(const Linear& linear, Piece& piece) {
 void LayerBuilder::column_parallel(Linear linear) {
   const Layout& layout = options_.layout;
   const ModelRunSpec& spec = options_.spec;
-  const bool overlaps = spec.overlap.tensor.value_or(spec.framework.overlap.tensor.value_or(false));
+  const bool overlaps = spec.overlaps_tensor();
   const bool overlaps_backward = overlaps || spec.framework.overlaps_weight_gradients;
   const Bytes input = size_of(options_.activations()) * (linear.rows * linear.in);
   const auto exchange = [&](Collective op, Pass pass, bool beside) {
@@ -160,7 +160,7 @@ void LayerBuilder::column_parallel(Linear linear) {
 void LayerBuilder::row_parallel(Linear linear) {
   const Layout& layout = options_.layout;
   const ModelRunSpec& spec = options_.spec;
-  const bool overlaps = spec.overlap.tensor.value_or(spec.framework.overlap.tensor.value_or(false));
+  const bool overlaps = spec.overlaps_tensor();
   const Bytes output = size_of(options_.activations()) * (linear.rows * linear.out);
   linear.in /= layout.tensor;
   Piece piece = products(linear);

@@ -113,7 +113,7 @@ Layer transformer_block(const LayerOptions& options, int kind) {
   if ((kind & with_experts) != 0 && sizes.model.experts) {
     add_experts(builder, *sizes.model.experts);
   } else {
-    add_mlp(builder, sizes.model.ffn_hidden.value_or(4 * sizes.model.hidden));
+    add_mlp(builder, sizes.model.mlp_width());
   }
   add_residual(builder);
   return builder.finish(sizes.residual(), sizes.residual());
