@@ -31,9 +31,15 @@ endif()
 
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 if(NOT TARGET yaml-cpp::yaml-cpp)  # Version 0.7 has no namespace.
@@ -50,8 +56,10 @@ set_target_properties(stepsim_library PROPERTIES OUTPUT_NAME stepsim)
 target_include_directories(stepsim_library PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(stepsim_library PUBLIC STEPSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stepsim_library
-  PUBLIC fmt::fmt
-  PRIVATE Boost::headers hdf5::hdf5 nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp ZLIB::ZLIB)
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE Boost::headers Eigen3::Eigen hdf5::hdf5 nlohmann_json::nlohmann_json pugixml::pugixml simdjson::simdjson
+    tomlplusplus::tomlplusplus yaml-cpp::yaml-cpp ZLIB::ZLIB)
+target_include_directories(stepsim_library SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 set(common_headers
   <algorithm> <cmath> <functional> <map> <memory> <optional> <set> <span> <string> <unordered_map> <vector> <fmt/format.h>)
 target_precompile_headers(stepsim_library PRIVATE ${common_headers})

@@ -12,10 +12,15 @@ dependencies:
   - ninja
   - catch2
   - cli11
+  - eigen
   - fmt
   - hdf5
   - libboost-devel
   - nlohmann_json
+  - protozero
+  - pugixml
+  - simdjson
+  - tomlplusplus
   - yaml-cpp
   - zlib
   - python >=3.11,<3.15  # The newest Python often has no wheels of h5py yet.

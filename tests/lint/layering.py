@@ -26,9 +26,15 @@ USES: dict[str, list[str]] = {
 HOMES: dict[str, str] = {
     "boost/": "sim/system/graph.cpp",
     "CLI/": "sim/cli/main.cpp",
+    "Eigen/": "sim/study/",
     "H5": "sim/io/",
     "hdf5": "sim/io/",
     "nlohmann/": "sim/io/",
+    "protozero/": "sim/io/",
+    "pugixml": "sim/io/",
+    "simdjson": "sim/io/",
+    "toml++/": "sim/io/",
+    "unsupported/Eigen/": "sim/study/",
     "yaml-cpp/": "sim/io/",
     "zlib": "sim/io/",
 }

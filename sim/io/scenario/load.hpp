@@ -13,6 +13,7 @@ namespace stepsim {
 struct Overrides {
   std::string variant;
   std::vector<std::string> settings;  ///< Each like `system.nodes=4`. They come after the variant's.
+  std::string calibration;            ///< A file, which takes the place of the scenario's own.
 };
 
 /// A file, or the name of a bundled scenario.
