@@ -17,7 +17,9 @@ Bytes stored_weight_size(const GemmShape& shape) {
 std::uint64_t Kernel::digest() const {
   return digest_of(kind, dtype, flops, bytes, time.value_or(Seconds(-1)), working_set.value_or(Bytes(-1)), accesses,
                    in_flight, occupancy, efficiency, stride, spill, zero_copy, blocks, gemm.batch, gemm.m, gemm.n,
-                   gemm.k, gemm.zeros, gemm.structured, gemm.tile_m, gemm.tile_n);
+                   gemm.k, gemm.zeros, gemm.structured, gemm.tile_m, gemm.tile_n, attention.queries, attention.keys,
+                   attention.key_dim, attention.value_dim, attention.window, attention.causal, attention.pass,
+                   attention.generation, attention.heads, attention.kv_heads, row_length);
 }
 
 Kernel gemm_kernel(const GemmShape& shape) {
@@ -58,6 +60,7 @@ Kernel attention_kernel(const AttentionShape& shape) {
           .dtype = shape.dtype,
           .flops = Flops(flops),
           .bytes = size_of(shape.dtype) * (elements * (backward ? 2 : 1)),
+          .attention = shape,
           .blocks = shape.batch * shape.heads * std::ceil(split / tokens_in_block)};
 }
 

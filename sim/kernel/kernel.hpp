@@ -23,6 +23,9 @@ struct GemmShape {
   int tile_n = 0;
 };
 
+/// The generations of fused attention kernels. `flash3` stands for the best that there is for the device.
+enum class AttentionGeneration : std::uint8_t { flash1, flash2, flash3 };
+
 /// Fused attention of `queries` tokens over `keys` tokens, of which the queries are the last.
 struct AttentionShape {
   double batch = 1;
@@ -36,6 +39,7 @@ struct AttentionShape {
   bool causal = false;
   Dtype dtype = Dtype::bf16;
   Pass pass = Pass::forward;
+  AttentionGeneration generation = AttentionGeneration::flash3;
 };
 
 /// The work of one kernel, apart from any device.
@@ -54,7 +58,9 @@ struct Kernel {
   bool spill = false;
   bool zero_copy = false;
   GemmShape gemm;             ///< For the kind `gemm`.
-  double blocks = unlimited;  ///< For `attention`: the independent pieces of work that the device can spread.
+  AttentionShape attention;   ///< For the kind `attention`, as is `blocks`.
+  double blocks = unlimited;  ///< The independent pieces of work that the device can spread.
+  double row_length = 0;      ///< For a `pointwise` kernel that reduces along rows, such as a norm: their length.
 
   [[nodiscard]] std::uint64_t digest() const;
 };
