@@ -1,4 +1,4 @@
-"""Reads the HDF5 files that `stepsim run` writes. It simulates nothing.
+"""Runs stepsim, reads its results and draws them. The C++ program does all the simulating.
 
 >>> result = stepsim.load("demo.h5")
 >>> result.summary["step_time_s"]
@@ -6,9 +6,36 @@
 >>> stepsim.plot_breakdown(result, "demo.png")
 """
 
-from stepsim._errors import ResultError
-from stepsim._plot import COLOURS, plot_breakdown
-from stepsim._result import Result, load
-from stepsim._times import Times
+import importlib
+from typing import TYPE_CHECKING
 
-__all__ = ["COLOURS", "Result", "ResultError", "Times", "load", "plot_breakdown"]
+# Each name is imported on first use, so that the probe runs without pandas, and --help does not wait for it.
+_NAMES_BY_MODULE = {
+    "_errors": ("CannotRunError", "InputError", "ResultError", "StepsimError", "StepsimWarning"),
+    "_plot": ("COLOURS", "plot_breakdown"),
+    "_result": ("Result", "load"),
+    "_times": ("Times",),
+}
+
+if TYPE_CHECKING:
+    from stepsim._errors import CannotRunError as CannotRunError
+    from stepsim._errors import InputError as InputError
+    from stepsim._errors import ResultError as ResultError
+    from stepsim._errors import StepsimError as StepsimError
+    from stepsim._errors import StepsimWarning as StepsimWarning
+    from stepsim._plot import COLOURS as COLOURS
+    from stepsim._plot import plot_breakdown as plot_breakdown
+    from stepsim._result import Result as Result
+    from stepsim._result import load as load
+    from stepsim._times import Times as Times
+else:
+    __all__ = [name for names in _NAMES_BY_MODULE.values() for name in names]
+
+    def __getattr__(name):
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names:
+                return getattr(importlib.import_module(f"stepsim.{module}"), name)
+        raise AttributeError(f"module 'stepsim' has no attribute '{name}'")
+
+    def __dir__():
+        return __all__

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cstddef>
 #include <exception>
 #include <iostream>
 #include <new>
@@ -5,6 +7,7 @@
 #include <CLI/CLI.hpp>
 
 #include "sim/cli/command.hpp"
+#include "sim/cli/python.hpp"
 #include "sim/cli/terminal.hpp"
 
 namespace stepsim {
@@ -49,8 +52,14 @@ ExitCode parse_and_run(int argc, char** argv) {
     ParsedArguments arguments(subcommand);
     subcommand.footer("Examples:\n" + command.examples)->callback(command.prepare(arguments));
   }
-  if (argc > 1 && argv[1][0] != '-' && find_named(commands, argv[1]) == nullptr) {
-    throw InputError({}, "unknown command '" + std::string(argv[1]) + "'; " + suggest(argv[1], names_in(commands)));
+  std::vector<std::string> names = names_in(commands);
+  for (const PythonCommand& command : python_commands()) {
+    if (argc > 1 && command.name == argv[1]) hand_over_to_python({argv, static_cast<std::size_t>(argc)});
+    app.add_subcommand(command.name, command.summary);
+    names.push_back(command.name);
+  }
+  if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0) {
+    throw InputError({}, "unknown command '" + std::string(argv[1]) + "'; " + suggest(argv[1], names));
   }
   try {
     app.parse(argc, argv);

@@ -1,0 +1,57 @@
+"""Finds the C++ program and calls it."""
+
+import os
+import shutil
+import subprocess
+import sysconfig
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from stepsim._errors import CannotRunError, InputError, StepsimError, StepsimWarning
+
+_PACKAGE = Path(__file__).resolve().parent
+_ERRORS = {error.exit_code: error for error in (InputError, CannotRunError)}
+_WARNING = "warning: "
+
+
+def program() -> Path:
+    """What $STEPSIM names, or else the program installed with this package, built in its checkout, or on PATH."""
+    if named := os.environ.get("STEPSIM"):
+        if found := shutil.which(named):
+            return Path(found).absolute()
+        raise StepsimError(f"STEPSIM is '{named}', which is not a program; correct it or unset it")
+    installed, built = Path(sysconfig.get_path("scripts")) / "stepsim", _PACKAGE.parents[1] / "build/stepsim"
+    # Sources go with what was built from them, even where an older program is installed.
+    places = [built, installed] if _PACKAGE.parent.name == "analysis" else [installed]
+    for place in [*map(str, places), "stepsim"]:
+        if found := shutil.which(place):
+            return Path(found).absolute()
+    raise StepsimError(
+        "the program stepsim was not found; run './dev build' in its sources, or set STEPSIM to its path"
+    )
+
+
+def call(arguments: Sequence[str], folder: Path | None = None) -> str:
+    """Returns the program's standard output. Its errors become exceptions, and its warnings `StepsimWarning`s."""
+    output, messages = call_quietly(arguments, folder)
+    for message in messages:
+        warnings.warn(message, StepsimWarning, stacklevel=4)
+    return output
+
+
+def call_quietly(arguments: Sequence[str], folder: Path | None = None) -> tuple[str, list[str]]:
+    """Returns the program's standard output and its warnings."""
+    done = subprocess.run(
+        [program(), *arguments],
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
+    if done.returncode != 0:
+        message = done.stderr.strip() or f"stepsim ended with status {done.returncode}"
+        raise _ERRORS.get(done.returncode, StepsimError)(message)
+    return done.stdout, [line.removeprefix(_WARNING) for line in done.stderr.splitlines() if line.startswith(_WARNING)]
