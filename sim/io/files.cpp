@@ -59,6 +59,12 @@ bool is_utf8(std::string_view text) {
   return expected == 0;
 }
 
+std::filesystem::path folder_of(const std::filesystem::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+}  // namespace
+
 std::string as_utf8(std::string bytes) {
   const bool big_endian = bytes.starts_with("\xfe\xff") || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] != 0);
   if (big_endian || bytes.starts_with("\xff\xfe") || (bytes.size() > 1 && bytes[1] == 0))
@@ -70,12 +76,6 @@ std::string as_utf8(std::string bytes) {
   for (const char byte : bytes) append_utf8(text, static_cast<unsigned char>(byte));
   return text;
 }
-
-std::filesystem::path folder_of(const std::filesystem::path& path) {
-  return path.has_parent_path() ? path.parent_path() : ".";
-}
-
-}  // namespace
 
 std::string read_text(const std::filesystem::path& path, const Position& blame, std::size_t most_bytes) {
   const auto error = [&](std::string_view reason) {

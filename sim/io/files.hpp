@@ -8,8 +8,10 @@
 
 namespace stepsim {
 
-/// A text file's content as UTF-8, whether it was saved so, with a byte-order mark, or as UTF-16.
-/// `blame` is where the path was given.
+/// Text as UTF-8, whether it was saved so, with a byte-order mark, as UTF-16 or as Latin-1.
+std::string as_utf8(std::string bytes);
+
+/// A text file's content as UTF-8. `blame` is where the path was given.
 std::string read_text(const std::filesystem::path& path, const Position& blame, std::size_t most_bytes);
 
 /// Throws unless a file could be written there, so that a long run does not end in vain.

@@ -1,0 +1,109 @@
+#include <filesystem>
+#include <iostream>
+#include <memory>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "sim/cli/command.hpp"
+#include "sim/cli/terminal.hpp"
+#include "sim/io/files.hpp"
+#include "sim/io/import/importer.hpp"
+
+namespace stepsim {
+namespace {
+
+struct ImportArguments {
+  std::string file;
+  std::string output;
+  std::string kind;
+  ImportOptions options;
+  bool json = false;
+};
+
+void check_output(const std::filesystem::path& output, const std::string& input) {
+  if (std::error_code ignored; std::filesystem::equivalent(output, input, ignored))
+    throw InputError({}, "the output would replace the file that is imported; name another with -o");
+  check_writable(output);
+}
+
+/// Returns their paths, that of the output first.
+std::vector<std::string> write_files(const Imported& imported, const ImportArguments& arguments) {
+  if (arguments.output.empty()) return {};
+  std::vector<std::string> paths{arguments.output};
+  for (const Imported::SideFile& side : imported.side_files) {
+    paths.push_back(std::filesystem::path(arguments.output).replace_extension().string() + side.ending);
+    check_output(paths.back(), arguments.file);
+    write_atomically(paths.back(), side.text);
+  }
+  write_atomically(arguments.output, imported.text);
+  return paths;
+}
+
+std::string as_shell_word(const std::string& path) {
+  if (path.find_first_of(" \t\n'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos) return path;
+  std::string word = "'";
+  for (const char letter : path) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return word + '\'';
+}
+
+std::string account_of(const Imported& imported, const std::vector<std::string>& files) {
+  std::string text = labelled("Found", imported.summary);
+  for (const std::string& assumption : imported.assumptions) text += labelled("Assumed", assumption);
+  if (!files.empty()) text += labelled("Wrote", files.front());
+  for (std::size_t index = 0; index < imported.side_files.size(); ++index) {
+    const std::string& what = imported.side_files[index].description;
+    text += files.empty() ? labelled("With -o", "also " + what) : labelled("", files[index + 1] + ", " + what);
+  }
+  if (const std::size_t at = imported.next.find("FILE"); at != std::string::npos && !files.empty()) {
+    // Not wrapped, so that it can be copied.
+    const std::string command = std::string(imported.next).replace(at, 4, as_shell_word(files.front()));
+    text += printable(fmt::format("{:<12}{}\n", "Next", command));
+  }
+  return text;
+}
+
+void run_import(const ImportArguments& arguments) {
+  if (!arguments.output.empty()) check_output(arguments.output, arguments.file);
+  const Imported imported = import_any(arguments.file, arguments.output, arguments.options, arguments.kind);
+  const std::vector<std::string> files = write_files(imported, arguments);
+  for (const std::string& warning : imported.warnings.messages())
+    std::cerr << "warning: " << printable(warning) << '\n';
+  if (arguments.json) {
+    std::cout << to_json(imported, files) << '\n';
+  } else if (files.empty()) {
+    std::cout << printable(imported.text) << std::flush;
+    std::cerr << account_of(imported, files);
+  } else {
+    std::cout << account_of(imported, files);
+  }
+}
+
+std::string examples() {
+  std::string text =
+      "  stepsim import config.json -o model.yaml\n"
+      "  nvidia-smi topo -m | stepsim import - --device h100-sxm -o node.yaml\n"
+      "  stepsim import all_reduce.log --node node.yaml -o measured.csv\n\nKinds:";
+  for (const Importer& importer : importers()) text += fmt::format("\n  {:<18}{}", importer.name, importer.description);
+  return text;
+}
+
+}  // namespace
+
+Command import_command() {
+  return {"import", "Turn another tool's file into a model, node, table or job", examples(),
+          [](Arguments& arguments) -> std::function<void()> {
+            const auto given = std::make_shared<ImportArguments>();
+            arguments.text("FILE", given->file, "A file or a folder; - is standard input", true);
+            arguments.text("-o,--output", given->output, "Where to write; by default standard output");
+            for (const ImportFlag& flag : import_flags())
+              arguments.text(fmt::format("--{}", flag.name), given->options.*flag.target, std::string(flag.help));
+            arguments.text("--kind", given->kind, "What the file is, if it is not recognised");
+            arguments.flag("--json", given->json, "Print what was found as JSON");
+            return [given] { run_import(*given); };
+          }};
+}
+
+}  // namespace stepsim

@@ -1,0 +1,91 @@
+#include "sim/io/import/import_file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include <fmt/format.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "sim/core/units.hpp"
+#include "sim/io/files.hpp"
+
+namespace stepsim {
+namespace {
+
+struct CloseGzip {
+  void operator()(gzFile file) const { gzclose(file); }
+};
+
+/// At most `most` bytes. zlib hands on a file that is not gzipped as it is.
+std::string unpacked(const std::filesystem::path& path, std::size_t most, const Position& place) {
+  const std::unique_ptr<gzFile_s, CloseGzip> file(path == "-" ? gzdopen(::dup(STDIN_FILENO), "rb")
+                                                              : gzopen(path.c_str(), "rb"));
+  const auto unreadable = [&] {
+    return InputError(place, fmt::format("cannot be read: {}; check the path", std::generic_category().message(errno)));
+  };
+  if (!file) throw unreadable();
+  std::string bytes;
+  std::array<char, ImportFile::start_bytes> block{};
+  while (bytes.size() < most) {
+    const int count = gzread(file.get(), block.data(), std::min(block.size(), most - bytes.size()));
+    if (count <= 0) break;
+    bytes.append(block.data(), count);
+  }
+  int fault = Z_OK;
+  gzerror(file.get(), &fault);
+  if (fault == Z_ERRNO) throw unreadable();
+  if (fault != Z_OK) {
+    throw InputError(place, fmt::format("the gzip data is {} after {} of content; copy the file again",
+                                        fault == Z_BUF_ERROR ? "cut short" : "damaged",
+                                        pretty(Bytes(static_cast<double>(bytes.size())))));
+  }
+  return bytes;
+}
+
+std::string whole(const std::filesystem::path& path, const Position& place) {
+  std::string bytes = unpacked(path, ImportFile::largest_text + 1, place);
+  if (bytes.size() > ImportFile::largest_text) {
+    throw InputError(place, fmt::format("this is over the limit of {} MiB for text; cut out the part that matters",
+                                        ImportFile::largest_text >> 20U));
+  }
+  return bytes;
+}
+
+std::string text_or_nothing(std::string bytes) {
+  std::string text = as_utf8(std::move(bytes));
+  return text.find('\0') == std::string::npos ? std::move(text) : std::string();
+}
+
+}  // namespace
+
+ImportFile::ImportFile(const std::filesystem::path& path)
+    : path_(path),
+      source_(std::make_shared<const Source>(
+          Source{path == "-" ? "standard input" : path.string(), path.parent_path().string()})) {
+  std::error_code ignored;
+  is_on_disk_ = path != "-" && std::filesystem::is_regular_file(path, ignored);
+  if (is_on_disk_) {
+    start_ = unpacked(path, start_bytes, position());
+  } else {
+    std::string bytes = whole(path, position());
+    start_ = bytes.substr(0, start_bytes);
+    text_ = text_or_nothing(std::move(bytes));
+  }
+}
+
+ImportFile::ImportFile(const std::string& name, std::string bytes)
+    : path_(name),
+      source_(std::make_shared<const Source>(Source{name})),
+      start_(bytes.substr(0, start_bytes)),
+      text_(text_or_nothing(std::move(bytes))) {}
+
+const std::string& ImportFile::text() const {
+  if (!text_) text_ = text_or_nothing(start_).empty() ? std::string() : text_or_nothing(whole(path_, position()));
+  return *text_;
+}
+
+}  // namespace stepsim
