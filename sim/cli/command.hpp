@@ -22,6 +22,10 @@ class Arguments {
   void overrides(Overrides& target) {
     repeated("--set", target.settings, "Act as if the file said key.key=value; may be repeated");
     text("--variant", target.variant, "Apply one of the scenario's variants first");
+    calibration(target.calibration);
+  }
+  void calibration(std::string& target) {
+    text("--calibration", target, "A file from 'stepsim calibrate', whose constants are laid over the catalog's");
   }
 };
 

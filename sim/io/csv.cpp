@@ -12,6 +12,23 @@ namespace stepsim {
 namespace {
 
 constexpr std::size_t largest_table = 1 << 29;
+constexpr int most_title_rows = 1000;
+
+/// The row that comes closest to being a header, for the message if none is one.
+struct NearestHeader {
+  std::vector<std::string> required;
+  std::vector<std::string> missing;
+  int found = 0;
+  int line = 1;
+
+  bool is_whole(const std::vector<std::string>& cells, int on_line, const std::vector<std::string>& wanted) {
+    std::vector<std::string> lacking = wanted;
+    std::erase_if(lacking, [&](const std::string& name) { return std::ranges::count(cells, name) > 0; });
+    const int present = count_of(wanted) - count_of(lacking);
+    if (present > found) *this = {wanted, lacking, present, on_line};
+    return lacking.empty();
+  }
+};
 
 std::string quoted_cell(std::string text) {
   if (!text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos)
@@ -35,14 +52,29 @@ std::size_t take_quoted(std::string_view text, std::size_t at, std::string& cell
 }  // namespace
 
 CsvFile::CsvFile(const std::filesystem::path& path, const Position& blame, const std::vector<std::string>& required)
-    : source_(std::make_shared<const Source>(Source{path.string()})) {
+    : CsvFile(path, std::vector<std::vector<std::string>>(1, required), blame) {}
+
+CsvFile::CsvFile(const std::filesystem::path& path, const std::vector<std::vector<std::string>>& alternatives,
+                 const Position& blame)
+    : source_(std::make_shared<const Source>(Source{path.string(), path.parent_path().string()})) {
   const std::string text = read_text(path, blame, largest_table);
+  NearestHeader nearest{alternatives.front()};
   for (const char separator : {',', ';', '\t'}) {
     separator_ = separator;
-    if (find_header(split_rows(text), required)) return;
+    std::vector<Row> rows = split_rows(text);
+    for (int row = 0; row < std::min(count_of(rows), most_title_rows); ++row) {
+      header_ = rows[row];
+      for (std::string& name : header_.cells) name = lower_case(name);
+      for (alternative_ = 0; alternative_ < count_of(alternatives); ++alternative_) {
+        if (!nearest.is_whole(header_.cells, header_.line, alternatives[alternative_])) continue;
+        take_body(std::span(rows).subspan(row + 1));
+        return;
+      }
+    }
   }
-  throw InputError({source_, 1, 1},
-                   fmt::format("no row names the columns {}; add such a header", list_in_words(required)));
+  throw InputError({source_, nearest.line, 1},
+                   fmt::format("no row names the columns {}; add {}", list_in_words(nearest.required),
+                               nearest.found == 0 ? "such a header" : list_in_words(nearest.missing)));
 }
 
 std::vector<CsvFile::Row> CsvFile::split_rows(std::string_view text) const {
@@ -72,26 +104,18 @@ std::vector<CsvFile::Row> CsvFile::split_rows(std::string_view text) const {
   return rows;
 }
 
-bool CsvFile::find_header(std::vector<Row> rows, const std::vector<std::string>& required) {
-  for (auto row = rows.begin(); row != rows.end(); ++row) {
-    header_ = *row;
-    for (std::string& name : header_.cells) name = lower_case(name);
-    if (std::ranges::any_of(required, [&](const std::string& name) { return column(name) == none; })) continue;
-    while (header_.cells.back().empty()) header_.cells.pop_back();
-    rows_.assign(std::make_move_iterator(row + 1), std::make_move_iterator(rows.end()));
-    for (Row& body : rows_) {
-      while (body.cells.size() > header().size() && body.cells.back().empty()) body.cells.pop_back();
-      if (body.cells.size() > header().size()) {
-        throw InputError({source_, body.line, 1},
-                         fmt::format("this row has {} cells, but the header has {}; write numbers without "
-                                     "commas",
-                                     body.cells.size(), header().size()));
-      }
-      body.cells.resize(header().size());
+void CsvFile::take_body(std::span<Row> rows) {
+  while (header_.cells.back().empty()) header_.cells.pop_back();
+  rows_.assign(std::make_move_iterator(rows.begin()), std::make_move_iterator(rows.end()));
+  for (Row& body : rows_) {
+    while (body.cells.size() > header().size() && body.cells.back().empty()) body.cells.pop_back();
+    if (body.cells.size() > header().size()) {
+      throw InputError({source_, body.line, 1},
+                       fmt::format("this row has {} cells, but the header has {}; write numbers without commas",
+                                   body.cells.size(), header().size()));
     }
-    return true;
+    body.cells.resize(header().size());
   }
-  return false;
 }
 
 int CsvFile::column(std::string_view name) const {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <ostream>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,11 @@ class CsvFile {
   /// The header is the first row that has all the `required` columns, in any letter case.
   CsvFile(const std::filesystem::path& path, const Position& blame, const std::vector<std::string>& required);
 
+  /// For a table that may be of several kinds: the first of these lists of columns that a row has.
+  CsvFile(const std::filesystem::path& path, const std::vector<std::vector<std::string>>& alternatives,
+          const Position& blame);
+
+  [[nodiscard]] int alternative() const { return alternative_; }
   [[nodiscard]] int rows() const { return static_cast<int>(rows_.size()); }
   [[nodiscard]] const std::vector<std::string>& header() const { return header_.cells; }
   [[nodiscard]] Position header_position() const { return {source_, header_.line, 1}; }
@@ -34,10 +40,11 @@ class CsvFile {
   };
 
   [[nodiscard]] std::vector<Row> split_rows(std::string_view text) const;
-  bool find_header(std::vector<Row> rows, const std::vector<std::string>& required);
+  void take_body(std::span<Row> rows);
 
   std::shared_ptr<const Source> source_;
   char separator_ = ',';
+  int alternative_ = 0;
   Row header_;
   std::vector<Row> rows_;
 };

@@ -159,6 +159,7 @@ struct Result {
   std::optional<BusiestLink> busiest_link;
   std::vector<Table> tables;
   std::vector<std::string> warnings;
+  Basis basis;
 
   /// The job whose figures stand at the top of the result: the one with the longest step.
   [[nodiscard]] const JobResult& headline() const;

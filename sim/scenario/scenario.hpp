@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/scenario/basis.hpp"
 #include "sim/scenario/op_spec.hpp"
 #include "sim/scenario/system_spec.hpp"
 #include "sim/scenario/training_spec.hpp"
@@ -98,6 +99,7 @@ struct Scenario {
   std::vector<VariantSpec> variants;
   std::string resolved_text;  ///< As YAML, with every `use` and `--set` applied.
   Warnings warnings;          ///< From reading it.
+  Basis basis;
 };
 
 }  // namespace stepsim

@@ -112,6 +112,7 @@ Result simulate(const Scenario& scenario, const RunControl& control) {
   add_link_use(run, result);
   result.energy_j = joules_of_run(system, result);
   result.warnings = warnings.messages();
+  result.basis = scenario.basis;
   return result;
 }
 

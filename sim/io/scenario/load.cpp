@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "sim/io/hugging_face.hpp"
-#include "sim/io/scenario/sections.hpp"
+#include "sim/io/scenario/basis.hpp"
+#include "sim/io/scenario/entry.hpp"
 #include "sim/io/yaml/catalog.hpp"
 
 namespace stepsim {
@@ -27,6 +28,13 @@ Document open_document(const std::string& name_or_path, std::string_view kinds) 
                                      suggest(name_or_path, catalog_names(kinds))));
   }
   return {read_yaml_file(path, {}), path.stem().string()};
+}
+
+/// An entry stands as its `use`, so that it gets its calibration.
+Document open_entry(const std::string& name_or_path, const Calibration& calibration) {
+  const Calibration::Entry* fitted = find_named(calibration.entries(), name_or_path);
+  if (fitted == nullptr) return open_document(name_or_path, "");
+  return {use_of({name_or_path, {std::make_shared<const Source>(Source{name_or_path})}}), name_or_path, fitted->kind};
 }
 
 void apply_variant(Tree& tree, const std::string& name, Inheritance& inheritance) {
@@ -64,11 +72,36 @@ void warn_of_idle_run_keys(Scenario& scenario) {
   }
 }
 
-template <class Spec>
-Spec checked(Tree& tree, const Section<Spec>& section, Inheritance& inheritance) {
-  Spec spec;
-  Keys::read(tree, spec, section, inheritance);
-  return spec;
+/// The file that the command line names, or else the scenario.
+Calibration own_calibration(const Tree& tree, const Overrides& overrides, const Calibration& base) {
+  if (!overrides.calibration.empty()) return load_calibration({overrides.calibration}, base);
+  const Tree* path = tree.is(Tree::Kind::mapping) ? tree.find("calibration") : nullptr;
+  if (path == nullptr) return {};
+  if (!path->is(Tree::Kind::scalar)) throw InputError(path->position, "'calibration' takes the path of a file");
+  return load_calibration({path->text, path->position}, base);
+}
+
+void warn_of_idle_calibration(const Calibration& own, std::span<const Lineage> lineages, Warnings& warnings) {
+  const auto is_used = [&](const Calibration::Entry& entry) {
+    return std::ranges::any_of(lineages,
+                               [&](const Lineage& used) { return std::ranges::count(used.names, entry.name) > 0; });
+  };
+  if (own.entries().empty() || std::ranges::any_of(own.entries(), is_used)) return;
+  warnings.add(own.entries().front().keys.position,
+               fmt::format("this calibration has no effect, since the scenario does not use {}",
+                           list_in_words(names_in(own.entries()), "or")));
+}
+
+/// The file with its variant and its settings applied.
+Tree with_overrides(Tree tree, const Overrides& overrides, const Calibration& base) {
+  // A setting may reach into an entry that only the calibration has.
+  Calibration calibration = base;
+  calibration.add(own_calibration(tree, overrides, base));
+  Warnings ignored;  // Reading the result gives them again.
+  Inheritance inheritance(ignored, calibration);
+  if (!overrides.variant.empty()) apply_variant(tree, overrides.variant, inheritance);
+  for (const std::string& setting : overrides.settings) inheritance.apply_setting(tree, setting);
+  return tree;
 }
 
 /// A file does not say what it is, so this goes by its keys.
@@ -85,16 +118,23 @@ std::string_view kind_of_file(Tree tree, Inheritance& inheritance) {
 
 }  // namespace
 
-Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides) {
+Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides, const Calibration& base) {
   if (!tree.is(Tree::Kind::mapping))
     throw InputError(tree.position,
                      "a scenario is a mapping with the keys 'system' and 'workload'; 'stepsim show demo' prints one");
   Scenario scenario{.name =
                         overrides.variant.empty() ? std::move(name) : fmt::format("{}-{}", name, overrides.variant)};
-  Inheritance inheritance(scenario.warnings);
-  if (!overrides.variant.empty()) apply_variant(tree, overrides.variant, inheritance);
-  for (const std::string& setting : overrides.settings) inheritance.apply_setting(tree, setting);
+  if (!overrides.variant.empty() || !overrides.settings.empty())
+    tree = with_overrides(std::move(tree), overrides, base);
+  const Calibration own = own_calibration(tree, overrides, base);
+  Calibration calibration = base;
+  calibration.add(own);
+  Inheritance inheritance(scenario.warnings, calibration);
   Keys::read(tree, scenario, scenario_section, inheritance);
+  const std::vector<Lineage> lineages = inheritance.take_lineages();
+  scenario.basis = basis_of(scenario, lineages, calibration);
+  warn_of_idle_calibration(own, lineages, scenario.warnings);
+  tree.erase("calibration");  // Its constants are in the tree now.
   check_jobs(scenario.workload);
   warn_of_idle_run_keys(scenario);
   tree.erase("variants");  // They are settings on the file as it was written.
@@ -102,22 +142,24 @@ Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides) 
   return scenario;
 }
 
-Scenario load_scenario(const std::string& name_or_path, const Overrides& overrides) {
+Scenario load_scenario(const std::string& name_or_path, const Overrides& overrides, const Calibration& base) {
   Document document = open_document(name_or_path, "scenarios");
   if (!document.kind.empty() && document.kind != "scenarios") {
     throw InputError({}, fmt::format("'{}' is one of the catalog's {}, and not a scenario; 'stepsim list' shows those",
                                      name_or_path, document.kind));
   }
-  Scenario scenario = read_scenario(std::move(document.tree), document.name, overrides);
+  Scenario scenario = read_scenario(std::move(document.tree), document.name, overrides, base);
   if (scenario.description.empty()) scenario.description = document.description;
   return scenario;
 }
 
 Description load_description(const std::string& name_or_path, const Overrides& overrides) {
-  Document document = open_document(name_or_path, "");
+  Calibration calibration = Calibration::of_catalog();
+  calibration.add(own_calibration({}, overrides, calibration));
+  Document document = open_entry(name_or_path, calibration);
   Tree& tree = document.tree;
   Warnings warnings;
-  Inheritance inheritance(warnings);
+  Inheritance inheritance(warnings, calibration);
   if (is_hugging_face_config(tree)) tree = model_from_hugging_face(tree, warnings);
   const std::string_view kind = document.kind.empty() ? kind_of_file(tree, inheritance) : document.kind;
   if (kind == "scenarios") {
@@ -131,15 +173,8 @@ Description load_description(const std::string& name_or_path, const Overrides& o
     inheritance.apply_setting(tree, setting);
   }
   Description description;
-  if (kind == "nodes") description.system = checked(tree, system_section, inheritance);
-  if (kind == "devices") checked(tree, device_section, inheritance);
-  if (kind == "hosts") checked(tree, host_section, inheritance);
-  if (kind == "links") checked(tree, cable_section, inheritance);
-  if (kind == "storage") checked(tree, store_section, inheritance);
-  if (kind == "shared-storage") checked(tree, shared_store_section, inheritance);
-  if (kind == "libraries") checked(tree, library_section, inheritance);
-  if (kind == "models") checked(tree, model_section, inheritance);
-  if (kind == "frameworks") checked(tree, framework_section, inheritance);
+  check_entry(tree, kind, inheritance);
+  if (kind == "nodes") description.system = read_spec(tree, system_section, calibration);
   description.text = to_yaml(tree);
   return description;
 }

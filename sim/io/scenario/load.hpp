@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/io/yaml/calibration.hpp"
 #include "sim/io/yaml/tree.hpp"
 #include "sim/scenario/scenario.hpp"
 
@@ -17,10 +18,12 @@ struct Overrides {
 };
 
 /// A file, or the name of a bundled scenario.
-Scenario load_scenario(const std::string& name_or_path, const Overrides& overrides = {});
+Scenario load_scenario(const std::string& name_or_path, const Overrides& overrides = {},
+                       const Calibration& base = Calibration::of_catalog());
 
 /// For a scenario that is already parsed.
-Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides = {});
+Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides = {},
+                       const Calibration& base = Calibration::of_catalog());
 
 /// Anything that the catalog or a file can hold, checked and with every `use` applied.
 struct Description {

@@ -134,6 +134,8 @@ void declare_scenario(Keys& keys, Scenario& scenario) {
   keys.mapping("system", scenario.system, system_section, "One node, its copies, and what joins them.", required());
   keys.mapping("workload", scenario.workload, workload_section, "What runs on it.", required());
   keys.mapping("run", scenario.run, run_section, "How to simulate it.");
+  // `read_scenario` has applied it, since it changes what every other key inherits.
+  keys.raw("calibration", "path", "A file from `stepsim calibrate`, whose constants are laid over the catalog's.");
   const Tree* variants = keys.raw("variants", "names, each with settings",
                                   "Alternatives for `--variant`, such as `{b200: {system.use: dgx-b200}}`.");
   if (variants != nullptr) scenario.variants = read_variants(*variants);

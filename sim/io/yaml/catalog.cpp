@@ -1,6 +1,8 @@
 #include "sim/io/yaml/catalog.hpp"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "sim/core/names.hpp"
 
@@ -11,13 +13,19 @@ std::string_view CatalogEntry::description() const {
 }
 
 Tree CatalogEntry::parse() const {
-  return parse_yaml(std::string(file.text), {std::string(file.path)});
+  // A study reads the same few entries thousands of times.
+  static std::mutex mutex;
+  static std::map<std::string_view, Tree> parsed;
+  const std::scoped_lock lock(mutex);
+  if (!parsed.contains(file.path)) parsed[file.path] = parse_yaml(std::string(file.text), {std::string(file.path)});
+  return parsed[file.path];
 }
 
 const std::vector<CatalogEntry>& catalog() {
   static const std::vector<CatalogEntry> entries = [] {
     std::vector<CatalogEntry> all;
     for (const BundledFile& file : bundled_files()) {
+      if (file.path == calibration_path) continue;
       const std::vector<std::string_view> folders = split(file.path, '/');
       all.push_back({folders.back().substr(0, folders.back().rfind('.')),
                      folders[0] == "configs" ? folders[1] : folders[0], file});

@@ -16,6 +16,9 @@ struct BundledFile {
 
 const std::vector<BundledFile>& bundled_files();
 
+/// The one bundled file that is no entry.
+inline constexpr std::string_view calibration_path = "configs/calibration.yaml";
+
 struct CatalogEntry {
   std::string_view name;  ///< The file's, without its ending.
   std::string_view kind;  ///< Its folder in configs/, or "scenarios".

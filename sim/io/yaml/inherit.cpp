@@ -19,6 +19,10 @@ using Kind = Tree::Kind;
 /// Where a part or a link sits stays the same when it is swapped for another.
 constexpr std::array<std::string_view, 4> placing_keys{"count", "between", "pairs", "wiring"};
 
+/// With one of these of its own, a device or a framework is no longer the one that was measured.
+constexpr std::array<std::string_view, 6> defining_keys{
+    "peak", "memory", "efficiency", "units", "kernel_efficiency", "protocols"};
+
 bool has_file_ending(std::string_view text) {
   return text.ends_with(".yaml") || text.ends_with(".yml") || text.ends_with(".json");
 }
@@ -53,8 +57,6 @@ void drop_obsolete(Tree& base, std::string_view key, const Tree& value) {
   }
 }
 
-Tree laid_over(Tree base, const Tree& own);
-
 Tree merged_value(Tree base, Tree own) {
   own.removes_something = own.is(Kind::null);
   if (base.is(Kind::mapping) && is_name(own)) own = as_use(own);
@@ -66,21 +68,6 @@ Tree merged_value(Tree base, Tree own) {
                   [](const Tree::Entry& entry) { return std::ranges::count(placing_keys, entry.name) == 0; });
   }
   return laid_over(std::move(base), own);
-}
-
-/// A `null` stays in the result, so that it also removes the key from whatever `base` itself uses.
-Tree laid_over(Tree base, const Tree& own) {
-  base.position = own.position;
-  for (const Tree::Entry& entry : own.entries) drop_obsolete(base, entry.name, entry.value);
-  for (const Tree::Entry& entry : own.entries) {
-    const auto inherited = std::ranges::find(base.entries, entry.name, &Tree::Entry::name);
-    if (inherited == base.entries.end()) {
-      base.entries.push_back(entry);
-    } else {
-      *inherited = {entry.name, entry.position, merged_value(std::move(inherited->value), entry.value)};
-    }
-  }
-  return base;
 }
 
 std::string_view home_of(std::string_view kind) {
@@ -112,6 +99,21 @@ Tree& item_of(Tree& list, std::string_view key, const Position& position) {
 
 }  // namespace
 
+/// A `null` stays in the result, so that it also removes the key from whatever `base` itself uses.
+Tree laid_over(Tree base, const Tree& own) {
+  base.position = own.position;
+  for (const Tree::Entry& entry : own.entries) drop_obsolete(base, entry.name, entry.value);
+  for (const Tree::Entry& entry : own.entries) {
+    const auto inherited = std::ranges::find(base.entries, entry.name, &Tree::Entry::name);
+    if (inherited == base.entries.end()) {
+      base.entries.push_back(entry);
+    } else {
+      *inherited = {entry.name, entry.position, merged_value(std::move(inherited->value), entry.value)};
+    }
+  }
+  return base;
+}
+
 const std::vector<std::vector<std::string_view>>& alternative_keys() {
   static const std::vector<std::vector<std::string_view>> table{{"between", "pairs"},
                                                                 {"oversubscription", "spines"},
@@ -125,33 +127,47 @@ const std::vector<std::vector<std::string_view>>& alternative_keys() {
 }
 
 void Inheritance::expand(Tree& tree, std::string_view kinds) {
+  Lineage lineage;
+  expand(tree, kinds, lineage);
+  if (kinds != "any" && !lineage.names.empty()) lineages_.push_back(std::move(lineage));
+}
+
+void Inheritance::expand(Tree& tree, std::string_view kinds, Lineage& lineage) {
   if (is_name(tree)) tree = as_use(tree);
   const Tree* name = tree.find("use");
   if (name == nullptr) return tree.erase("use");
   if (!name->is(Kind::scalar)) throw InputError(name->position, "'use' takes one catalog name or path");
-  std::string identity;
-  Tree base = load(*name, kinds, identity);
+  const auto is_stated = [&](std::string_view key) { return tree.find(key) != nullptr; };
+  if (lineage.names.empty() && std::ranges::any_of(defining_keys, is_stated)) lineage.changed = true;
+  std::string identity = name->text;
+  std::optional<Tree> base = load_entry(*name, kinds, lineage);
+  if (!base) base = load_file(*name, kinds, identity);
   constexpr int longest_chain = 32;
   if (std::ranges::count(in_use_, identity) > 0 || count_of(in_use_) > longest_chain) {
     throw InputError(name->position, fmt::format("'{}' ends up using itself; remove one 'use'", name->text));
   }
   in_use_.push_back(identity);
-  expand(base, kinds);
+  expand(*base, kinds, lineage);
   in_use_.pop_back();
   tree.erase("use");
-  tree = laid_over(std::move(base), tree);
+  tree = laid_over(std::move(*base), tree);
 }
 
-Tree Inheritance::load(const Tree& name, std::string_view kinds, std::string& identity) {
-  if (const CatalogEntry* entry = find_named(catalog(), name.text)) {
-    if (kinds != "any" && std::ranges::count(split(kinds, ' '), entry->kind) == 0) {
-      throw InputError(name.position, fmt::format("'{}' is one of the catalog's {}, and belongs under {}", name.text,
-                                                  entry->kind, home_of(entry->kind)));
-    }
-    identity = entry->file.path;
-    if (!loaded_.contains(identity)) loaded_[identity] = entry->parse();
-    return loaded_[identity];
+std::optional<Tree> Inheritance::load_entry(const Tree& name, std::string_view kinds, Lineage& lineage) {
+  const CatalogEntry* entry = find_named(catalog(), name.text);
+  const Calibration::Entry* fitted = find_named(calibration_.entries(), name.text);
+  if (entry == nullptr && fitted == nullptr) return std::nullopt;
+  lineage.kind = entry != nullptr ? entry->kind : fitted->kind;
+  lineage.names.push_back(name.text);
+  if (kinds != "any" && std::ranges::count(split(kinds, ' '), lineage.kind) == 0) {
+    throw InputError(name.position, fmt::format("'{}' is one of the catalog's {}, and belongs under {}", name.text,
+                                                lineage.kind, home_of(lineage.kind)));
   }
+  if (entry == nullptr) return fitted->keys;
+  return fitted == nullptr ? entry->parse() : laid_over(entry->parse(), fitted->keys);
+}
+
+Tree Inheritance::load_file(const Tree& name, std::string_view kinds, std::string& identity) {
   std::filesystem::path path = resolve_path(name.text, name.position);
   std::error_code ignored;
   const bool looks_like_path = name.text.find('/') != std::string::npos || has_file_ending(name.text);

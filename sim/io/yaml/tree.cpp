@@ -208,6 +208,18 @@ Tree& Tree::set(std::string_view key, Tree value) {
   return entry->value = std::move(value);
 }
 
+Tree& Tree::set_path(std::string_view path, Tree value) {
+  const std::size_t dot = path.find('.');
+  if (dot == std::string_view::npos) return set(path, std::move(value));
+  Tree* below = find(path.substr(0, dot));
+  if (below == nullptr || !below->is(Kind::mapping)) {
+    Tree fresh = mapping(value.position);
+    if (below != nullptr) fresh.set("use", *below);
+    below = &set(path.substr(0, dot), std::move(fresh));
+  }
+  return below->set_path(path.substr(dot + 1), std::move(value));
+}
+
 void Tree::erase(std::string_view key) {
   std::erase_if(entries, [&](const Entry& entry) { return entry.name == key; });
 }

@@ -31,6 +31,8 @@ struct Tree {
   Tree* find(std::string_view key);
   /// Adds the key, or replaces its value.
   Tree& set(std::string_view key, Tree value);
+  /// The same for a path such as `a.b.c`. It adds the mappings on the way, and takes a name there for its `use`.
+  Tree& set_path(std::string_view path, Tree value);
   void erase(std::string_view key);
 };
 
