@@ -17,6 +17,8 @@ class Arguments {
   virtual void text(const std::string& name, std::string& target, const std::string& help,
                     bool is_required = false) = 0;
   virtual void repeated(const std::string& name, std::vector<std::string>& target, const std::string& help) = 0;
+  /// One positional word or more.
+  virtual void several(const std::string& name, std::vector<std::string>& target, const std::string& help) = 0;
   virtual void flag(const std::string& name, bool& target, const std::string& help) = 0;
 
   void overrides(Overrides& target) {
@@ -38,6 +40,8 @@ struct Command {
 };
 
 Command run_command();
+Command compare_command();
+Command sweep_command();
 Command show_command();
 Command list_command();
 Command export_command();

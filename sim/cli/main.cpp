@@ -30,6 +30,9 @@ class ParsedArguments final : public Arguments {
             name, [&target](const std::string& value) { target.push_back(value); }, help)
         ->trigger_on_parse();
   }
+  void several(const std::string& name, std::vector<std::string>& target, const std::string& help) override {
+    command_.add_option(name, target, help)->required();
+  }
   void flag(const std::string& name, bool& target, const std::string& help) override {
     command_.add_flag(name, target, help);
   }
@@ -46,8 +49,8 @@ ExitCode parse_and_run(int argc, char** argv) {
   app.set_version_flag("--version", STEPSIM_VERSION);
   app.footer("Start with 'stepsim run demo'. Each command has its own --help.");
   app.require_subcommand(0, 1);
-  const std::vector<Command> commands{run_command(),    show_command(),        list_command(),
-                                      export_command(), collectives_command(), import_command()};
+  const std::vector<Command> commands{run_command(),  compare_command(), sweep_command(),       show_command(),
+                                      list_command(), export_command(),  collectives_command(), import_command()};
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
     ParsedArguments arguments(subcommand);

@@ -41,10 +41,11 @@ class ProgressLine {
   ~ProgressLine();
 
   RunControl control();
+  /// Makes room for other output.
+  void clear();
 
  private:
   void show(const char* stage, double fraction);
-  void clear();
 
   std::chrono::steady_clock::time_point next_;
   bool on_terminal_;

@@ -54,6 +54,13 @@ hid_t text_type(std::size_t size) {
   return type;
 }
 
+/// Takes over text that the library allocated.
+std::string taken(char* letters) {
+  std::string text = letters != nullptr ? letters : "";
+  H5free_memory(letters);
+  return text;
+}
+
 void silence_errors() {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
@@ -220,9 +227,7 @@ std::string Hdf5::text_attribute(const std::string& name) const {
   checked(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) == 1 ? 0 : -1);
   char* letters = nullptr;
   checked(H5Aread(attribute, Handle(text_type(H5T_VARIABLE)), static_cast<void*>(&letters)));
-  std::string text = letters != nullptr ? letters : "";
-  H5free_memory(letters);
-  return text;
+  return taken(letters);
 }
 
 int Hdf5::integer_attribute(const std::string& name) const {
@@ -254,6 +259,13 @@ std::vector<int> Hdf5::integers() const {
   std::vector<int> values(elements());
   if (!values.empty()) checked(H5Dread(id_, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
   return values;
+}
+
+std::string Hdf5::text() const {
+  checked(elements() == 1 ? 0 : -1);
+  char* letters = nullptr;
+  checked(H5Dread(id_, Handle(text_type(H5T_VARIABLE)), H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(&letters)));
+  return taken(letters);
 }
 
 std::vector<std::string> Hdf5::texts() const {

@@ -49,6 +49,8 @@ class Hdf5 {
   [[nodiscard]] std::vector<double> reals() const;
   [[nodiscard]] std::vector<int> integers() const;
   [[nodiscard]] std::vector<std::string> texts() const;
+  /// What `add_text` wrote.
+  [[nodiscard]] std::string text() const;
 
  private:
   explicit Hdf5(std::int64_t id);

@@ -1,12 +1,14 @@
 #include "sim/io/result/result_file.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 #include <fmt/format.h>
 
 #include "sim/io/files.hpp"
 #include "sim/io/result/hdf5.hpp"
 #include "sim/io/result/json.hpp"
+#include "sim/io/result/study_json.hpp"
 
 namespace stepsim {
 namespace {
@@ -113,14 +115,18 @@ Hdf5 open_job(const Hdf5& file, const std::string& job) {
   return file.open("jobs").open(job);
 }
 
+/// The command that wrote the file. Early results of `run` do not say.
+std::string kind_of(const Hdf5& file) {
+  return file.has_attribute("kind") ? file.text_attribute("kind") : "run";
+}
+
 Table find_table(const Hdf5& file, const std::string& name, const std::string& job_name) {
-  if (const int version = file.integer_attribute("format_version"); version > result_format_version) {
-    throw InputError({}, fmt::format("this result has format {}, and this stepsim reads up to {}; use a newer one",
-                                     version, result_format_version));
-  }
   const Hdf5 job = open_job(file, job_name);
-  if (name == "breakdown") return read_breakdown(job);
-  std::vector<std::string> names{"breakdown"};
+  std::vector<std::string> names;
+  if (kind_of(file) == "run") {
+    if (name == "breakdown") return read_breakdown(job);
+    names.emplace_back("breakdown");
+  }
   for (const Hdf5* parent : {&job, &file}) {
     for (const std::string& child : parent->children()) {
       if (!parent->open(child).has_attribute("columns")) continue;
@@ -131,14 +137,36 @@ Table find_table(const Hdf5& file, const std::string& name, const std::string& j
   throw InputError({}, fmt::format("no table is called '{}'; {}", name, suggest(name, names)));
 }
 
-}  // namespace
-
-void write_result(const Result& result, const std::filesystem::path& path) {
+Hdf5 begin_file(const std::string& kind, const std::string& scenario_text, const std::string& summary) {
   Hdf5 file = Hdf5::create_in_memory();
   file.set_attribute("format_version", result_format_version);
   file.set_attribute("stepsim_version", STEPSIM_VERSION);
-  file.add_text("scenario", result.scenario_text);
-  file.add_text("summary", to_json(result));
+  file.set_attribute("kind", kind);
+  file.add_text("scenario", scenario_text);
+  file.add_text("summary", summary);
+  return file;
+}
+
+/// Gives the opened file to `read`, and its path to any message.
+template <class Reader>
+auto reading(const std::filesystem::path& path, const Reader& read) {
+  const Position position{std::make_shared<const Source>(Source{path.string()})};
+  if (std::error_code ignored; !std::filesystem::exists(path, ignored))
+    throw InputError(position, "there is no such file; check the path");
+  return blaming(position, [&] {
+    const Hdf5 file = Hdf5::open_file(path);
+    if (const int version = file.integer_attribute("format_version"); version > result_format_version) {
+      throw InputError({}, fmt::format("this result has format {}, and this stepsim reads up to {}; use a newer one",
+                                       version, result_format_version));
+    }
+    return read(file);
+  });
+}
+
+}  // namespace
+
+void write_result(const Result& result, const std::filesystem::path& path) {
+  Hdf5 file = begin_file("run", result.scenario_text, to_json(result));
   for (const Table& table : result.tables) write_table(table, file);
   if (result.headline().name.empty()) {
     write_job(result.headline(), file);
@@ -154,11 +182,34 @@ void write_result(const Result& result, const std::filesystem::path& path) {
   write_atomically(path, file.image());
 }
 
+void write_study(const Study& study, const std::filesystem::path& path) {
+  Hdf5 file = begin_file(study.kind, study.scenario_text, to_json(study));
+  write_table(table_of_runs(study), file);
+  for (const Table& table : study.tables) write_table(table, file);
+  write_atomically(path, file.image());
+}
+
+bool is_result_file(const std::filesystem::path& path) {
+  constexpr std::string_view signature = "\x89HDF";
+  if (path.extension() == ".h5") return true;
+  std::string start(signature.size(), '\0');
+  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
+    std::ifstream(path, std::ios::binary).read(start.data(), count_of(start));
+  return start == signature;
+}
+
+Figures read_figures(const std::filesystem::path& path) {
+  return reading(path, [](const Hdf5& file) {
+    if (kind_of(file) != "run") {
+      throw InputError(
+          {}, fmt::format("this holds the many runs of 'stepsim {}'; give a result of 'stepsim run'", kind_of(file)));
+    }
+    return figures_in(file.open("summary").text());
+  });
+}
+
 Table read_table(const std::filesystem::path& path, const std::string& name, const std::string& job) {
-  const Position position{std::make_shared<const Source>(Source{path.string()})};
-  if (std::error_code ignored; !std::filesystem::exists(path, ignored))
-    throw InputError(position, "there is no such file; check the path");
-  return blaming(position, [&] { return find_table(Hdf5::open_file(path), name, job); });
+  return reading(path, [&](const Hdf5& file) { return find_table(file, name, job); });
 }
 
 }  // namespace stepsim

@@ -1,0 +1,93 @@
+#include "sim/study/compare.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "sim/cli/study_output.hpp"
+#include "sim/core/units.hpp"
+
+namespace stepsim {
+namespace {
+
+struct CompareOptions {
+  Comparison comparison;
+  StudyOutput output;
+};
+
+TextTable by_name(const Study& study, std::vector<TextColumn> columns) {
+  return {{{"", names_in(study.runs), true}}, std::move(columns)};
+}
+
+Study those_that_ran(const Study& study) {
+  Study rest;
+  for (const StudyRun& run : study.runs) {
+    if (run.ran()) rest.runs.push_back(run);
+  }
+  return rest;
+}
+
+std::string terms_and_differences(const Study& study, const Style& style) {
+  const Study ran = those_that_ran(study);
+  std::string text = laid_out(by_name(ran, term_columns(ran)), style) + '\n';
+  if (ran.runs.size() < 2) return text;
+  TextTable differences = by_name(ran, term_columns(ran, &ran.runs.front().figures));
+  for (std::vector<TextColumn>* columns : {&differences.keys, &differences.columns}) {
+    for (TextColumn& column : *columns) column.cells.erase(column.cells.begin());
+  }
+  return text + labelled("", "Differences from " + ran.runs.front().name, 0) + laid_out(differences, style) + '\n';
+}
+
+std::string verdict(const Study& study) {
+  const StudyRun* best = study.best();
+  const StudyRun& reference = *study.reference();
+  if (study.runs.size() == 1)
+    return labelled("Alone", "There is nothing to compare it with; add another scenario, or --with key=value.");
+  if (best == nullptr) return {};
+  if (best == &reference) return labelled("Fastest", best->name);
+  const auto saved = [&](EquationTerm term) {
+    const auto per_work = [&](const Figures& run) {
+      return run[fmt::format("{}_s", name_of(term))] / run["step_time_s"];
+    };
+    return per_work(reference.figures) - per_work(best->figures) / speedup(best->figures, reference.figures);
+  };
+  const EquationTerm most = std::ranges::max(every<EquationTerm>(), {}, saved);
+  return labelled("Fastest",
+                  fmt::format("{}, at {} the speed of {}; it gains most in t_{}", best->name,
+                              as_factor(speedup(best->figures, reference.figures)), reference.name, name_of(most)));
+}
+
+std::string table_of(const Study& study, const Style& style) {
+  TextTable headlines = by_name(study, headline_columns(study));
+  headlines.notes = reasons_of(study);
+  return title(fmt::format("{} side by side", counted(count_of(study.runs), "run")), style) + '\n' +
+         laid_out(headlines, style) + '\n' + terms_and_differences(study, style) + verdict(study);
+}
+
+void print_comparison(const CompareOptions& options) {
+  const std::string file = options.output.file_for("compare", options.comparison.inputs);
+  const Study study = compare(options.comparison, ProgressLine().control());
+  options.output.deliver(study, file, table_of(study, Style()));
+}
+
+}  // namespace
+
+Command compare_command() {
+  return {"compare", "Put scenarios, their variants or results side by side",
+          "  stepsim compare demo                 # with its variants\n"
+          "  stepsim compare demo --with system.use=dgx-b200\n"
+          "  stepsim compare before.h5 after.h5 demo:fp8",
+          [](Arguments& arguments) -> std::function<void()> {
+            const auto options = std::make_shared<CompareOptions>();
+            Comparison& comparison = options->comparison;
+            arguments.several("INPUTS", comparison.inputs, "Scenarios, SCENARIO:VARIANT, or stored results");
+            arguments.repeated("--with", comparison.alternatives, "One more run, with key.key=value; may be repeated");
+            arguments.overrides(comparison.overrides);
+            options->output.declare(arguments, "compare");
+            return [options] { print_comparison(*options); };
+          }};
+}
+
+}  // namespace stepsim

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "sim/cli/command.hpp"
+#include "sim/cli/text_table.hpp"
+#include "sim/result/study.hpp"
+
+// What the commands that make a Study have in common.
+
+namespace stepsim {
+
+/// Where a study goes.
+struct StudyOutput {
+  std::string path;
+  bool json = false;
+
+  void declare(Arguments& arguments, const std::string& kind);
+  /// The file to write. Throws if it cannot be written, or would replace one of the `inputs`.
+  [[nodiscard]] std::string file_for(const std::string& kind, const std::vector<std::string>& inputs) const;
+  /// Stores the study, and then prints its warnings and either its JSON or `text`.
+  void deliver(const Study& study, const std::string& file, const std::string& text) const;
+};
+
+std::string title(std::string_view text, const Style& style);
+
+/// A label, and beside it settings as arguments that can be pasted.
+std::string labelled_settings(std::string_view label, const std::vector<std::string>& settings, int indent = 12);
+
+/// "1.25x".
+std::string as_factor(double speedup);
+
+/// A column of a study's table. A run that did not run has an empty cell.
+TextColumn column_of(const Study& study, std::string heading, const std::function<std::string(const Figures&)>& cell);
+
+/// Step time, speed-up, throughput and memory, and energy, cost and the whole run where they are known.
+std::vector<TextColumn> headline_columns(const Study& study);
+
+/// The step time and those of its terms that any run has; as differences, if there is a run to take them `from`.
+std::vector<TextColumn> term_columns(const Study& study, const Figures* from = nullptr);
+
+/// For TextTable::notes.
+std::vector<std::string> reasons_of(const Study& study);
+
+}  // namespace stepsim

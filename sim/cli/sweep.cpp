@@ -1,0 +1,90 @@
+#include "sim/study/sweep.hpp"
+
+#include <algorithm>
+#include <iostream>
+#include <memory>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "sim/cli/study_output.hpp"
+#include "sim/core/units.hpp"
+
+namespace stepsim {
+namespace {
+
+struct SweepOptions {
+  Subject subject;
+  std::vector<std::string> varied;
+  StudyOutput output;
+};
+
+/// The shortest ending of a key that no other has, and that says more than "use" or "bandwidth" would.
+std::string short_name(const std::string& key, const std::vector<std::string>& keys) {
+  for (std::size_t dot = key.rfind('.'); dot != std::string::npos && dot > 0; dot = key.rfind('.', dot - 1)) {
+    const std::string_view ending = std::string_view(key).substr(dot);
+    const auto ends_so = [&](const std::string& other) { return other.ends_with(ending); };
+    if (ending != ".use" && std::ranges::count_if(keys, ends_so) == 1) return key.substr(dot + 1);
+  }
+  return key;
+}
+
+std::string table_of(const Study& sweep, const Style& style) {
+  constexpr int most_with_terms = 40;
+  TextTable table{.columns = headline_columns(sweep), .notes = reasons_of(sweep)};
+  for (int key = 0; key < count_of(sweep.varied); ++key) {
+    TextColumn& column = table.keys.emplace_back(TextColumn{short_name(sweep.varied[key], sweep.varied), {}, true});
+    for (const StudyRun& run : sweep.runs) column.cells.push_back(run.values[key]);
+  }
+  if (table.keys.empty()) table.keys.push_back({"", {sweep.name}, true});
+  std::string text = title(fmt::format("{} at {}", sweep.name, counted(count_of(sweep.runs), "point")), style);
+  text += '\n' + laid_out(table, style) + '\n';
+  if (sweep.reference() != nullptr && count_of(sweep.runs) <= most_with_terms) {
+    table.columns = term_columns(sweep);
+    for (std::string& note : table.notes) note = note.empty() ? "" : "-";
+    text += laid_out(table, style) + '\n';
+  }
+  if (sweep.varied.empty()) return text + labelled("Alone", "Say what to vary, such as --vary system.nodes=1,2,4.");
+  return sweep.best() != nullptr ? text + labelled_settings("Fastest", sweep.best()->settings) : text;
+}
+
+void sweep(const SweepOptions& options) {
+  std::vector<VariedKey> keys;
+  keys.reserve(options.varied.size());
+  for (const std::string& text : options.varied) keys.push_back(read_varied_key(text));
+  ProgressLine progress;
+  const RunControl control = progress.control();
+  Study grid = lay_out_grid(options.subject, keys, control);
+  const std::string file = options.output.file_for(grid.kind, {options.subject.scenario});
+  Journal journal(file + ".journal");
+  try {
+    if (const int resumed = run_grid(options.subject, grid, journal, control); resumed > 0)
+      control.notice(fmt::format("resumed with {} of {} done", resumed, counted(count_of(grid.runs), "point")));
+  } catch (const Interrupted&) {
+    control.notice(fmt::format("the finished points are in {}.journal, and the same command resumes", file));
+    throw;
+  }
+  progress.clear();
+  options.output.deliver(grid, file, table_of(grid, Style()));
+  journal.discard();
+}
+
+}  // namespace
+
+Command sweep_command() {
+  return {"sweep", "Run a scenario at every point of a grid",
+          "  stepsim sweep demo --vary system.use=dgx-a100,dgx-h100,dgx-b200\n"
+          "  stepsim sweep demo --vary system.nodes=1,2,4 \\\n"
+          "    --vary workload.training.precision=bf16,fp8\n"
+          "After Ctrl-C or a crash, the same command resumes.",
+          [](Arguments& arguments) -> std::function<void()> {
+            const auto options = std::make_shared<SweepOptions>();
+            arguments.text("SCENARIO", options->subject.scenario, "A YAML file, or a name from 'stepsim list'", true);
+            arguments.repeated("--vary", options->varied, "key.key=a,b,c; repeat it for a grid");
+            arguments.overrides(options->subject.overrides);
+            options->output.declare(arguments, "sweep");
+            return [options] { sweep(*options); };
+          }};
+}
+
+}  // namespace stepsim

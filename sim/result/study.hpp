@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "sim/core/names.hpp"
+#include "sim/result/table.hpp"
+
+namespace stepsim {
+
+/// A column of a study's table, and where a run's JSON summary has its value.
+struct FigureSource {
+  std::string_view name;
+  std::string_view pointer;
+};
+
+const std::vector<FigureSource>& figure_sources();
+
+/// What a study keeps of a run: few enough numbers that it can hold thousands of runs.
+struct Figures {
+  int ranks = 0;
+  bool fits = false;
+  std::string layout;
+  std::string bottleneck;
+  std::vector<std::string> warnings;
+  /// Those of `figure_sources` that the run has, and `jobs.NAME.step_time_s` for each of several jobs.
+  std::map<std::string, double, std::less<>> numbers;
+
+  [[nodiscard]] std::optional<double> find(std::string_view name) const;
+  /// Zero if the run has no such figure.
+  [[nodiscard]] double operator[](std::string_view name) const { return find(name).value_or(0); }
+};
+
+/// How much more work `run` does in a second than `reference`. Work is counted in tokens or samples where both have
+/// them, since their batches may differ, and net of failures where both go on to the end of a budget.
+double speedup(const Figures& run, const Figures& reference);
+
+enum class RunStatus : std::uint8_t { ok, invalid, cannot_run };
+constexpr auto names_of(RunStatus /*tag*/) {
+  return spellings("ok", "invalid", "cannot_run");
+}
+
+struct StudyRun {
+  std::string name;
+  std::vector<std::string> settings;  ///< What makes it differ, each as `--set` takes it.
+  std::vector<std::string> values;    ///< Of a sweep's varied keys.
+  RunStatus status = RunStatus::ok;
+  std::string reason;  ///< Why it did not run.
+  Figures figures;
+
+  [[nodiscard]] bool ran() const { return status == RunStatus::ok; }
+};
+
+/// A conclusion, for the top of a study's JSON. A slash in its name nests it.
+struct Finding {
+  std::string name;
+  std::variant<std::string, double, int, bool, std::vector<std::string>> value;
+};
+
+/// Many runs as one table. docs/studies.md describes how it is stored.
+struct Study {
+  std::string kind;  ///< The command that made it.
+  std::string name;
+  std::string scenario_text;
+  std::vector<std::string> varied;
+  std::vector<StudyRun> runs;
+  std::vector<Finding> findings;
+  std::vector<Table> tables;  ///< Beside that of the runs.
+
+  /// What speed-ups refer to: the first run that ran. Null if none did.
+  [[nodiscard]] const StudyRun* reference() const;
+  /// Of those that fit, the first that is the fastest. Null if there is none.
+  [[nodiscard]] const StudyRun* best() const;
+};
+
+/// The table `runs`. A figure that a run lacks is NaN.
+Table table_of_runs(const Study& study);
+
+/// One word of a POSIX shell's command line, in quotes if it needs them.
+std::string shell_quoted(std::string_view word);
+
+/// "--set a=1 --set 'b=2 ms'".
+std::string as_arguments(const std::vector<std::string>& settings);
+
+}  // namespace stepsim

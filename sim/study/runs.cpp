@@ -1,0 +1,64 @@
+#include "sim/study/runs.hpp"
+
+#include <atomic>
+#include <utility>
+
+#include "sim/core/parallel.hpp"
+#include "sim/io/result/study_json.hpp"
+#include "sim/study/simulate.hpp"
+
+namespace stepsim {
+
+Subject Subject::with(const std::vector<std::string>& settings) const {
+  Subject changed = *this;
+  changed.overrides.settings.insert(changed.overrides.settings.end(), settings.begin(), settings.end());
+  return changed;
+}
+
+std::vector<std::string> Subject::command() const {
+  std::vector<std::string> words{"stepsim run " + shell_quoted(scenario)};
+  if (!overrides.variant.empty()) words.push_back("--variant " + shell_quoted(overrides.variant));
+  if (!overrides.calibration.empty()) words.push_back("--calibration " + shell_quoted(overrides.calibration));
+  for (const std::string& setting : overrides.settings) words.push_back(as_arguments({setting}));
+  return words;
+}
+
+Result simulate_briefly(Scenario scenario, const RunControl& control) {
+  scenario.run.timeline = 0;
+  return simulate(scenario, control);
+}
+
+Figures figures_of(const Result& result) {
+  return figures_in(brief_summary(result));
+}
+
+void attempt(StudyRun& run, const std::function<Figures()>& action) {
+  try {
+    run.figures = action();
+  } catch (const InputError& error) {
+    run.status = RunStatus::invalid;
+    run.reason = error.what();
+  } catch (const CannotRun& error) {
+    run.status = RunStatus::cannot_run;
+    run.reason = error.what();
+  }
+}
+
+void for_each_run(int count, const std::function<void(int, const RunControl&)>& work, const RunControl& control,
+                  const char* stage) {
+  std::atomic<bool> stopped = false;
+  const RunControl of_each{[&](const char* /*stage*/, double /*fraction*/) {
+    if (stopped) throw Interrupted();
+  }};
+  const RunControl of_all{[&](const char* name, double fraction) {
+    try {
+      control.progress(name, fraction);
+    } catch (...) {
+      stopped = true;
+      throw;
+    }
+  }};
+  for_each_in_parallel(count, [&](int index) { work(index, of_each); }, of_all, stage);
+}
+
+}  // namespace stepsim

@@ -1,0 +1,133 @@
+#include "sim/study/sweep.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "sim/core/units.hpp"
+#include "sim/io/result/study_json.hpp"
+
+namespace stepsim {
+namespace {
+
+constexpr int most_points = 100'000;
+
+Position place_of(std::string_view varied) {
+  return {std::make_shared<const Source>(Source{fmt::format("--vary {}", varied)})};
+}
+
+std::vector<std::string> split_outside_brackets(std::string_view text) {
+  std::vector<std::string> values(1);
+  int depth = 0;
+  char open_quote = 0;
+  for (const char letter : text) {
+    if (open_quote != 0) {
+      if (letter == open_quote) open_quote = 0;
+    } else if (letter == '"' || letter == '\'') {
+      open_quote = letter;
+    } else if (letter == ',' && depth == 0) {
+      values.emplace_back();
+      continue;
+    } else {
+      depth += (letter == '[' || letter == '{' ? 1 : 0) - (letter == ']' || letter == '}' ? 1 : 0);
+    }
+    values.back() += letter;
+  }
+  if (depth != 0 || open_quote != 0) throw InputError({}, "a bracket or a quote has no partner; add it");
+  for (std::string& value : values) value = std::string(trimmed(value));
+  return values;
+}
+
+int count_points(const std::vector<VariedKey>& keys) {
+  double points = 1;
+  for (const VariedKey& key : keys) {
+    if (std::ranges::count(keys, key.name, &VariedKey::name) > 1)
+      throw InputError(place_of(key.name), "this key is varied twice; give all its values in one --vary");
+    points *= count_of(key.values);
+  }
+  if (points > most_points) {
+    throw InputError({}, fmt::format("the grid has {}, over the limit of {}; split it into several sweeps",
+                                     counted(points, "point"), with_commas(most_points)));
+  }
+  return static_cast<int>(points);
+}
+
+StudyRun point_of(const std::vector<VariedKey>& keys, int index, int points) {
+  StudyRun point;
+  int stride = points;
+  for (const VariedKey& key : keys) {
+    stride /= count_of(key.values);
+    point.values.push_back(key.values[index / stride % count_of(key.values)]);
+    point.settings.push_back(key.name + "=" + point.values.back());
+  }
+  point.name = fmt::to_string(fmt::join(point.values, ", "));
+  return point;
+}
+
+Scenario first_readable(const Subject& subject, const std::vector<StudyRun>& points, const RunControl& control) {
+  std::exception_ptr first_error;
+  for (int index = 0; index < count_of(points); ++index) {
+    try {
+      return subject.with(points[index].settings).load();
+    } catch (const InputError&) {
+      if (!first_error) first_error = std::current_exception();
+    }
+    control.progress("reading", 1.0 * index / count_of(points));
+  }
+  std::rethrow_exception(first_error);
+}
+
+}  // namespace
+
+VariedKey read_varied_key(std::string_view text) {
+  return blaming(place_of(text), [&] {
+    const std::size_t equals = text.find('=');
+    VariedKey key{std::string(trimmed(text.substr(0, equals)))};
+    if (equals == std::string_view::npos || key.name.empty())
+      throw InputError({}, "write a key and its values, such as system.nodes=1,2,4");
+    // The key names a column, which HDF5 would take for a path or for two columns.
+    if (key.name.find_first_of(",/") != std::string::npos)
+      throw InputError({}, "a varied key can have no comma or slash; address a list's item by its index");
+    key.values = split_outside_brackets(text.substr(equals + 1));
+    if (std::ranges::any_of(key.values, &std::string::empty))
+      throw InputError({}, "a value is empty; remove the spare comma, or write null to leave the key out");
+    return key;
+  });
+}
+
+Study lay_out_grid(const Subject& subject, const std::vector<VariedKey>& keys, const RunControl& control) {
+  const int points = count_points(keys);
+  Study grid{.kind = "sweep"};
+  grid.varied = names_in(keys);
+  for (int index = 0; index < points; ++index) grid.runs.push_back(point_of(keys, index, points));
+  Scenario first = first_readable(subject, grid.runs, control);
+  grid.name = std::move(first.name);
+  grid.scenario_text = std::move(first.resolved_text);
+  return grid;
+}
+
+int run_grid(const Subject& subject, Study& grid, Journal& journal, const RunControl& control) {
+  std::atomic<int> resumed = 0;
+  const auto run_point = [&](int index, const RunControl& of_run) {
+    attempt(grid.runs[index], [&] {
+      Scenario scenario = subject.with(grid.runs[index].settings).load();
+      const std::uint64_t fingerprint = fingerprint_of(scenario, subject.overrides.calibration);
+      if (std::optional<Figures> earlier = journal.find(fingerprint)) {
+        ++resumed;
+        return *std::move(earlier);
+      }
+      const std::string summary = brief_summary(simulate_briefly(std::move(scenario), of_run));
+      journal.add(fingerprint, summary);
+      return figures_in(summary);
+    });
+  };
+  for_each_run(count_of(grid.runs), run_point, control, "sweeping");
+  return resumed;
+}
+
+}  // namespace stepsim

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/io/result/journal.hpp"
+#include "sim/study/runs.hpp"
+
+namespace stepsim {
+
+struct VariedKey {
+  std::string name;
+  std::vector<std::string> values;
+};
+
+/// Reads `key=a,b,c`. Commas inside brackets, braces or quotes belong to a value.
+VariedKey read_varied_key(std::string_view text);
+
+/// Every combination of the values, with the last key changing fastest, and nothing run yet.
+/// Throws if no point at all can be read, since the fault then lies in the file or in a key, and not in a value.
+Study lay_out_grid(const Subject& subject, const std::vector<VariedKey>& keys, const RunControl& control = {});
+
+/// Runs the points that the journal lacks, and adds them to it. Returns how many it had.
+int run_grid(const Subject& subject, Study& grid, Journal& journal, const RunControl& control = {});
+
+}  // namespace stepsim
