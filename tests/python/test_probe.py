@@ -1,0 +1,197 @@
+"""The probe, run on this CPU by whichever Python has PyTorch. Its GPU path cannot be run here."""
+
+import csv
+import math
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from stepsim import probe
+from support import PATIENCE_S, stepsim_in
+
+COLUMNS = {
+    "gemm": "device,dtype,batch,m,n,k,time_us,source,flags",
+    "attention": "device,dtype,pass,causal,batch,seq,heads,kv_heads,head_dim,time_us,source,flags",
+    "memory_bound": "device,op,dtype,rows,cols,time_us,source,flags",
+    "working_set": "device,working_set_bytes,bandwidth_bytes_per_s,source,flags",
+    "launch_overhead": "device,mode,kernel,time_us,source",
+    "collectives": "node,device,network,op,ranks,ranks_per_node,bytes,time_us,source",
+    "storage": "storage,direction,bytes,time_us",
+    "devices": "device,memory_bytes,cache_bytes,units",
+}
+
+
+@pytest.fixture(scope="module")
+def python():
+    """./dev test installs Debian's PyTorch, which only the system's Python sees."""
+    has_torch = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('torch'))"
+    for name in (os.environ.get("STEPSIM_TORCH_PYTHON", sys.executable), "/usr/bin/python3"):
+        if shutil.which(name) and subprocess.run([name, "-c", has_torch]).returncode == 0:
+            return name
+    pytest.skip("no Python here has PyTorch; name one in STEPSIM_TORCH_PYTHON")
+
+
+def run(folder, *command):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment["OMP_NUM_THREADS"] = "1"
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=PATIENCE_S)
+
+
+@pytest.fixture(scope="module")
+def probed(python, tmp_path_factory):
+    """Two ranks run a lone copy of the file. Gives the folder of tables, and what the probe said."""
+    folder = tmp_path_factory.mktemp("probe")
+    shutil.copy(probe.__file__, folder)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    ranks = [
+        subprocess.Popen(
+            [python, "-I", "probe.py", "--quick", "--cpu", "--device", "my-cpu", "-o", "my tables"],
+            cwd=folder,
+            env=os.environ
+            | {"RANK": str(rank), "WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port)}
+            | {"OMP_NUM_THREADS": "1"},
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        for rank in range(2)
+    ]
+    try:
+        said = "".join(rank.communicate(timeout=PATIENCE_S)[1] for rank in ranks)
+    finally:
+        for rank in ranks:
+            rank.kill()
+    assert [rank.returncode for rank in ranks] == [0, 0], said
+    return folder / "my tables", said
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize("table", COLUMNS)
+def test_each_table_has_its_columns_and_positive_figures(probed, table):
+    folder, said = probed
+    if table == "attention" and "needs PyTorch 2.3" in said:
+        assert not (folder / "attention.csv").exists()
+        return
+    rows = rows_of(folder / f"{table}.csv")
+    assert ",".join(rows[0]) == COLUMNS[table]
+    for row in rows:
+        assert row.get("device", "my-cpu") == "my-cpu"
+        assert all(0 < float(row[name]) < math.inf for name in ("time_us", "bandwidth_bytes_per_s") if name in row)
+
+
+def test_it_leaves_nothing_but_tables(probed):
+    assert {path.name for path in probed[0].iterdir()} <= {f"{table}.csv" for table in COLUMNS}
+
+
+def test_every_memory_bound_op_runs(probed):
+    assert {row["op"] for row in rows_of(probed[0] / "memory_bound.csv")} == set(probe.MEMORY_BOUND)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "already has gemm.csv"),
+        (["--only", "collectives"], "torchrun"),
+        (["--storage", "scratch=nowhere"], "there is no folder 'nowhere'"),
+    ],
+)
+def test_bad_arguments_are_refused_and_harm_nothing(tmp_path, monkeypatch, capsys, arguments, message):
+    monkeypatch.setattr(probe, "WHY_NO_TORCH", "")
+    (tmp_path / "gemm.csv").write_text("older")
+    assert probe.main(["-o", str(tmp_path), *arguments]) == 2
+    assert message in capsys.readouterr().err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["older"]
+
+
+def test_without_pytorch_it_says_how_to_get_it(tmp_path):
+    done = run(tmp_path, sys.executable, "-I", "-S", probe.__file__)
+    assert done.returncode == 2
+    assert "pip install torch" in done.stderr
+
+
+class Scripted(probe.Device):
+    """A call's result is its time."""
+
+    name = "scripted"
+    memory_bytes = 16_000
+    cache_bytes = 100
+
+    def elapsed(self, call, calls):
+        return call()
+
+
+def case(number, size, seconds):
+    def prepare():
+        if seconds is None:
+            raise RuntimeError("CUDA out of memory.\nTried to allocate 2 GiB")
+        return lambda: seconds
+
+    return probe.Case({"number": number}, size, prepare)
+
+
+def test_rows_before_a_failure_are_kept_and_the_failure_is_noted():
+    bench = probe.Bench(Scripted(), probe.QUICK)
+    rows = list(bench.rows("bf16", [case(0, 100, 1e-6), case(1, 101, 2e-6), case(2, 500, None), case(3, 500, 1e-6)]))
+    assert [(row["time_us"], row["flags"]) for row in rows] == [(1, "fits_l2"), (2, "")]
+    assert list(bench.failures) == ["bf16: CUDA out of memory."]
+
+
+def test_cases_too_large_for_memory_or_after_a_slow_one_are_not_run():
+    bench = probe.Bench(Scripted(), replace(probe.QUICK, longest_call_s=1))
+    cases = [case(0, Scripted.memory_bytes, None), case(1, 10, 2.0), case(2, 10, None)]
+    assert [row["number"] for row in bench.rows("fp32", cases)] == [1]
+    assert not bench.failures
+
+
+@pytest.mark.parametrize(
+    ("model", "gib", "name"),
+    [
+        ("NVIDIA H100 80GB HBM3", 79, "h100-sxm"),
+        ("NVIDIA H100 PCIe", 79, "h100-pcie"),
+        ("NVIDIA H100 NVL", 93, "nvidia-h100-nvl"),
+        ("NVIDIA H200", 139, "h200-sxm"),
+        ("NVIDIA GH200 480GB", 95, "gh200"),
+        ("NVIDIA GB200", 184, "gb200"),
+        ("NVIDIA A100-SXM4-40GB", 39, "a100-sxm-40gb"),
+        ("NVIDIA A100 80GB PCIe", 79, "a100-pcie-80gb"),
+        ("NVIDIA A100-SXM4-80GB MIG 1g.10gb", 9, "nvidia-a100-sxm4-80gb-mig-1g-10gb"),
+        ("Tesla V100-SXM2-16GB", 15, "v100-sxm-16gb"),
+        ("NVIDIA L40", 44, "nvidia-l40"),
+        ("NVIDIA RTX A4000", 15, "nvidia-rtx-a4000"),
+    ],
+)
+def test_a_gpu_gets_the_catalogs_name_only_if_it_is_that_gpu(model, gib, name):
+    assert probe.recognise_gpu(model, gib * 2**30)[0] == name
+
+
+def test_the_catalog_has_every_name_that_the_probe_gives(tmp_path):
+    devices, nodes = (stepsim_in(tmp_path, "list", kind).stdout.split() for kind in ("devices", "nodes"))
+    assert {device for _, _, device, _ in probe.CATALOG} <= set(devices)
+    assert {node for _, _, _, node in probe.CATALOG} <= set(nodes)
+
+
+@pytest.mark.parametrize(
+    ("ranks", "per_node", "sizes"),
+    [(2, 2, [2]), (6, 6, [2, 4, 6]), (24, 8, [2, 4, 8, 16, 24]), (3, 1, [2, 3])],
+)
+def test_groups_double_inside_a_node_and_then_take_whole_nodes(ranks, per_node, sizes):
+    assert probe.group_sizes(ranks, per_node) == sizes
+
+
+def test_the_network_is_the_fastest_active_ports_together(tmp_path):
+    for number, (state, rate) in enumerate([("4: ACTIVE", 400)] * 2 + [("4: ACTIVE", 100), ("1: DOWN", 400)]):
+        port = tmp_path / f"mlx5_{number}/ports/1"
+        port.mkdir(parents=True)
+        (port / "state").write_text(state)
+        (port / "rate").write_text(f"{rate} Gb/sec (4X)\n")
+    assert probe.infiniband(tmp_path) == "ib:800"
+    assert probe.infiniband(tmp_path / "none") == ""
