@@ -4,6 +4,7 @@
 
 #include "sim/cli/command.hpp"
 #include "sim/cli/terminal.hpp"
+#include "sim/io/scenario/json_schema.hpp"
 #include "sim/io/yaml/catalog.hpp"
 
 namespace stepsim {
@@ -12,11 +13,13 @@ namespace {
 struct ListOptions {
   std::string kind;
   bool keys = false;
+  bool schema = false;
 };
 
 void list(const ListOptions& options) {
-  if (options.keys) {
-    std::cout << key_reference();
+  if (options.keys && options.schema) throw InputError({}, "--keys and --schema are alternatives; keep one of them");
+  if (options.keys || options.schema) {
+    std::cout << (options.keys ? key_reference() : json_schema());
     return;
   }
   std::vector<std::string> kinds;
@@ -39,14 +42,16 @@ void list(const ListOptions& options) {
 }  // namespace
 
 Command list_command() {
-  return {"list", "List the catalog and the bundled scenarios",
-          "  stepsim list\n  stepsim list devices\n  stepsim list --keys",
-          [](Arguments& arguments) -> std::function<void()> {
-            const auto options = std::make_shared<ListOptions>();
-            arguments.text("KIND", options->kind, "Only devices, nodes, models, scenarios and so on");
-            arguments.flag("--keys", options->keys, "List every key of a scenario instead");
-            return [options] { list(*options); };
-          }};
+  return {
+      "list", "List the catalog and the bundled scenarios",
+      "  stepsim list\n  stepsim list devices\n  stepsim list --keys\n  stepsim list --schema > scenario.schema.json",
+      [](Arguments& arguments) -> std::function<void()> {
+        const auto options = std::make_shared<ListOptions>();
+        arguments.text("KIND", options->kind, "Only devices, nodes, models, scenarios and so on");
+        arguments.flag("--keys", options->keys, "List every key of a scenario instead");
+        arguments.flag("--schema", options->schema, "Print the keys as a JSON Schema, for an editor");
+        return [options] { list(*options); };
+      }};
 }
 
 }  // namespace stepsim

@@ -16,8 +16,10 @@ Keys::Keys(Tree& tree, std::string_view title, std::string_view kinds, Inheritan
   }
 }
 
-Keys::Keys(std::string_view title, std::deque<SectionReference>& reference)
-    : title_(title), reference_(&reference), listed_(&reference.emplace_back(SectionReference{std::string(title)})) {}
+Keys::Keys(std::string_view title, std::string_view kinds, std::deque<SectionReference>& reference)
+    : title_(title),
+      reference_(&reference),
+      listed_(&reference.emplace_back(SectionReference{std::string(title), kinds})) {}
 
 bool Keys::given_as(std::string_view name, Tree::Kind kind) const {
   return listing() || (tree_->find(name) != nullptr && tree_->find(name)->is(kind));
@@ -29,7 +31,7 @@ void Keys::default_to(std::string_view name, std::string_view entry) {
 
 Tree* Keys::raw(std::string_view name, std::string_view type, std::string_view help) {
   if (!listing()) return take(name);
-  note(name, std::string(type), "", help);
+  note(name, std::string(type), "", help, {});
   return nullptr;
 }
 
@@ -103,14 +105,16 @@ Places Keys::finish() {
   return places;
 }
 
-void Keys::note(std::string_view name, std::string type, std::string by_default, std::string_view help) {
-  listed_->keys.push_back({std::string(name), std::move(type), std::move(by_default), std::string(help)});
+void Keys::note(std::string_view name, std::string type, std::string by_default, std::string_view help, Form form) {
+  listed_->keys.push_back(
+      {std::string(name), std::move(type), std::move(by_default), std::string(help), std::move(form)});
 }
 
-std::string Keys::link_to(std::string_view title) {
+std::string Keys::link_to(std::string_view title, Form::Nesting nesting) {
+  const std::string_view several = nesting == Form::Nesting::list ? "list of: " : "names, each with: ";
   std::string anchor(title);
   std::ranges::replace(anchor, ' ', '-');
-  return fmt::format("[{}](#{})", title, lower_case(anchor));
+  return fmt::format("{}[{}](#{})", nesting == Form::Nesting::single ? "" : several, title, lower_case(anchor));
 }
 
 }  // namespace stepsim

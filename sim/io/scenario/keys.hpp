@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/io/scenario/form.hpp"
 #include "sim/io/scenario/values.hpp"
 #include "sim/io/yaml/inherit.hpp"
 
@@ -20,8 +21,10 @@ struct SectionReference {
     std::string type;
     std::string by_default;
     std::string help;
+    Form form;
   };
   std::string name;
+  std::string_view kinds;  ///< Of the catalog entries that it may `use`.
   std::vector<Key> keys;
 };
 
@@ -51,14 +54,17 @@ class Keys {
   template <class Spec>
   static void list(const Section<Spec>& section, std::deque<SectionReference>& reference) {
     if (find_named(reference, section.title) != nullptr) return;
-    Keys keys(section.title, reference);
+    Keys keys(section.title, section.kinds, reference);
     Spec spec;
     section.declare(keys, spec);
   }
 
   template <class Value>
   void value(std::string_view name, Value& target, std::string_view help, const Rule& rule = {}) {
-    if (listing()) return note(name, type_of(target, rule), rule.required ? "required" : default_of(target), help);
+    if (listing()) {
+      return note(name, type_of(target, rule), rule.required ? "required" : default_of(target), help,
+                  form_of<Value>(rule));
+    }
     if (const Tree* tree = take(name, rule.required)) read_value(*tree, target, rule);
   }
 
@@ -66,7 +72,7 @@ class Keys {
   template <class Target, class Spec>
   void mapping(std::string_view name, Target& target, const Section<Spec>& section, std::string_view help,
                const Rule& rule = {}) {
-    if (listing()) return note_section(name, "", section, help, rule.required);
+    if (listing()) return note_section(name, Form::Nesting::single, section, help, rule.required);
     if (Tree* tree = take(name, rule.required)) {
       Spec spec;
       read(*tree, spec, section, *inheritance_);
@@ -77,7 +83,7 @@ class Keys {
   /// A mapping from names that the user chooses to nested mappings. They end up in alphabetical order.
   template <class Spec>
   void named(std::string_view name, std::vector<Spec>& targets, const Section<Spec>& section, std::string_view help) {
-    if (listing()) return note_section(name, "names, each with: ", section, help, false);
+    if (listing()) return note_section(name, Form::Nesting::named, section, help, false);
     for (Tree::Entry* entry : take_named(name)) {
       Spec& spec = targets.emplace_back();
       read(entry->value, spec, section, *inheritance_);
@@ -88,7 +94,7 @@ class Keys {
   template <class Spec>
   void sequence(std::string_view name, std::vector<Spec>& targets, const Section<Spec>& section,
                 std::string_view help) {
-    if (listing()) return note_section(name, "list of: ", section, help, false);
+    if (listing()) return note_section(name, Form::Nesting::list, section, help, false);
     for (Tree& item : take_items(name)) read(item, targets.emplace_back(), section, *inheritance_);
   }
 
@@ -111,21 +117,22 @@ class Keys {
 
  private:
   Keys(Tree& tree, std::string_view title, std::string_view kinds, Inheritance& inheritance);
-  Keys(std::string_view title, std::deque<SectionReference>& reference);
+  Keys(std::string_view title, std::string_view kinds, std::deque<SectionReference>& reference);
 
   Tree* take(std::string_view name, bool is_required = false);
   std::vector<Tree::Entry*> take_named(std::string_view name);
   std::span<Tree> take_items(std::string_view name);
   Places finish();
 
-  void note(std::string_view name, std::string type, std::string by_default, std::string_view help);
+  void note(std::string_view name, std::string type, std::string by_default, std::string_view help, Form form);
   template <class Spec>
-  void note_section(std::string_view name, std::string_view form, const Section<Spec>& section, std::string_view help,
+  void note_section(std::string_view name, Form::Nesting nesting, const Section<Spec>& section, std::string_view help,
                     bool is_required) {
-    note(name, std::string(form) + link_to(section.title), is_required ? "required" : "", help);
+    note(name, link_to(section.title, nesting), is_required ? "required" : "", help,
+         {.kind = Form::Kind::section, .nesting = nesting, .section = section.title});
     list(section, *reference_);
   }
-  static std::string link_to(std::string_view title);
+  static std::string link_to(std::string_view title, Form::Nesting nesting);
 
   std::string_view title_;
   Tree* tree_ = nullptr;
