@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 
 #include "sim/cli/command.hpp"
+#include "sim/cli/completion.hpp"
 #include "sim/cli/import.hpp"
 #include "sim/cli/python.hpp"
 #include "sim/cli/terminal.hpp"
@@ -41,6 +42,20 @@ class ParsedArguments final : public Arguments {
   CLI::App& command_;
 };
 
+std::vector<CommandOutline> outlines_of(const CLI::App& app) {
+  std::vector<CommandOutline> outlines;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    CommandOutline& outline = outlines.emplace_back(CommandOutline{command->get_name(), command->get_description()});
+    for (const CLI::Option* option : command->get_options()) {
+      outline.arguments.push_back({.name = option->get_name(option->get_positional()),
+                                   .letter = option->get_snames().empty() ? "" : "-" + option->get_snames().front(),
+                                   .help = option->get_description(),
+                                   .takes_value = option->get_items_expected_max() > 0});
+    }
+  }
+  return outlines;
+}
+
 ExitCode parse_and_run(int argc, char** argv) {
   CLI::App app(
       "stepsim simulates where the time of a training step goes:\n\n"
@@ -49,8 +64,9 @@ ExitCode parse_and_run(int argc, char** argv) {
   app.set_version_flag("--version", STEPSIM_VERSION);
   app.footer("Start with 'stepsim run demo'. Each command has its own --help.");
   app.require_subcommand(0, 1);
-  const std::vector<Command> commands{run_command(),  compare_command(), sweep_command(),       show_command(),
-                                      list_command(), export_command(),  collectives_command(), import_command()};
+  const std::vector<Command> commands{run_command(),         compare_command(), sweep_command(),
+                                      show_command(),        list_command(),    export_command(),
+                                      collectives_command(), import_command(),  completion_command()};
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
     ParsedArguments arguments(subcommand);
@@ -61,6 +77,10 @@ ExitCode parse_and_run(int argc, char** argv) {
     if (argc > 1 && command.name == argv[1]) hand_over_to_python({argv, static_cast<std::size_t>(argc)});
     app.add_subcommand(command.name, command.summary);
     names.push_back(command.name);
+  }
+  if (argc > 2 && argv[1] == completion_request) {
+    std::cout << completions(outlines_of(app), {argv + 2, argv + argc});
+    return done;
   }
   if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0) {
     throw InputError({}, "unknown command '" + std::string(argv[1]) + "'; " + suggest(argv[1], names));
