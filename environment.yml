@@ -13,6 +13,7 @@ dependencies:
   - catch2
   - cli11
   - eigen
+  - fast_float
   - fmt
   - hdf5
   - libboost-devel

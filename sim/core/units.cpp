@@ -1,10 +1,11 @@
 #include "sim/core/units.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+#include <system_error>
 #include <vector>
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include "sim/core/error.hpp"
@@ -70,7 +71,8 @@ const std::vector<Unit>& all_units() {
 std::optional<double> take_number(std::string_view& text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  // Most versions of macOS have no std::from_chars for floating point.
+  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || !std::isfinite(value)) return std::nullopt;
   text.remove_prefix(end - text.data());
   return value;

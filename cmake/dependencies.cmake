@@ -1,0 +1,17 @@
+# What the library needs. It is static, so a project that finds the installed one reads this file too.
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(FastFloat REQUIRED)
+find_package(fmt REQUIRED)
+find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
+find_package(nlohmann_json REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp)  # Version 0.7 has no namespace.
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
