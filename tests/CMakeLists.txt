@@ -10,6 +10,10 @@ target_link_libraries(stepsim_tests PRIVATE stepsim_library Catch2::Catch2WithMa
 target_compile_options(stepsim_tests PRIVATE -O0)  # The time goes into the library, and these compile far faster.
 target_precompile_headers(stepsim_tests PRIVATE support/support.hpp)
 
+# Only so that the linters know how to compile it. The Python tests build it against the installed library.
+add_library(stepsim_example OBJECT EXCLUDE_FROM_ALL ../examples/custom-algorithm/parameter_server.cpp)
+target_link_libraries(stepsim_example PRIVATE stepsim::stepsim)
+
 foreach(folder IN LISTS test_folders)
   add_test(NAME ${folder} COMMAND stepsim_tests "[${folder}]")
 endforeach()
