@@ -30,35 +30,54 @@ Time length_of_union(std::vector<Interval>& intervals) {
 
 class Accountant {
  public:
-  Accountant(const Job& job, const Program& program, const RankTimeline& timeline)
-      : job_(job), program_(program), timeline_(timeline) {}
+  Accountant(const Job& job, const Program& program, const RankTimeline& timeline, Time begin, Time end)
+      : job_(job), program_(program), timeline_(timeline), begin_(begin), end_(end) {}
 
-  Charges charge(Time begin, Time end) && {
+  Charges charge() && {
     std::vector<Interval> kernels = count_busy_time();
     charges_.exposed[Term::compute] = charges_.busy[Term::compute];
-    Time reached = begin;
+    Time reached = begin_;
     for (const Interval& kernel : kernels) {
       if (kernel.begin > reached) walk_back(kernel.op, kernel.begin, reached);
       reached = std::max(reached, kernel.end);
     }
+    if (const OpId next = program_.step_ends.empty() ? none : next_kernel(); next != none) {
+      if (reached < end_) walk_back(next, timeline_.ops[next].start, reached);
+      return charges_;
+    }
     OpId last = none;
-    for (OpId op = 0; op < count_of(timeline_.ops); ++op) last = later_of(last, op);
-    const Time finished = last == none ? begin : timeline_.ops[last].end;
+    for (OpId op = timeline_.first_op; op < count_of(timeline_.ops); ++op) last = later_of(last, op);
+    const Time finished = last == none ? begin_ : timeline_.ops[last].end;
     if (finished > reached) walk_back(last, finished, reached);
-    charges_.exposed[Term::waiting] += end - finished;
+    charges_.exposed[Term::waiting] += end_ - within_step(finished);
     return charges_;
   }
 
  private:
+  /// The ops of a trace reach from one step into the next.
+  [[nodiscard]] Time within_step(Time instant) const { return std::clamp(instant, begin_, end_); }
+
+  /// The first to start after the step, which ends its last gap.
+  [[nodiscard]] OpId next_kernel() const {
+    OpId next = none;
+    Time start = Time::never();
+    for (OpId op = timeline_.first_op; op < count_of(timeline_.ops) && timeline_.ops[op].issued < start; ++op) {
+      const OpTimes& times = timeline_.ops[op];
+      if (program_.ops[op].term != Term::compute || times.start < end_ || times.start >= start) continue;
+      next = op;
+      start = times.start;
+    }
+    return next;
+  }
   [[nodiscard]] Axis axis_of(const Op& op) const { return job_.channels[job_.exchanges[op.item].channel].axis; }
 
   /// Returns the compute kernels, in the order of their starts.
   std::vector<Interval> count_busy_time() {
     EnumArray<Term, std::vector<Interval>> by_term;
     EnumArray<Axis, std::vector<Interval>> by_axis;
-    for (OpId id = 0; id < count_of(timeline_.ops); ++id) {
+    for (OpId id = timeline_.first_op; id < timeline_.last_op; ++id) {
       const Op& op = program_.ops[id];
-      const Interval interval{timeline_.ops[id].start, timeline_.ops[id].end, id};
+      const Interval interval{within_step(timeline_.ops[id].start), within_step(timeline_.ops[id].end), id};
       // Waiting for background work is not work; that is counted below.
       if (interval.end == interval.begin || op.kind == OpKind::take_batch || op.kind == OpKind::await_write) continue;
       by_term[op.term].push_back(interval);
@@ -66,7 +85,8 @@ class Accountant {
     }
     for (const BackgroundSpan& span : timeline_.background) by_term[span.term].push_back({span.begin, span.end});
     for (int stretch = 0; stretch < count_of(timeline_.stretches); ++stretch) {
-      by_term[Term::host].push_back({timeline_.stretches[stretch].begin, end_of_stretch(timeline_, stretch)});
+      by_term[Term::host].push_back(
+          {within_step(timeline_.stretches[stretch].begin), within_step(end_of_stretch(timeline_, stretch))});
     }
     for (const Interval& work : by_term[Term::host]) charges_.core_time += work.end - work.begin;
     for (const Term term : every<Term>()) charges_.busy[term] = length_of_union(by_term[term]);
@@ -96,7 +116,7 @@ class Accountant {
     const auto back_to = [&](Time instant) {
       const Time from = cursor;
       cursor = std::max(floor, std::min(instant, cursor));
-      return from - cursor;
+      return within_step(from) - within_step(cursor);
     };
     while (cursor > floor) {
       const OpTimes& times = timeline_.ops[op];
@@ -134,6 +154,8 @@ class Accountant {
   const Job& job_;
   const Program& program_;
   const RankTimeline& timeline_;
+  Time begin_;
+  Time end_;
   Charges charges_;
 };
 
@@ -147,7 +169,7 @@ Time end_of_stretch(const RankTimeline& timeline, int stretch) {
 }
 
 Charges charge_step(const Job& job, const Program& program, const RankTimeline& timeline, Time begin, Time end) {
-  return Accountant(job, program, timeline).charge(begin, end);
+  return Accountant(job, program, timeline, begin, end).charge();
 }
 
 }  // namespace stepsim

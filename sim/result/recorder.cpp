@@ -25,11 +25,13 @@ void add_spans(const StepTimeline& step, int number, const RankClass& rank, cons
   const std::vector<Label> names = labels_of("name", program.labels);
   const std::vector<Label> terms = labels_of("term", names_of(Term()));
   const auto add = [&](const auto& stream, const auto& name, Term term, Time begin, Time end) {
+    begin = std::max(begin, step.begin);  // The ops of a trace reach from one step into the next.
+    end = std::min(end, step.end);
     if (end > begin)
       table.add_row(number, rank.rank, stream, name, terms[static_cast<int>(term)], begin.seconds() + step.skipped,
                     end.seconds() + step.skipped);
   };
-  for (OpId id = 0; id < count_of(timeline.ops); ++id) {
+  for (OpId id = timeline.first_op; id < timeline.last_op; ++id) {
     const Op& op = program.ops[id];
     add(streams[op.stream], names[op.label], Term::waiting, timeline.ops[id].ready, timeline.ops[id].start);
     add(streams[op.stream], names[op.label], op.term, timeline.ops[id].start, timeline.ops[id].end);

@@ -7,6 +7,8 @@ namespace stepsim {
 void RankRun::begin_step(Time now, bool has_checkpoint, double thread_factor, std::vector<OpRef>& ready) {
   const int ops = has_checkpoint ? count_of(program_->ops) : program_->step_ops;
   timeline_.ops.assign(ops, OpTimes());
+  timeline_.first_op = 0;
+  timeline_.last_op = ops;
   timeline_.stretches.assign(1, {0, none, now});
   blockers_.assign(tasks_->index->blockers.begin(), tasks_->index->blockers.begin() + ops);
   next_to_issue_ = 0;
@@ -23,6 +25,12 @@ void RankRun::end_op(OpId op, Time now, std::vector<OpRef>& ready) {
     if (waiter < count_of(blockers_)) unblock(waiter, now, ready);
   }
   if (op == thread_waits_for_) run_thread(now, ready);
+}
+
+void RankRun::narrow_timeline(Time begin, Time end) {
+  const std::vector<OpTimes>& ops = timeline_.ops;
+  while (timeline_.first_op < count_of(ops) && ops[timeline_.first_op].end < begin) ++timeline_.first_op;
+  timeline_.last_op = static_cast<OpId>(std::ranges::upper_bound(ops, end, {}, &OpTimes::issued) - ops.begin());
 }
 
 void RankRun::run_thread(Time now, std::vector<OpRef>& ready) {

@@ -25,6 +25,9 @@ class RankRun {
   void begin_step(Time now, bool has_checkpoint, double thread_factor, std::vector<OpRef>& ready);
   void end_op(OpId op, Time now, std::vector<OpRef>& ready);
 
+  /// Once all the ops have ended: marks those that can lie in one of the steps that they make up, in turn.
+  void narrow_timeline(Time begin, Time end);
+
   [[nodiscard]] const Program& program() const { return *program_; }
   [[nodiscard]] const RankTasks& tasks() const { return *tasks_; }
   [[nodiscard]] const RankTimeline& timeline() const { return timeline_; }

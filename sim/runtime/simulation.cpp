@@ -118,17 +118,19 @@ class Simulation {
     RankRun& rank = ranks_[ref.rank_class];
     const int job = folding_.ranks[ref.rank_class].job;
     const Op& op = rank.program().ops[ref.op];
-    const auto run = [&](const Task& task, Errand errand) {
-      starter_.start(task, job, errand, ref.rank_class, ref.op, states_[job].step.step);
+    const auto run = [&](const Task& task, Errand errand, double stretch = 1) {
+      starter_.start(task, job, errand, ref.rank_class, ref.op, states_[job].step.step, stretch);
     };
     if (const Time ready = rank.timeline().ops[ref.op].ready; ready > starter_.now()) {
       return run({.activity = {.delay = ready - starter_.now()}}, Errand::launch);
     }
     switch (op.kind) {
       case OpKind::kernel:
-        return run(rank.tasks().kernels[op.item], Errand::op);
+        return run(rank.tasks().kernels[op.item], Errand::op, op.stretch);
       case OpKind::transfer:
-        return run(rank.tasks().transfers[op.item], Errand::op);
+        return run(rank.tasks().transfers[op.item], Errand::op, op.stretch);
+      case OpKind::pause:
+        return run({.activity = {.delay = rank.program().pauses[op.item]}}, Errand::op);
       case OpKind::exchange:
       case OpKind::receive:
         return meetings_.arrive(ref, ended_);
@@ -185,13 +187,33 @@ class Simulation {
       backgrounds_[index].close_spans();
       backgrounds_[index].describe_state(state);
     }
-    if (step.step < total) observer_.on_step(step);
-    const bool was_measured = step.step++ >= total;
-    if (!was_measured) skip_repeats(job, state.value());
+    const bool was_measured = step.step >= total;
+    if (was_measured) {
+      ++step.step;
+    } else if (ranks_[step.first_class].program().step_ends.empty()) {
+      observer_.on_step(step);
+      ++step.step;
+      skip_repeats(job, state.value());
+    } else {
+      report_own_steps(step);
+      step.step = total;
+    }
     if (!was_measured && step.step >= total && --jobs_left_ == 0) return stop_jobs();
     // A job that has been measured runs on for the others to meet, unless it cannot affect them.
     job.running = step.step < total || (step.end > step.begin && folding_.meets_others[step.job]);
     if (job.running) begin_step(job);
+  }
+
+  /// Cuts a program that has all its steps into them. Each ends when the last rank ends it.
+  void report_own_steps(StepTimeline step) {
+    const std::span<RankRun> ranks = std::span(ranks_).subspan(step.first_class, step.ranks.size());
+    for (step.end = step.begin; step.step < jobs_[step.job].steps.total(); ++step.step) {
+      step.begin = step.end;
+      for (const RankRun& rank : ranks)
+        step.end = std::max(step.end, rank.timeline().ops[rank.program().step_ends[step.step]].end);
+      for (RankRun& rank : ranks) rank.narrow_timeline(step.begin, step.end);
+      observer_.on_step(step);
+    }
   }
 
   void skip_repeats(JobState& job, std::uint64_t state) {

@@ -26,12 +26,13 @@ class Starter {
       : engine_(folding.quotient.capacities), seed_(seed), moved_(folding.quotient.patterns.size()), running_(jobs) {}
 
   /// `draw` tells this start from every other that the same owner makes of the same item.
-  ActivityId start(const Task& task, int job, Errand errand, int owner, int item, std::int64_t draw = 0) {
+  ActivityId start(const Task& task, int job, Errand errand, int owner, int item, std::int64_t draw = 0,
+                   double stretch = 1) {
     if (job != none) ++running_[job];
     if (task.pattern != none) moved_[task.pattern] += task.payload;
     const Token token{static_cast<int>(errand), owner, item};
-    if (task.jitter == 0) return engine_.start(task.activity, token);
-    const double factor = jitter(task.jitter, errand, owner, item, draw);
+    if (task.jitter == 0 && stretch == 1) return engine_.start(task.activity, token);
+    const double factor = stretch * jitter(task.jitter, errand, owner, item, draw);
     Activity varied = task.activity;
     varied.delay = Time(varied.delay.seconds() * factor);
     varied.work *= factor;

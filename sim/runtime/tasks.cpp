@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/workload/trace_kernels.hpp"
+
 namespace stepsim {
 namespace {
 
@@ -124,6 +126,14 @@ class RankPricer {
     }
   }
 
+  /// The traced time, by the ratio of the model's times. A device that states no speed keeps the traced one.
+  [[nodiscard]] Seconds replayed_time(const Kernel& shape, const ReplayedTime& replayed) const {
+    if (replayed.device == nullptr) return replayed.time;
+    const Seconds here = time_alone(shape, device_);
+    const Seconds there = time_alone(shape, *replayed.device);
+    return here > Seconds(0) && there > Seconds(0) ? replayed.time * (here / there) : replayed.time;
+  }
+
   KernelTask kernel_task(const NamedKernel& kernel, const Ports::OfKernel& ports, std::vector<Demand>& demands) const {
     auto [feed, served_by] = feed_for(kernel, ports);
     warn_of_missing_hardware(kernel, feed);
@@ -131,14 +141,15 @@ class RankPricer {
       return kernel.on_host ? cost_on_core(kernel.shape, host_, feed) : cost_on_device(kernel.shape, device_, feed);
     });
     // The work is the time that it takes alone, so its rate is the fraction of that speed which it gets.
-    const Seconds alone = cost.time / system_.speed(kernel.on_host ? rank_.host : rank_.device);
+    const Seconds alone = (kernel.replayed ? replayed_time(kernel.shape, *kernel.replayed) : cost.time) /
+                          system_.speed(kernel.on_host ? rank_.host : rank_.device);
     const std::size_t first = demands.size();
     const auto add = [&](int port, double amount) {
       for (const auto& [resource, weight] : pattern(port)) {
         if (amount > 0) demands.push_back({resource, weight * amount});
       }
     };
-    if (alone > Seconds(0)) {
+    if (alone > Seconds(0) && !kernel.replayed) {
       add(ports.compute, kernel.on_host ? 1 : cost.compute_time / cost.time);
       add(ports.memory, (cost.traffic / alone).value);
     }
@@ -161,7 +172,8 @@ class RankPricer {
       delay = (delay + system_.store(end.store_id)->latency) * transfer.requests;
       jitter = context_.run.jitter.storage;
     }
-    const Activity activity{Time(delay), transfer.bytes.value, rank_.reach[port].rate.value, pattern(port)};
+    const Activity activity{Time(delay), transfer.bytes.value, rank_.reach[port].rate.value,
+                            pattern(transfer.is_replayed ? none : port)};
     return {activity, rank_.first_pattern + port, transfer.bytes, jitter};
   }
 
@@ -189,6 +201,19 @@ ExchangeTasks exchange_tasks(const ExchangePlan& plan, const GroupClass& group, 
   return tasks;
 }
 
+/// A collective that took longer than the model says still moves only its own bytes, so the rest is a delay.
+void stretch_phases(ExchangeTasks& tasks, double stretch) {
+  if (stretch == 1 || tasks.phases.empty()) return;
+  if (stretch > 1) {
+    tasks.phases.front().activity.delay += Time(tasks.plan->idle_time * (stretch - 1));
+    return;
+  }
+  for (Task& phase : tasks.phases) {
+    phase.activity.delay = Time(phase.activity.delay.seconds() * stretch);
+    phase.activity.work *= stretch;
+  }
+}
+
 }  // namespace
 
 Tasks make_tasks(const Folding& folding, std::span<const Job> jobs, const JobContext& context) {
@@ -201,6 +226,7 @@ Tasks make_tasks(const Folding& folding, std::span<const Job> jobs, const JobCon
       by_group_and_exchange[{index, exchanges[position]}] = count_of(tasks.exchanges);
       ExchangeTasks& added = tasks.exchanges.emplace_back(
           exchange_tasks(group.layout->exchanges[position], group, folding.quotient.patterns));
+      stretch_phases(added, jobs[group.job].exchanges[exchanges[position]].stretch);
       added.group = index;
       added.exchange = exchanges[position];
       added.starters = jobs[group.job].exchanges[added.exchange].senders > 0 ? group.starters : count_of(group.members);

@@ -37,6 +37,10 @@ struct RankTimeline {
   /// How long the batch that the step took had spent in each stage.
   Time batch_load;
   Time batch_host;
+  /// Where the ops are those of several steps, as in a trace: all those before `first_op` had ended when this step
+  /// began, and none from `last_op` on had been issued when it ended. Those in between may reach outside it too.
+  OpId first_op = 0;
+  OpId last_op = 0;
 };
 
 struct StepTimeline {

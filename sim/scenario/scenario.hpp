@@ -7,6 +7,7 @@
 #include "sim/scenario/basis.hpp"
 #include "sim/scenario/op_spec.hpp"
 #include "sim/scenario/system_spec.hpp"
+#include "sim/scenario/trace_spec.hpp"
 #include "sim/scenario/training_spec.hpp"
 
 // What the user asked for. sim/io/scenario/scenario_keys.cpp explains each field.
@@ -45,12 +46,13 @@ struct JobSpec {
   std::vector<OpSpec> ops;
   std::optional<TrainingSpec> training;
   std::optional<InferenceSpec> inference;
+  std::optional<TraceSpec> trace;
   std::vector<FlowSpec> flows;
   PlacementSpec placement;
   CollectivesSpec collectives;
   bool graph = false;
 
-  [[nodiscard]] bool has_steps() const { return !ops.empty() || training || inference; }
+  [[nodiscard]] bool has_steps() const { return !ops.empty() || training || inference || trace; }
 };
 
 /// One job, or several under `jobs`.

@@ -35,6 +35,7 @@ struct Exchange {
   bool is_signal = false;
   Position position;
   int occurrences = 0;
+  double stretch = 1;  ///< A trace showed that it takes so many times as long as the model says.
 };
 
 struct StepPlan {

@@ -29,6 +29,7 @@ enum class OpKind : std::uint8_t {
   take_batch,   ///< Waits for the loader.
   start_write,  ///< Starts transfer `item`, and leaves it running.
   await_write,  ///< Waits for the last such transfer.
+  pause,        ///< `item` is one of the program's pauses.
 };
 
 using OpId = int;
@@ -43,7 +44,8 @@ struct Op {
   int item = none;
   int occurrence = 0;  ///< Of its exchange in this program. Equal occurrences on different ranks meet.
   StreamId stream = 0;
-  Time thread_time;  ///< Spent by the launching thread before it, beside the launches.
+  float stretch = 1;  ///< This call of a kernel or a transfer takes so many times as long.
+  Time thread_time;   ///< Spent by the launching thread before it, beside the launches.
 };
 
 /// One end of a transfer, as any rank sees it.
@@ -63,6 +65,14 @@ struct Transfer {
   bool pinned = true;
   Position position;
   int label = 0;  ///< Of the first op that makes it.
+  /// Its time comes from a trace, and so already has whatever slowed it: it shares no resource.
+  bool is_replayed = false;
+};
+
+/// How long a kernel took in a trace. That already has whatever slowed it, so it shares no resource.
+struct ReplayedTime {
+  Seconds time;
+  const DeviceSpec* device = nullptr;  ///< On which it did. If null, it takes as long on any.
 };
 
 struct NamedKernel {
@@ -70,6 +80,7 @@ struct NamedKernel {
   int label = 0;
   bool on_host = false;
   Position position;
+  std::optional<ReplayedTime> replayed;
 };
 
 /// Workers that each read and then preprocess one batch at a time, ahead of the steps.
@@ -113,6 +124,9 @@ struct Program {
   std::vector<std::string> streams;
   std::vector<NamedKernel> kernels;
   std::vector<Transfer> transfers;
+  std::vector<Time> pauses;
+  /// A trace keeps its own steps, which do not drain the device. Its program has them all, and these ops end them.
+  std::vector<OpId> step_ends;
   std::optional<Loader> loader;
   Seconds dispatch;  ///< What the framework adds to each launch.
   OpId first_token = none;

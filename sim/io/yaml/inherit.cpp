@@ -117,7 +117,7 @@ Tree laid_over(Tree base, const Tree& own) {
 const std::vector<std::vector<std::string_view>>& alternative_keys() {
   static const std::vector<std::vector<std::string_view>> table{{"between", "pairs"},
                                                                 {"oversubscription", "spines"},
-                                                                {"ops", "training", "inference", "jobs"},
+                                                                {"ops", "training", "inference", "trace", "jobs"},
                                                                 {"time", "flops"},
                                                                 {"time", "bytes"},
                                                                 {"part", "link"},

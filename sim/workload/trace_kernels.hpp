@@ -1,0 +1,15 @@
+#pragma once
+
+#include "sim/kernel/kernel.hpp"
+#include "sim/scenario/trace.hpp"
+
+namespace stepsim {
+
+/// What the model expects of a kernel that has the device to itself, and its data in the main memory.
+Seconds time_alone(const Kernel& kernel, const DeviceSpec& device);
+
+/// The kernel's recorded shape, or else one of its kind that takes the traced device about as long.
+/// With no such device, its time.
+Kernel shape_of(const TracedKernel& kernel, const DeviceSpec* traced_device);
+
+}  // namespace stepsim
