@@ -1,31 +1,44 @@
 # NCCL, with its three protocols, on Hopper
-# "Fitted" figures are fitted to aiconfigurator's NCCL timings of 2 to 8 H100 and H200.
+# "Measured" figures are read off nccl-tests tables, and are where `stepsim calibrate` starts from.
 algorithms:
-  ring: {ops: [all_reduce, all_gather, reduce_scatter, broadcast]}  # NCCL
-  tree: {ops: [all_reduce], between_nodes: true, efficiency: 0.92}  # NCCL: inside a node its tree is only a chain
-  direct: {ops: [all_to_all, send, shift], startup: 2.6 us, efficiency: 0.95}  # fitted
-  in-switch:
+  ring:
+    ops: [all_reduce, all_gather, reduce_scatter, broadcast]  # NCCL
+    fill: 0.3  # measured; low, as every rank has a chunk to send from the start
+  tree:
+    ops: [all_reduce]  # NCCL
+    between_nodes: true  # NCCL: inside a node its tree is only a chain
+    fill: 2  # theory
+  direct:
+    ops: [all_to_all, send, shift]  # NCCL
+    startup: 2.3 us  # measured
+    peer: 1.4 us  # measured
+    fill: 0.8  # measured
+    efficiency: 0.96  # measured
+  in-switch:  # NVLS, and across nodes NVLS tree
     ops: [all_reduce]  # MLE: by default only all-reduce gains
     protocols: [simple]  # NCCL
-    startup: 48 us  # fitted
-    efficiency: 0.75  # MLE: 482 GB/s of bus bandwidth on 8 H200
+    startup: 8 us  # measured
+    peer: 1.2 us  # measured
+    fill: 1.7  # measured
+    limit: 290 GB/s  # MLE: 482 GB/s of bus bandwidth on 8 H200
 protocols:
   ll:
-    startup: 5 us  # fitted
-    hop: 0.43 us  # fitted
+    startup: 5 us  # measured
+    hop: 0.43 us  # measured
     network_hop: 5 us  # NCCL's estimate for trees
     efficiency: 0.5  # NCCL: a flag of 4 bytes with every 4 of data
-    limit: 150 GB/s  # fitted
+    limit: 150 GB/s  # measured
+    network_limit: 39 GB/s  # NCCL: across nodes its buffers lie in the host's memory
   ll128:
-    startup: 12 us  # fitted
+    startup: 11 us  # measured
     hop: 1.5 us  # NCCL's estimate, less the links' latency
     network_hop: 8.5 us  # NCCL's estimate for trees
     efficiency: 0.92  # NCCL
-    limit: 340 GB/s  # fitted
+    limit: 330 GB/s  # measured
   simple:
-    startup: 20 us  # fitted
+    startup: 14 us  # measured
     hop: 3 us  # NCCL's estimate, less the links' latency
     network_hop: 14 us  # NCCL's estimate
-local_copy: 770 GB/s  # fitted
+local_copy: 750 GB/s  # measured
 compute_share: 0.12  # logs: 16 channels, each on one of 132 SMs
 send_share: 0.015  # logs: 2 channels for each peer

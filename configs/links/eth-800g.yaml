@@ -1,4 +1,3 @@
 # Ethernet with RoCE, 800 Gb/s
+use: eth-400g  # assumed to have its efficiency and latency
 bandwidth: 800 Gb/s  # line rate
-efficiency: 0.92  # assumed
-latency: 1 us  # DeepSeek: each switch with its cable

@@ -1,4 +1,3 @@
 # InfiniBand EDR, 100 Gb/s
+use: ib-hdr  # assumed to have its efficiency and latency
 bandwidth: 100 Gb/s  # MLE
-efficiency: 0.95  # assumed as HDR
-latency: 450 ns  # DeepSeek: each switch with its cable

@@ -1,4 +1,4 @@
 # InfiniBand HDR, 200 Gb/s
 bandwidth: 200 Gb/s  # MLE
-efficiency: 0.95  # DeepOps: 8 NICs reach 191 GB/s in nccl-tests
+efficiency: 0.97  # DeepOps: 8 NICs reach 191 GB/s in nccl-tests
 latency: 450 ns  # DeepSeek: each switch with its cable

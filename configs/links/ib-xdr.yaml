@@ -1,4 +1,3 @@
 # InfiniBand XDR, 800 Gb/s
+use: ib-ndr  # assumed to have its efficiency and latency
 bandwidth: 800 Gb/s  # MLE
-efficiency: 0.95  # assumed as NDR
-latency: 450 ns  # assumed as NDR

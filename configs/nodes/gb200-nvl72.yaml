@@ -20,6 +20,4 @@ network:
   radix: 64  # Quantum-2
   rails: 4  # the NICs of a tray
   nodes_per_leaf: 2  # assumed
-library:
-  use: nccl-blackwell
-  algorithms: {in-switch: {efficiency: 0.63}}  # CoreWeave: 835 GB/s of bus bandwidth on a rack
+library: nccl-blackwell

@@ -19,7 +19,10 @@ std::span<const Lag> PhaseBuilder::send(std::span<const Flow> flows, int strands
     const bool crosses = flow.from.node != flow.to.node;
     lags_.push_back({latencies[lags_.size()], crosses ? 0 : 1, crosses ? 1 : 0});
     phase_.largest_flow = std::max(phase_.largest_flow, flow.amount / strands);
-    phase_.total += flow.amount;
+    if (router_.system().part(flow.from).kind == PartKind::device) {
+      phase_.sent += flow.amount;
+      if (!crosses) phase_.sent_inside += flow.amount;
+    }
     if (witness_) witness_(count_of(phases_), flow);
   }
   return lags_;
@@ -34,7 +37,7 @@ Lag PhaseBuilder::send_to_network(PartId device, double out, double in) {
     router_.loads().add(router_.system().in_node(device.node, memory), out + in);
   }
   phase_.largest_flow = std::max({phase_.largest_flow, out, in});
-  phase_.total += out;
+  phase_.sent += out;
   if (witness_) {
     witness_(count_of(phases_), {device, PartId(), out});
     witness_(count_of(phases_), {PartId(), device, in});
@@ -44,6 +47,10 @@ Lag PhaseBuilder::send_to_network(PartId device, double out, double in) {
 
 void PhaseBuilder::add_chain(const Lag& lag) {
   phase_.lag = std::max(phase_.lag, lag);
+}
+
+void PhaseBuilder::add_turns(int peers) {
+  phase_.peers = std::max(phase_.peers, peers);
 }
 
 void PhaseBuilder::end_phase() {

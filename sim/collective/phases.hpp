@@ -27,8 +27,10 @@ struct Lag {
 struct Phase {
   std::vector<Demand> demands;  ///< For each byte of the largest flow.
   double largest_flow = 0;
-  double total = 0;  ///< Of all the flows.
+  double sent = 0;         ///< By all the ranks.
+  double sent_inside = 0;  ///< The part of that which stays in its node.
   Lag lag;
+  int peers = 0;  ///< The most that a rank serves one after another.
 };
 
 /// What an algorithm writes its phases to.
@@ -53,6 +55,8 @@ class PhaseBuilder {
   Lag send_to_network(PartId device, double out, double in);
   /// The phase takes as long to get going as its longest chain.
   void add_chain(const Lag& lag);
+  /// Some rank serves this many peers one after another.
+  void add_turns(int peers);
   void end_phase();
 
   std::vector<Phase> take() { return std::move(phases_); }

@@ -1,16 +1,26 @@
 #include "sim/collective/planner.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
 namespace stepsim {
 namespace {
 
+std::vector<const Algorithm*> known_algorithms(const LibrarySpec& library) {
+  std::vector<const Algorithm*> known;
+  known.reserve(algorithms().size() + library.added.size());
+  for (const Algorithm& algorithm : algorithms()) known.push_back(&algorithm);
+  known.insert(known.end(), library.added.begin(), library.added.end());
+  return known;
+}
+
 bool library_offers(const LibrarySpec& library, const Algorithm& algorithm, Collective op, const Group& group) {
   const AlgorithmSpec* entry = find_named(library.algorithms, algorithm.name);
   if (op == Collective::barrier) op = Collective::all_reduce;
-  if (entry == nullptr || (entry->between_nodes && group.nodes().size() == 1)) return false;
+  if (entry == nullptr) return std::ranges::count(library.added, &algorithm) > 0;
+  if (entry->between_nodes && group.nodes().size() == 1) return false;
   return entry->ops.empty() || std::ranges::count(entry->ops, op) > 0;
 }
 
@@ -25,6 +35,27 @@ std::vector<const ProtocolSpec*> protocols_for(const LibrarySpec& library, const
   return protocols;
 }
 
+/// What a phase waits for, whatever its size.
+Seconds fixed_delay(const Phase& phase, const AlgorithmSpec& tuning, const ProtocolSpec& protocol) {
+  const Lag& lag = phase.lag;
+  return lag.wire + protocol.hop * lag.node_hops + protocol.network_hop * lag.network_hops + tuning.peer * phase.peers;
+}
+
+/// The bytes of the buffer that a phase can get through in a second, by the limits on what a mean rank sends.
+ByteRate buffer_limit(const Phase& phase, int ranks, const AlgorithmSpec& tuning, const ProtocolSpec& protocol) {
+  ByteRate limit = protocol.limit * (ranks / phase.sent);
+  if (phase.lag.network_hops > 0) limit = std::min(limit, protocol.network_limit * (ranks / phase.sent));
+  if (phase.sent_inside > 0) limit = std::min(limit, tuning.limit * (ranks / phase.sent_inside));
+  return limit;
+}
+
+/// A rank passes a chunk on only once it has all of it. With k chunks and d hops of latency a, that costs d T / k to
+/// fill and drain the pipeline and k a to handle the chunks, where T is the time on the links. Libraries size their
+/// chunks near the best k, at which the sum is 2 sqrt(d a T); `fill` stands for the 2.
+Seconds fill_time(double fill, Seconds delay, Seconds on_links) {
+  return Seconds(fill * std::sqrt(delay.value * on_links.value));
+}
+
 /// Drops the candidates that fail the test, unless that would be all of them.
 template <class Test>
 void prefer(std::vector<const Algorithm*>& candidates, Test test) {
@@ -34,14 +65,14 @@ void prefer(std::vector<const Algorithm*>& candidates, Test test) {
 }  // namespace
 
 std::vector<const Algorithm*> Planner::candidates(const CollectiveCall& call) const {
-  std::vector<const Algorithm*> found;
-  for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.does(call.op)) found.push_back(&algorithm);
-  }
+  const LibrarySpec& library = router_.system().spec().library;
+  std::vector<const Algorithm*> found = known_algorithms(library);
+  std::erase_if(found, [&](const Algorithm* algorithm) { return !algorithm->does(call.op); });
   // A job's default algorithm need not do every op; `auto` takes the rest.
   prefer(found, [&](const Algorithm* algorithm) { return algorithm->name == call.algorithm; });
+  // A library that lists none offers all.
   prefer(found, [&](const Algorithm* algorithm) {
-    return library_offers(router_.system().spec().library, *algorithm, call.op, group_);
+    return library.algorithms.empty() || library_offers(library, *algorithm, call.op, group_);
   });
   if (call.op == Collective::all_to_all) {
     // `direct` is usually the fastest by far, so `auto` must pass its refusal of a huge group on, not settle for less.
@@ -105,20 +136,22 @@ CollectivePlan Planner::timed(const Layout& layout, const CollectiveCall& call, 
   const Bytes own_part = shares_buffer_out(call.op) ? call.bytes / group_.size() : Bytes(0);
   const Seconds startup = protocol.startup + tuning.startup + own_part / router_.system().spec().library.local_copy;
   for (const Phase& phase : layout.phases) {
-    Seconds delay = phase.lag.wire + protocol.hop * phase.lag.node_hops + protocol.network_hop * phase.lag.network_hops;
-    if (plan.phases.empty()) delay += startup;
     const Bytes payload = call.bytes * phase.largest_flow;
-    // The protocol's limit is on the payload that a mean rank sends.
-    const ByteRate ceiling = protocol.limit * (phase.largest_flow * group_.size() / phase.total / efficiency);
-    plan.idle_time += delay + payload / efficiency / std::min(ceiling, layout.idle_rates[plan.phases.size()]);
+    const ByteRate ceiling = buffer_limit(phase, group_.size(), tuning, protocol) * (phase.largest_flow / efficiency);
+    const Seconds on_links = payload / efficiency / std::min(ceiling, layout.idle_rates[plan.phases.size()]);
+    Seconds delay = fixed_delay(phase, tuning, protocol);
+    delay += fill_time(tuning.fill, delay, on_links);
+    if (plan.phases.empty()) delay += startup;
+    plan.idle_time += delay + on_links;
     plan.phases.push_back({&phase, Time(delay), payload, payload / efficiency, ceiling});
   }
   return plan;
 }
 
 void check_library(const LibrarySpec& library) {
+  const std::vector<const Algorithm*> known = known_algorithms(library);
   for (const AlgorithmSpec& entry : library.algorithms) {
-    if (find_named(algorithms(), entry.name) == nullptr) {
+    if (std::ranges::find(known, entry.name, &Algorithm::name) == known.end()) {
       throw InputError(entry.at(), fmt::format("unknown algorithm '{}'; {}", entry.name,
                                                suggest(entry.name, names_in(algorithms()))));
     }

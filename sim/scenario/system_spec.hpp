@@ -111,6 +111,7 @@ struct CableSpec {
   int lanes = 1;
   double efficiency = 1;
   Seconds latency;
+  Seconds overhead;
   double price = 0;
   PowerSpec power;
 
@@ -176,6 +177,7 @@ struct ProtocolSpec {
   Seconds network_hop;
   double efficiency = 1;
   ByteRate limit{unlimited};
+  ByteRate network_limit{unlimited};
 };
 
 struct AlgorithmSpec {
@@ -185,13 +187,19 @@ struct AlgorithmSpec {
   std::vector<Reference> protocols;
   bool between_nodes = false;
   Seconds startup;
+  Seconds peer;
+  double fill = 0;
   double efficiency = 1;
+  ByteRate limit{unlimited};
 };
+
+struct Algorithm;
 
 /// The software that runs collectives on this system.
 struct LibrarySpec {
   Places at;
   std::vector<AlgorithmSpec> algorithms;
+  std::vector<const Algorithm*> added;  ///< By a program that links the library; see examples/.
   std::vector<ProtocolSpec> protocols;
   ByteRate local_copy{unlimited};
   double compute_share = 0;

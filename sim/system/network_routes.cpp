@@ -42,7 +42,10 @@ void NetworkRoutes::route(std::span<Crossing> crossings, Loads& loads) {
     latencies_[hop.arc.from] = std::max(latencies_[hop.arc.from], latency);
     loads.add(system_.in_network(hop.arc.direction), hop.amount);
   }
-  for (Crossing& crossing : crossings) crossing.latency += latencies_[crossing.from];
+  for (Crossing& crossing : crossings) {
+    const Arc& first = network_.graph().arcs(crossing.from).front();
+    crossing.latency += network_.fabric().links[first.link()].cable->overhead + latencies_[crossing.from];
+  }
   for (const Hop& hop : hops_) latencies_[hop.arc.from] = Seconds();
 }
 

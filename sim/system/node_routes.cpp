@@ -42,7 +42,8 @@ bool NodeRoutes::find_across_hub(Vertex from, Vertex to) {
   const Arc in{back[0].to, to, back[0].direction ^ 1};
   across_hub_.width = ByteRate(std::min(width(out[0], from, false), width(in, from, false)));
   across_hub_.shares.assign({{out[0].direction, 1}, {in.direction, 1}});
-  across_hub_.latency = node_.links()[out[0].link()].spec->latency + node_.links()[in.link()].spec->latency;
+  const LinkSpec& first = *node_.links()[out[0].link()].spec;
+  across_hub_.latency = first.overhead + first.latency + node_.links()[in.link()].spec->latency;
   across_hub_.hops = 2;
   return across_hub_.width > ByteRate(0);
 }
@@ -88,7 +89,9 @@ NodeRoute NodeRoutes::trace_back(const Approaches& approaches, Vertex from, Vert
         route.shares.push_back({arc.direction, share});
         Traffic& earlier = behind[arc.from];
         earlier.share += share;
-        earlier.latency = std::max(earlier.latency, traffic.latency + node_.links()[arc.link()].spec->latency);
+        const LinkSpec& link = *node_.links()[arc.link()].spec;
+        const Seconds overhead = arc.from == from ? link.overhead : Seconds();
+        earlier.latency = std::max(earlier.latency, traffic.latency + link.latency + overhead);
       }
     }
     front = std::move(behind);

@@ -114,7 +114,8 @@ Seconds Router::lay_to_network(PartId part, double amount_out, double amount_in)
     for (const Arc& arc : live) {
       loads_.add(system_.in_network(arc.direction), amount_out * share / count_of(live));
       loads_.add(system_.in_network(arc.direction ^ 1), amount_in * share / count_of(live));
-      longest = std::max(longest, inner + network.fabric().links[arc.link()].cable->latency);
+      const CableSpec& cable = *network.fabric().links[arc.link()].cable;
+      longest = std::max(longest, inner + cable.latency + cable.overhead / 2);  // This is half of a route.
     }
   }
   return longest;

@@ -9,6 +9,8 @@ void add_pairs(const Group& group, double amount, double remote_share, PhaseBuil
     // What no longer crosses the network is handed on inside the node that it reaches.
     const int local = count_of(node.devices);
     const double handed_on = (1 - remote_share) * (group.size() - local) / std::max(1, local - 1);
+    // Peers in the node have channels of their own. One host thread posts the messages for all the others.
+    builder.add_turns(group.size() - local);
     for (const Vertex device : node.devices) {
       const PartId to{node.node, device};
       flows.clear();

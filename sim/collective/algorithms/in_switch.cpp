@@ -27,6 +27,8 @@ std::pair<double, double> up_and_down(Collective op, int n) {
 Lag add_node_switch(Collective op, const Group::InNode& members, const std::vector<Vertex>& switches,
                     PhaseBuilder& builder) {
   const auto [up, down] = up_and_down(op, count_of(members.devices));
+  // Each member has the switch reduce one chunk of every round, so a round grows with their number.
+  builder.add_turns(count_of(members.devices));
   Lag longest;
   for (const Vertex hub : switches) {
     for (const Vertex device : members.devices) {

@@ -17,6 +17,7 @@ void inherit(CableSpec& cable, const CableSpec& usual) {
   if (!cable.at.states("lanes")) cable.lanes = usual.lanes;
   if (!cable.at.states("efficiency")) cable.efficiency = usual.efficiency;
   if (!cable.at.states("latency")) cable.latency = usual.latency;
+  if (!cable.at.states("overhead")) cable.overhead = usual.overhead;
   if (!cable.at.states("price")) cable.price = usual.price;
   if (!cable.at.states("power")) cable.power = usual.power;
 }
@@ -73,6 +74,8 @@ void declare_protocol(Keys& keys, ProtocolSpec& protocol) {
   keys.value("network_hop", protocol.network_hop, "For each dependent step between nodes.");
   keys.value("efficiency", protocol.efficiency, "The payload's fraction of the traffic.", fraction());
   keys.value("limit", protocol.limit, "The most payload that a rank can send.", positive());
+  keys.value("network_limit", protocol.network_limit, "A further such limit, for a phase that spans nodes.",
+             positive());
 }
 constexpr Section<ProtocolSpec> protocol_section{"protocol", "", declare_protocol};
 
@@ -81,7 +84,15 @@ void declare_algorithm(Keys& keys, AlgorithmSpec& algorithm) {
   keys.value("between_nodes", algorithm.between_nodes, "`auto` takes it only for a group that spans nodes.");
   keys.value("protocols", algorithm.protocols, "Those that it runs with. By default all.");
   keys.value("startup", algorithm.startup, "Beside the protocol's.");
+  keys.value("peer", algorithm.peer,
+             "For each peer that a rank serves in turn: those in other nodes for `direct`, those on its switch for "
+             "`in-switch`.");
+  keys.value("fill", algorithm.fill,
+             "Filling and draining the pipeline of chunks takes this many times sqrt(a phase's delay x its time on "
+             "the links). A chain that stores and forwards chunks of the best size has 2.",
+             between(0, 10));
   keys.value("efficiency", algorithm.efficiency, "Beside the protocol's.", fraction());
+  keys.value("limit", algorithm.limit, "The most payload that a rank can send inside its node.", positive());
 }
 constexpr Section<AlgorithmSpec> algorithm_section{"algorithm", "", declare_algorithm};
 
