@@ -1,3 +1,3 @@
 # InfiniBand XDR, 800 Gb/s
-use: ib-ndr  # assumed to have its efficiency and latency
+use: ib-ndr  # assumed to have its efficiency and delays
 bandwidth: 800 Gb/s  # MLE

@@ -1,4 +1,3 @@
-# TCP between processes of one machine, at the pace at which a core copies through the kernel
-bandwidth: 4 GB/s  # assumed
-efficiency: 0.5  # assumed
+# TCP between processes of one machine
+bandwidth: 20 GB/s  # assumed: more than the threads of a library fill
 latency: 5 us  # assumed
