@@ -2,108 +2,96 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <tuple>
 
 #include <fmt/format.h>
 
-#include "sim/core/units.hpp"
+#include "sim/kernel/arithmetic.hpp"
 #include "sim/system/node.hpp"
 
 namespace stepsim {
 namespace {
-
-struct Tile {
-  double m;
-  double n;
-};
-
-/// The shapes among which matrix libraries choose.
-constexpr std::array<Tile, 10> library_tiles{
-    {{256, 128}, {128, 256}, {128, 128}, {128, 64}, {64, 128}, {64, 64}, {64, 32}, {32, 64}, {16, 64}, {64, 16}}};
-
-/// A tile keeps two slices of each operand on chip, one in use and one on its way.
-Bytes on_chip(const Tile& tile, Dtype dtype) {
-  constexpr double slice_depth = 32;
-  return size_of(dtype) * (2 * slice_depth * (tile.m + tile.n));
-}
-
-/// The rate at which the units can fetch operands: that of the tier just inside the main memory, if there is one.
-ByteRate cache_bandwidth(const DeviceSpec& device) {
-  const int main = main_memory(device);
-  const MemorySpec* cache = nullptr;
-  for (int tier = 0; tier < count_of(device.memory); ++tier) {
-    if (tier != main && (cache == nullptr || device.memory[tier].capacity > cache->capacity))
-      cache = &device.memory[tier];
-  }
-  return cache != nullptr ? cache->reachable() : ByteRate(unlimited);
-}
-
-/// Each unit works on one tile of the result at a time, so the tiles run in waves, and the last wave and the tiles
-/// at the edges cost as much as full ones. Small tiles waste less, but fetch more operands for each FLOP. A product
-/// with few tiles splits its inner dimension.
-Seconds tiled_time(const GemmShape& shape, const Tile& tile, const DeviceSpec& device, int units, FlopRate rate) {
-  constexpr double shortest_split = 256;
-  const double tiles = shape.batch * std::ceil(shape.m / tile.m) * std::ceil(shape.n / tile.n);
-  const Seconds per_step = std::max(Flops(2 * tile.m * tile.n) / (rate / units),
-                                    size_of(shape.dtype) * (tile.m + tile.n) / (cache_bandwidth(device) / units));
-  const double splits = std::max(1.0, std::floor(std::min(units / tiles, shape.k / shortest_split)));
-  return per_step * (shape.k / splits) * std::ceil(tiles * splits / units);
-}
-
-Seconds gemm_time(const Kernel& kernel, const DeviceSpec& device) {
-  const GemmShape& shape = kernel.gemm;
-  if (shape.zeros > 0 && !shape.structured) {
-    // Matrix units cannot skip scattered zeros, so what is left runs on the vector units.
-    const Dtype vector_type = arithmetic_type(device.peak, Dtype::fp32).value_or(shape.dtype);
-    return kernel.flops * (1 - shape.zeros) / (peak_rate(device.peak, vector_type) * device.efficiency.other);
-  }
-  const double speedup = shape.zeros > 0 ? device.sparse_speedup : 1;
-  const FlopRate rate = peak_rate(device.peak, shape.dtype) * (device.efficiency.gemm * speedup);
-  const Tile stated{1.0 * shape.tile_m, 1.0 * shape.tile_n};
-  if (on_chip(stated, shape.dtype) > device.scratchpad) {
-    throw InputError({},
-                     fmt::format("this tile needs {} on chip, but the device's scratchpad holds {}; use a smaller one",
-                                 pretty(on_chip(stated, shape.dtype)), pretty(device.scratchpad)));
-  }
-  if (!device.units) return kernel.flops / rate;
-  if (shape.tile_m > 0) return tiled_time(shape, stated, device, *device.units, rate);
-  Seconds best = tiled_time(shape, library_tiles.back(), device, *device.units, rate);
-  for (const Tile& tile : library_tiles) {
-    if (on_chip(tile, shape.dtype) > device.scratchpad) continue;
-    best = std::min(best, tiled_time(shape, tile, device, *device.units, rate));
-  }
-  return best;
-}
-
-/// Element-wise arithmetic runs on the vector units, whatever the type of the data.
-Seconds plain_time(const Kernel& kernel, const PeakSpec& peak) {
-  if (kernel.flops == Flops(0)) return {};
-  const bool on_vector_units = kernel.kind == KernelKind::pointwise && kernel.dtype != Dtype::fp64;
-  if (on_vector_units && !arithmetic_type(peak, Dtype::fp32)) return {};
-  return kernel.flops / peak_rate(peak, on_vector_units ? Dtype::fp32 : kernel.dtype);
-}
-
-Seconds arithmetic_time(const Kernel& kernel, const DeviceSpec& device) {
-  if (kernel.kind == KernelKind::gemm) return gemm_time(kernel, device);
-  if (kernel.kind != KernelKind::attention) return plain_time(kernel, device.peak) / device.efficiency.other;
-  const double busy_units = device.units ? std::min(1.0, kernel.blocks / *device.units) : 1;
-  return plain_time(kernel, device.peak) / (device.efficiency.attention * busy_units);
-}
 
 /// Dynamic power goes with the cube of the clock, since the voltage follows it.
 double clock_under_cap(const PowerSpec& power) {
   return power.cap < power.busy ? std::cbrt((power.cap - power.idle) / (power.busy - power.idle)) : 1;
 }
 
-/// The roofline, max(compute, memory), plus what neither hides.
-KernelCost combine(const Kernel& kernel, Seconds compute, const Feed& feed, double throughput, Seconds overhead) {
-  // An access fetches a whole line, of which a strided or random pattern uses one element.
-  const double waste = std::max(1.0, std::min(kernel.stride, feed.line / size_of(kernel.dtype)));
-  const Bytes traffic = kernel.bytes * waste;
-  const Seconds memory = traffic / (feed.bandwidth * throughput);
-  const Seconds fixed = overhead + feed.latency * (kernel.accesses / (kernel.in_flight * kernel.occupancy));
-  const Seconds roofline = std::max(compute / throughput, memory);
-  const Bound on_roofline = memory > compute / throughput ? Bound::bandwidth : Bound::compute;
-  return {roofline + fixed, compute, traffic, fixed > roofline ? Bound::latency : on_roofline};
+/// The power controller takes a few milliseconds to bring the clock down, so a lone short kernel escapes it.
+Seconds throttled(Seconds at_full_clock, const Kernel& kernel, const DeviceSpec& device) {
+  constexpr Seconds reaction(4e-3);
+  const double felt = kernel.sustained ? 1 : at_full_clock / (at_full_clock + reaction);
+  return at_full_clock * (1 + felt * (1 / device.sustained_clock - 1));
+}
+
+bool uses_matrix_units(const Kernel& kernel) {
+  return kernel.kind == KernelKind::gemm || kernel.kind == KernelKind::attention;
+}
+
+Seconds arithmetic_time(const Kernel& kernel, const DeviceSpec& device, const Feed& feed) {
+  if (kernel.kind == KernelKind::gemm) return throttled(gemm_time(kernel, device, feed.bandwidth), kernel, device);
+  if (kernel.kind == KernelKind::attention) return throttled(attention_time(kernel, device), kernel, device);
+  const EfficiencySpec& efficiency = device.efficiency;
+  return plain_time(kernel, device.peak) /
+         (kernel.function ? efficiency.by_function[*kernel.function].value_or(efficiency.other) : efficiency.other);
+}
+
+/// An access fetches a whole line, of which a strided or random pattern uses one element.
+Bytes in_whole_lines(const Kernel& kernel, const Feed& feed) {
+  return kernel.bytes * std::max(1.0, std::min(kernel.stride, feed.line / size_of(kernel.dtype)));
+}
+
+/// A norm or a softmax goes over each row again once it has the row's statistics. That costs nothing while the rows
+/// in progress fit in the cache.
+Bytes read_again(const Kernel& kernel, const DeviceSpec& device) {
+  constexpr double rows_on_unit = 12;
+  const MemorySpec* cache = cache_of(device);
+  if (kernel.row_length == 0 || cache == nullptr || !device.units) return {};
+  const Bytes input = kernel.bytes / 2;
+  const Bytes in_progress = std::min(input, size_of(kernel.dtype) * (kernel.row_length * rows_on_unit * *device.units));
+  const double passes = kernel.function == VectorFunction::softmax ? 2 : 1;
+  return input * (passes * std::max(0.0, 1 - cache->capacity / in_progress));
+}
+
+/// Moves `bytes`, of which the kernel before may have left `recent` in the cache.
+Seconds streaming_time(Bytes bytes, Bytes recent, ByteRate bandwidth, const DeviceSpec& device) {
+  const MemorySpec* cache = cache_of(device);
+  if (cache == nullptr || device.cache_reuse == 0) return bytes / bandwidth;
+  const Bytes cached = std::min(recent, cache->capacity * device.cache_reuse);
+  return (bytes - cached) / bandwidth + cached / cache->reachable();
+}
+
+/// Activations pass from kernel to kernel. Weights do not, nor does data whose place the user has stated.
+Bytes recent_bytes(const Kernel& kernel) {
+  if (kernel.kind == KernelKind::generic || kernel.working_set || kernel.zero_copy) return {};
+  if (kernel.kind != KernelKind::gemm) return kernel.bytes;
+  const GemmShape& shape = kernel.gemm;
+  return std::max(Bytes(0), kernel.bytes - stored_weight_size(shape) * (shape.batch * shape.k * shape.n));
+}
+
+/// The small kernels that come with a call: those that cast a product's input, or fill the cache of keys and values.
+Seconds helpers_time(const Kernel& kernel, const DeviceSpec& device, const Feed& feed) {
+  const auto passes_over = [&](Bytes bytes) { return streaming_time(bytes, bytes, feed.bandwidth, device); };
+  if (const GemmShape& shape = kernel.gemm; shape.casts) {
+    const Bytes input = size_of(result_type(shape.dtype)) * (shape.batch * shape.m * shape.k);
+    return device.gemm.cast_overhead + passes_over(input) * device.gemm.cast_passes;
+  }
+  if (const AttentionShape& shape = kernel.attention; shape.prefills) {
+    const double elements = shape.batch * shape.queries * shape.kv_heads * (shape.key_dim + shape.value_dim);
+    const Bytes read_and_written = size_of(shape.dtype) * (2 * elements);
+    return device.attention.prefill_overhead + passes_over(read_and_written) * device.attention.prefill_copies;
+  }
+  return {};
+}
+
+Seconds latency_of(const Kernel& kernel, const Feed& feed) {
+  return feed.latency * (kernel.accesses / (kernel.in_flight * kernel.occupancy));
+}
+
+Bound bound_of(Seconds compute, Seconds memory, Seconds fixed) {
+  if (fixed > std::max(compute, memory)) return Bound::latency;
+  return memory > compute ? Bound::bandwidth : Bound::compute;
 }
 
 }  // namespace
@@ -150,16 +138,30 @@ KernelCost cost_on_device(const Kernel& kernel, const DeviceSpec& device, const 
   if (kernel.time) return {*kernel.time / clock, *kernel.time / clock};
   // With too few threads resident, stalls go unhidden, and both rooflines fall in proportion.
   const double throughput = std::min(1.0, kernel.occupancy / device.saturating_occupancy);
-  Feed reached = feed;
-  reached.bandwidth = feed.bandwidth * kernel.efficiency;
-  return combine(kernel, arithmetic_time(kernel, device) / (clock * kernel.efficiency), reached, throughput,
-                 device.overhead);
+  const Seconds busy = arithmetic_time(kernel, device, feed) / (clock * kernel.efficiency);
+  const Seconds compute = busy / throughput;
+
+  const Bytes traffic = in_whole_lines(kernel, feed) + read_again(kernel, device);
+  const ByteRate bandwidth = feed.bandwidth * (uses_matrix_units(kernel) ? device.efficiency.tile_bandwidth : 1);
+  const Seconds memory =
+      streaming_time(traffic, recent_bytes(kernel), bandwidth, device) / (kernel.efficiency * throughput);
+
+  const Seconds fixed = device.overhead + latency_of(kernel, feed) + helpers_time(kernel, device, feed);
+  // A kernel that is given only as FLOPs and bytes keeps to the plain roofline.
+  const Seconds time = overlapped(compute, memory, kernel.kind == KernelKind::generic ? 1 : device.overlap) + fixed;
+  // With the cache's help a kernel can outrun its feed, which still gives no more than it can.
+  const double from_feed = traffic / feed.bandwidth > time ? time / (traffic / feed.bandwidth) : 1;
+  return {time, busy, traffic * from_feed, bound_of(compute, memory, fixed)};
 }
 
 KernelCost cost_on_core(const Kernel& kernel, const HostSpec& host, const Feed& feed) {
   const double clock = clock_under_cap(host.power);
   if (kernel.time) return {*kernel.time / clock, *kernel.time / clock};
-  return combine(kernel, plain_time(kernel, host.peak) * host.cores.value_or(1) / clock, feed, 1, Seconds());
+  const Seconds compute = plain_time(kernel, host.peak) * host.cores.value_or(1) / clock;
+  const Bytes traffic = in_whole_lines(kernel, feed);
+  const Seconds memory = traffic / feed.bandwidth;
+  const Seconds latency = latency_of(kernel, feed);
+  return {std::max(compute, memory) + latency, compute, traffic, bound_of(compute, memory, latency)};
 }
 
 }  // namespace stepsim

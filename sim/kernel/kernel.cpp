@@ -15,11 +15,18 @@ Bytes stored_weight_size(const GemmShape& shape) {
 }
 
 std::uint64_t Kernel::digest() const {
-  return digest_of(kind, dtype, flops, bytes, time.value_or(Seconds(-1)), working_set.value_or(Bytes(-1)), accesses,
-                   in_flight, occupancy, efficiency, stride, spill, zero_copy, blocks, gemm.batch, gemm.m, gemm.n,
-                   gemm.k, gemm.zeros, gemm.structured, gemm.tile_m, gemm.tile_n, attention.queries, attention.keys,
-                   attention.key_dim, attention.value_dim, attention.window, attention.causal, attention.pass,
-                   attention.generation, attention.heads, attention.kv_heads, row_length);
+  Digest digest;
+  digest.add(kind, dtype, flops, bytes, time.value_or(Seconds(-1)), working_set.value_or(Bytes(-1)), accesses,
+             in_flight, occupancy, efficiency, stride, spill, zero_copy, sustained, row_length,
+             function ? static_cast<int>(*function) : -1);
+  if (kind == KernelKind::gemm)
+    digest.add(gemm.batch, gemm.m, gemm.n, gemm.k, gemm.zeros, gemm.structured, gemm.tile_m, gemm.tile_n, gemm.casts);
+  if (kind == KernelKind::attention) {
+    digest.add(attention.batch, attention.heads, attention.kv_heads, attention.queries, attention.keys,
+               attention.key_dim, attention.value_dim, attention.window, attention.causal, attention.pass,
+               attention.generation, attention.prefills);
+  }
+  return digest.value();
 }
 
 Kernel gemm_kernel(const GemmShape& shape) {
@@ -52,8 +59,7 @@ Kernel attention_kernel(const AttentionShape& shape) {
   const double width = shape.key_dim + shape.value_dim;
   const double keys_read = std::min(shape.keys, shape.window + shape.queries - 1);
   const double elements = shape.batch * width * (shape.heads * shape.queries + shape.kv_heads * keys_read);
-  // The backward pass takes four products to the forward pass's two, and one more to rebuild the scores.
-  const double flops = 2 * shape.batch * shape.heads * attended_pairs(shape) * width * (backward ? 2.5 : 1);
+  const double flops = 2 * shape.batch * shape.heads * attended_pairs(shape) * width * forward_passes_in(shape.pass);
   // Decoding has few queries, and splits the keys instead.
   const double split = shape.queries < tokens_in_block ? keys_read : shape.queries;
   return {.kind = KernelKind::attention,

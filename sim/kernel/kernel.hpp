@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "sim/scenario/op_spec.hpp"
+#include "sim/scenario/system_spec.hpp"
 
 namespace stepsim {
 
@@ -21,6 +22,7 @@ struct GemmShape {
   bool structured = false;
   int tile_m = 0;  ///< Zero leaves the tile to the library.
   int tile_n = 0;
+  bool casts = false;  ///< A arrives in 16 bits, and the call first casts it to `dtype`.
 };
 
 /// The generations of fused attention kernels. `flash3` stands for the best that there is for the device.
@@ -40,6 +42,7 @@ struct AttentionShape {
   Dtype dtype = Dtype::bf16;
   Pass pass = Pass::forward;
   AttentionGeneration generation = AttentionGeneration::flash3;
+  bool prefills = false;  ///< The call also stores the keys and values in a cache, as a serving engine's does.
 };
 
 /// The work of one kernel, apart from any device.
@@ -57,10 +60,12 @@ struct Kernel {
   double stride = 1;      ///< Elements from one access to the next; unlimited for random access.
   bool spill = false;
   bool zero_copy = false;
+  bool sustained = false;     ///< One of a long run of kernels, during which the device settles at its sustained clock.
   GemmShape gemm;             ///< For the kind `gemm`.
   AttentionShape attention;   ///< For the kind `attention`, as is `blocks`.
   double blocks = unlimited;  ///< The independent pieces of work that the device can spread.
   double row_length = 0;      ///< For a `pointwise` kernel that reduces along rows, such as a norm: their length.
+  std::optional<VectorFunction> function;  ///< For a `pointwise` kernel that has an efficiency of its own.
 
   [[nodiscard]] std::uint64_t digest() const;
 };
@@ -75,6 +80,11 @@ Kernel attention_kernel(const AttentionShape& shape);
 Kernel pointwise_kernel(double elements, double tensors, Dtype dtype, double flops_per_element = 1);
 
 Kernel timed_kernel(Seconds time);
+
+/// The backward pass of attention takes four products to the forward pass's two, and one more to rebuild the scores.
+constexpr double forward_passes_in(Pass pass) {
+  return pass == Pass::backward ? 2.5 : 1;
+}
 
 /// The pairs of a query and a key that the mask and the window leave, for one head of one sample.
 double attended_pairs(const AttentionShape& shape);

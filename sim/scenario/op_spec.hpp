@@ -49,6 +49,7 @@ struct OpSpec {
   std::vector<int> tile;
   std::optional<Dtype> weight_dtype;
   SparsitySpec sparsity;
+  bool cast = false;
 
   double seq = 1;
   double heads = 1;
@@ -57,6 +58,7 @@ struct OpSpec {
   std::optional<double> window;
   bool causal = false;
   Pass pass = Pass::forward;
+  std::optional<bool> prefill;
 
   double rows = 1;
   double cols = 1;

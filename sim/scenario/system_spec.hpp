@@ -57,16 +57,59 @@ struct HostSpec : ProcessorSpec {
   std::optional<int> queue;
 };
 
-/// The fractions of the peak that well-tuned kernels sustain on a full device.
+/// Element-wise functions whose kernels may be held back by their arithmetic.
+enum class VectorFunction : std::uint8_t { gelu, silu_mul, softmax, layernorm, rmsnorm };
+constexpr auto names_of(VectorFunction /*tag*/) {
+  return spellings("gelu", "silu_mul", "softmax", "layernorm", "rmsnorm");
+}
+
+/// The fractions of the peak that well-tuned kernels reach on a full device.
 struct EfficiencySpec {
   Places at;
   double gemm = 1;
   double attention = 1;
   double other = 1;
+  std::optional<double> gemm_fp32;
+  EnumArray<VectorFunction, std::optional<double>> by_function;
+  double flash2 = 1;
+  double flash1 = 1;
+  double tile_bandwidth = 1;
+};
+
+/// How a device's library runs matrix products.
+struct GemmTuning {
+  Places at;
+  double narrow = 1;
+  double unaligned = 1;
+  double last_wave = 1;
+  double fetched = 1;
+  double epilogue = 0;
+  double cast_passes = 0;
+  Seconds cast_overhead;
+};
+
+/// How a device's best library runs fused attention.
+struct AttentionTuning {
+  Places at;
+  double backward = 1;
+  double narrow = 1;
+  double softmax_flops = 0;
+  int block = 128;
+  bool packs_heads = false;
+  double fetched = 0;
+  Seconds block_overhead;
+  double tail = 0;
+  double prefill_copies = 0;
+  Seconds prefill_overhead;
 };
 
 struct DeviceSpec : ProcessorSpec {
   EfficiencySpec efficiency;
+  GemmTuning gemm;
+  AttentionTuning attention;
+  double overlap = 1;
+  double cache_reuse = 0;
+  double sustained_clock = 1;
   Seconds overhead;
   std::optional<int> units;
   Bytes scratchpad{unlimited};

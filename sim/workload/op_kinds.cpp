@@ -22,15 +22,20 @@ Kernel gemm_shape(const OpSpec& entry) {
   if (!entry.tile.empty() && entry.tile.size() != 2)
     throw InputError(entry.at("tile"), "a tile has two sides, such as [128, 128]");
   check_sparsity(entry.sparsity);
+  if (entry.cast && size_of(entry.dtype) >= Bytes(2))
+    throw InputError(entry.at("cast"), "'cast' needs a 'dtype' narrower than 16 bits, such as fp8");
   return gemm_kernel({entry.batch, entry.m, entry.n, entry.k, entry.dtype, entry.weight_dtype, entry.sparsity.zeros,
                       entry.sparsity.structured, entry.tile.empty() ? 0 : entry.tile[0],
-                      entry.tile.empty() ? 0 : entry.tile[1]});
+                      entry.tile.empty() ? 0 : entry.tile[1], entry.cast});
 }
 
 Kernel attention_shape(const OpSpec& entry) {
+  const bool prefills = entry.prefill.value_or(entry.causal && entry.pass == Pass::forward);
+  if (prefills && entry.pass == Pass::backward)
+    throw InputError(entry.at("prefill"), "a backward pass fills no cache; leave 'prefill' out");
   return attention_kernel({entry.batch, entry.heads, entry.kv_heads.value_or(entry.heads), entry.seq, entry.seq,
                            entry.head_dim, entry.head_dim, entry.window.value_or(unlimited), entry.causal, entry.dtype,
-                           entry.pass});
+                           entry.pass, AttentionGeneration::flash3, prefills});
 }
 
 /// In a fused chain, each operation hands its result to the next on chip, which saves a write and a read.
@@ -39,6 +44,14 @@ Kernel pointwise_shape(const OpSpec& entry) {
   const int fused = entry.fused ? entry.chain : 1;
   return pointwise_kernel(entry.rows * entry.cols, Tensors * fused - 2 * (fused - 1), entry.dtype,
                           FlopsPerElement * fused);
+}
+
+template <int Tensors, int FlopsPerElement, VectorFunction Function>
+Kernel function_shape(const OpSpec& entry) {
+  Kernel kernel = pointwise_shape<Tensors, FlopsPerElement>(entry);
+  kernel.function = Function;
+  if (Function != VectorFunction::gelu && Function != VectorFunction::silu_mul) kernel.row_length = entry.cols;
+  return kernel;
 }
 
 std::vector<OpDefinition> make_definitions() {
@@ -50,12 +63,12 @@ std::vector<OpDefinition> make_definitions() {
       {"gemm",
        OpFamily::kernel,
        {"m", "n", "k"},
-       Keys{"batch", "tile", "weight_dtype", "sparsity"} + on_device,
+       Keys{"batch", "tile", "weight_dtype", "sparsity", "cast"} + on_device,
        gemm_shape},
       {"attention",
        OpFamily::kernel,
        {"seq", "heads", "head_dim"},
-       Keys{"batch", "kv_heads", "causal", "window", "pass"} + on_device,
+       Keys{"batch", "kv_heads", "causal", "window", "pass", "prefill"} + on_device,
        attention_shape},
       {"host", OpFamily::host, {}, amounts + on_any_processor, generic_shape},
       {"load", OpFamily::load, {"from", "bytes"}, {"requests"}},
@@ -70,12 +83,18 @@ std::vector<OpDefinition> make_definitions() {
     table.push_back({name_of(op), OpFamily::collective, {"bytes"}, {"algorithm", "group"}, nullptr, op});
   }
   const std::vector<std::pair<std::string_view, Kernel (*)(const OpSpec&)>> memory_bound{
-      {"add", pointwise_shape<3, 1>},         {"mul", pointwise_shape<3, 1>},
-      {"add_scalar", pointwise_shape<2, 1>},  {"scale", pointwise_shape<2, 1>},
-      {"relu", pointwise_shape<2, 1>},        {"gelu", pointwise_shape<2, 8>},
-      {"softmax", pointwise_shape<2, 5>},     {"layernorm", pointwise_shape<2, 7>},
-      {"rmsnorm", pointwise_shape<2, 4>},     {"layernorm_bwd", pointwise_shape<3, 12>},
-      {"rmsnorm_bwd", pointwise_shape<3, 8>}, {"silu_mul", pointwise_shape<3, 5>}};
+      {"add", pointwise_shape<3, 1>},
+      {"mul", pointwise_shape<3, 1>},
+      {"add_scalar", pointwise_shape<2, 1>},
+      {"scale", pointwise_shape<2, 1>},
+      {"relu", pointwise_shape<2, 1>},
+      {"gelu", function_shape<2, 8, VectorFunction::gelu>},
+      {"softmax", function_shape<2, 5, VectorFunction::softmax>},
+      {"layernorm", function_shape<2, 7, VectorFunction::layernorm>},
+      {"rmsnorm", function_shape<2, 4, VectorFunction::rmsnorm>},
+      {"layernorm_bwd", function_shape<3, 12, VectorFunction::layernorm>},
+      {"rmsnorm_bwd", function_shape<3, 8, VectorFunction::rmsnorm>},
+      {"silu_mul", function_shape<3, 5, VectorFunction::silu_mul>}};
   for (const auto& [name, shape] : memory_bound) {
     table.push_back({name, OpFamily::kernel, {"rows", "cols"}, Keys{"chain", "fused"} + on_device, shape});
   }

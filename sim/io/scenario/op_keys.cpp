@@ -36,6 +36,7 @@ void declare_shape_keys(Keys& keys, OpSpec& op) {
   keys.value("tile", op.tile, "[rows, columns] of C that stay on chip. Each tile reads its own part of A and B.");
   keys.value("weight_dtype", op.weight_dtype, "Of B, where it is stored narrower than it is multiplied.");
   keys.mapping("sparsity", op.sparsity, sparsity_section, "Of B.");
+  keys.value("cast", op.cast, "A arrives in 16 bits, and the call first casts it to a narrower `dtype`.");
   keys.value("seq", op.seq, "Tokens of an `attention`.", extent);
   keys.value("heads", op.heads, "Of queries.", extent);
   keys.value("kv_heads", op.kv_heads, "Of keys and values. By default `heads`.", extent);
@@ -43,6 +44,8 @@ void declare_shape_keys(Keys& keys, OpSpec& op) {
   keys.value("causal", op.causal, "A mask leaves half the work.");
   keys.value("window", op.window, "How many tokens a query sees.", extent);
   keys.value("pass", op.pass, "Of an `attention`.");
+  keys.value("prefill", op.prefill,
+             "The call also stores its keys and values in a cache. By default, a causal forward pass does.");
   keys.value("rows", op.rows, "Of a memory-bound op's output.", extent);
   keys.value("cols", op.cols, "See `rows`.", extent);
   keys.value("chain", op.chain, "How many times a memory-bound op is applied, each to the last one's result.",

@@ -59,15 +59,67 @@ void declare_host(Keys& keys, HostSpec& host) {
 }
 
 void declare_efficiency(Keys& keys, EfficiencySpec& efficiency) {
-  keys.value("gemm", efficiency.gemm, "Of the peak, in matrix products that fill the device.", fraction());
-  keys.value("attention", efficiency.attention, "Of the peak, in fused attention.", fraction());
+  keys.value("gemm", efficiency.gemm, "Of the peak, in the inner loop of a matrix product.", fraction());
+  keys.value("gemm_fp32", efficiency.gemm_fp32, "The same for products that run in fp32. By default, `gemm`.",
+             fraction());
+  keys.value("attention", efficiency.attention, "Of the peak, in the products of the best fused attention.",
+             fraction());
+  keys.value("flash2", efficiency.flash2, "The speed of FlashAttention-2 over that of the best kernel.", fraction());
+  keys.value("flash1", efficiency.flash1, "The speed of the first FlashAttention over that of the second.", fraction());
   keys.value("other", efficiency.other, "Of the peak, in any other kernel.", fraction());
+  for (const VectorFunction function : every<VectorFunction>()) {
+    keys.value(name_of(function), efficiency.by_function[function],
+               "Of the fp32 peak, in the kernels of this op. By default, `other`.", fraction());
+  }
+  keys.value("tile_bandwidth", efficiency.tile_bandwidth,
+             "Of the bandwidth that a streaming kernel reaches, in products and attention.", fraction());
 }
 constexpr Section<EfficiencySpec> efficiency_section{"efficiency", "", declare_efficiency};
 
+void declare_gemm_tuning(Keys& keys, GemmTuning& gemm) {
+  keys.value("narrow", gemm.narrow, "The efficiency of types under 16 bits, over that of 16.", positive());
+  keys.value("unaligned", gemm.unaligned, "The speed that is left if `n` or `k` is odd; multiples of 8 lose nothing.",
+             fraction());
+  keys.value("last_wave", gemm.last_wave, "How much of the idle part of the last wave of tiles is lost. Needs `units`.",
+             between(0, 1));
+  keys.value("fetched", gemm.fetched,
+             "The share of its operands that a tile fetches from the cache itself. Needs `units`.");
+  keys.value("epilogue", gemm.epilogue,
+             "The share of the time to write a tile for which its unit does no arithmetic. Needs `units`.");
+  keys.value("cast_passes", gemm.cast_passes, "With `cast`: how often the 16-bit input's size goes through memory.");
+  keys.value("cast_overhead", gemm.cast_overhead, "With `cast`: the fixed cost of its kernels.");
+}
+constexpr Section<GemmTuning> gemm_tuning_section{"tuning of products", "", declare_gemm_tuning};
+
+void declare_attention_tuning(Keys& keys, AttentionTuning& attention) {
+  keys.value("backward", attention.backward, "The backward pass's FLOP/s over the forward pass's.", positive());
+  keys.value("narrow", attention.narrow, "The efficiency of types under 16 bits, over that of 16.", positive());
+  keys.value("softmax_flops", attention.softmax_flops, "What one score costs the vector units, at the fp32 peak.");
+  keys.value("block", attention.block,
+             "The most queries that a unit takes at a time. Needs `units`, as do the next four.", between(16, 4096));
+  keys.value("packs_heads", attention.packs_heads, "Whether heads that share their keys also share a block.");
+  keys.value("fetched", attention.fetched,
+             "The share of its keys and values that a block fetches from the cache itself.");
+  keys.value("block_overhead", attention.block_overhead, "What a unit takes to begin and end a block.");
+  keys.value("tail", attention.tail, "The time lost while the last blocks finish, over that of the longest block.",
+             between(0, 1));
+  keys.value("prefill_copies", attention.prefill_copies, "With `prefill`: how often the keys and values are copied.");
+  keys.value("prefill_overhead", attention.prefill_overhead, "With `prefill`: the fixed cost of its other kernels.");
+}
+constexpr Section<AttentionTuning> attention_tuning_section{"tuning of attention", "", declare_attention_tuning};
+
 void declare_device(Keys& keys, DeviceSpec& device) {
   declare_processor(keys, device);
-  keys.mapping("efficiency", device.efficiency, efficiency_section, "What kernels sustain.");
+  keys.mapping("efficiency", device.efficiency, efficiency_section, "What kernels reach.");
+  keys.mapping("gemm", device.gemm, gemm_tuning_section, "How matrix products run.");
+  keys.mapping("attention", device.attention, attention_tuning_section, "How fused attention runs.");
+  keys.value("overlap", device.overlap,
+             "Of a kernel's arithmetic and traffic: at 1 it takes the longer of the two times, and at 0 their sum.",
+             between(0, 1));
+  keys.value("cache_reuse", device.cache_reuse,
+             "The share of the last cache in which a kernel finds what the kernel before left.", between(0, 1));
+  keys.value("sustained_clock", device.sustained_clock,
+             "The share of the clock that the power limit leaves in a long run of products.", fraction());
   keys.value("overhead", device.overhead, "What the device adds to each kernel that has a shape.");
   keys.value("units", device.units,
              "Streaming multiprocessors or the like. With them, products run in tiles and waves.");
