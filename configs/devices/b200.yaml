@@ -19,11 +19,42 @@ memory:
     efficiency: 0.85  # assumed
     latency: 500 ns  # assumed
     line: 32 B  # assumed
+# Up to `overhead`, figures with no source are round values near a fit, from which `calibrate` starts.
 efficiency:
-  gemm: 0.65  # median of large products in aiconfigurator
-  attention: 0.53  # median of long sequences in aiconfigurator
+  gemm: 0.72
+  gemm_fp32: 0.85  # as h100-sxm
+  attention: 0.95
+  flash2: 0.3  # cuDNN frontend's timings of it
+  flash1: 0.55  # assumed
   other: 0.8  # assumed
-overhead: 2 us  # RRZE: tiny kernels follow each other every 1.6 to 2.6 us
+  gelu: 0.1  # as h100-sxm
+  silu_mul: 0.028  # as h100-sxm
+  softmax: 0.04  # as h100-sxm
+  layernorm: 0.06
+  rmsnorm: 0.06
+  tile_bandwidth: 0.88
+gemm:
+  narrow: 0.95
+  unaligned: 0.3  # as h100-sxm
+  last_wave: 0.58
+  fetched: 0.08
+  epilogue: 0.1
+  cast_passes: 4
+  cast_overhead: 14 us
+attention:
+  backward: 0.95
+  narrow: 1
+  softmax_flops: 20
+  block: 256  # CUTLASS's attention for Blackwell takes two tiles of 128 queries
+  fetched: 0.9
+  block_overhead: 2.5 us
+  tail: 0.6
+  prefill_copies: 1
+  prefill_overhead: 6 us
+overlap: 0.53
+cache_reuse: 0.07
+sustained_clock: 0.82
+overhead: 2.5 us
 units: 148  # logs
 scratchpad: 228 KiB  # CUDA guides
 saturating_occupancy: 0.5  # assumed

@@ -15,14 +15,45 @@ memory:
   hbm:
     capacity: 81090 MiB  # logs: what a program can use
     bandwidth: 3350 GB/s  # MLE
-    efficiency: 0.9  # as H100 PCIe in RRZE streaming kernels
+    efficiency: 0.93  # a round value near a fit
     latency: 500 ns  # assumed
     line: 32 B  # assumed
+# Up to `overhead`, figures with no source are round values near a fit, from which `calibrate` starts.
 efficiency:
-  gemm: 0.76  # median of large products in aiconfigurator
-  attention: 0.58  # median of long sequences in aiconfigurator
+  gemm: 0.85
+  gemm_fp32: 0.85
+  attention: 0.78
+  flash2: 0.6  # cuDNN frontend's timings of it on an H200
+  flash1: 0.55  # assumed
   other: 0.8  # assumed
-overhead: 2 us  # RRZE: tiny kernels follow each other every 1.6 to 2.6 us
+  gelu: 0.1
+  silu_mul: 0.028
+  softmax: 0.04
+  layernorm: 0.065
+  rmsnorm: 0.02
+  tile_bandwidth: 0.87
+gemm:
+  narrow: 0.95
+  unaligned: 0.3  # assumed: the library falls back on kernels for older devices
+  last_wave: 0.57
+  fetched: 0.07
+  epilogue: 0.55
+  cast_passes: 4.3
+  cast_overhead: 11 us
+attention:
+  backward: 0.95
+  narrow: 0.8
+  softmax_flops: 19
+  packs_heads: true  # FlashAttention's source
+  fetched: 0.36
+  block_overhead: 4 us
+  tail: 0.3
+  prefill_copies: 1
+  prefill_overhead: 7 us
+overlap: 0.53
+cache_reuse: 0.2
+sustained_clock: 0.84
+overhead: 2.2 us
 units: 132  # logs
 scratchpad: 228 KiB  # CUDA guides
 saturating_occupancy: 0.5  # assumed

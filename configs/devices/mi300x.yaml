@@ -1,5 +1,6 @@
 # AMD Instinct MI300X with 192 GB
 # docs/catalog.md names the sources in full.
+use: h100-sxm
 peak:  # ROCm; int8 assumed as fp8
   fp32: 163.4 TFLOP/s
   tf32: 653.7 TFLOP/s
@@ -10,22 +11,24 @@ memory:
   l2:
     capacity: 256 MiB  # ROCm, the last level
     bandwidth: 14 TB/s  # assumed
-    latency: 200 ns  # assumed
     line: 64 B  # assumed
   hbm:
     capacity: 196592 MiB  # logs: what a program can use
     bandwidth: 5300 GB/s  # ROCm
     efficiency: 0.74  # RRZE streaming kernels
-    latency: 500 ns  # assumed
     line: 64 B  # assumed
 efficiency:
-  gemm: 0.51  # the best product in MLE
-  attention: 0.37  # median of long sequences in AITER
-  other: 0.8  # assumed
-overhead: 2 us  # RRZE: tiny kernels follow each other every 1.6 to 2.6 us
+  gemm: 0.62  # at the sustained clock, the best product in MLE
+  attention: 0.6  # a round value near a fit to AITER
+  flash2: 0.8  # assumed
+  gelu: 0.05  # this and the next four are half of h100-sxm's, since the fp32 peak counts packed instructions
+  silu_mul: 0.014
+  softmax: 0.02
+  layernorm: 0.033
+  rmsnorm: 0.01
+gemm: {unaligned: 0.4}  # assumed
+attention: {packs_heads: false, prefill_copies: 0, prefill_overhead: 0 us}  # AITER times the attention kernel alone
 units: 304  # ROCm
 scratchpad: 64 KiB  # ROCm
-saturating_occupancy: 0.5  # assumed
-sparse_speedup: 2  # datasheet
 copy_engines: 2  # assumed
 power: {idle: 140 W, busy: 750 W}  # idle assumed; TDP
