@@ -25,6 +25,9 @@ Scenario load_scenario(const std::string& name_or_path, const Overrides& overrid
 Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides = {},
                        const Calibration& base = Calibration::of_catalog());
 
+/// The file of `overrides`, or else the one that the scenario names. It is empty if there is none.
+Calibration calibration_of_scenario(const std::string& name_or_path, const Overrides& overrides);
+
 /// Anything that the catalog or a file can hold, checked and with every `use` applied.
 struct Description {
   std::string text;

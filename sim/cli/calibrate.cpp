@@ -1,0 +1,152 @@
+#include "sim/study/calibration/calibrate.hpp"
+
+#include <algorithm>
+#include <iostream>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "sim/cli/calibration_report.hpp"
+#include "sim/cli/command.hpp"
+#include "sim/cli/terminal.hpp"
+#include "sim/core/units.hpp"
+#include "sim/io/files.hpp"
+#include "sim/io/scenario/entry.hpp"
+#include "sim/study/calibration/newcomers.hpp"
+#include "sim/study/calibration/timed_scenario.hpp"
+
+namespace stepsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct CalibrateOptions {
+  std::vector<std::string> files;
+  std::string output = "calibration.yaml";
+  std::string step_time;
+  std::string hold_out = "0.2";
+  std::string leave_out;
+  Overrides overrides;
+  bool fresh = false;
+};
+
+template <class Value>
+Value flag_value(const std::string& flag, const std::string& text, const Rule& rule) {
+  Value value{};
+  read_value(Tree::scalar(text, {std::make_shared<const Source>(Source{flag})}), value, rule);
+  return value;
+}
+
+/// A folder stands for its CSV files.
+std::vector<fs::path> tables_among(const std::vector<std::string>& names) {
+  std::vector<fs::path> paths;
+  for (const std::string& name : names) {
+    if (std::error_code ignored; !fs::is_directory(name, ignored)) {
+      paths.emplace_back(name);
+      continue;
+    }
+    const std::size_t before = paths.size();
+    for (const fs::directory_entry& entry : fs::directory_iterator(name)) {
+      const bool is_hidden = entry.path().filename().string().starts_with('.');
+      if (lower_case(entry.path().extension().string()) == ".csv" && !is_hidden) paths.push_back(entry.path());
+    }
+    if (paths.size() == before) throw InputError({}, fmt::format("the folder '{}' holds no CSV file", name));
+    std::sort(paths.begin() + static_cast<std::ptrdiff_t>(before), paths.end());
+  }
+  return paths;
+}
+
+struct Inputs {
+  std::vector<Measurements> tables;
+  std::vector<fs::path> facts;
+  Calibration own;  ///< That the user already has. The output keeps it.
+};
+
+Inputs read_scenario_and_time(const CalibrateOptions& options) {
+  if (options.files.size() != 1) throw InputError({}, "--step-time belongs to one scenario; name only that");
+  const auto time = flag_value<Seconds>("--step-time", options.step_time, positive());
+  Inputs inputs;
+  inputs.tables.push_back(timed_scenario(options.files.front(), options.overrides, time));
+  inputs.own = calibration_of_scenario(options.files.front(), options.overrides);
+  return inputs;
+}
+
+Inputs read_tables(const CalibrateOptions& options) {
+  if (!options.overrides.settings.empty() || !options.overrides.variant.empty())
+    throw InputError({}, "--set and --variant change a scenario, which needs its --step-time");
+  Inputs inputs;
+  for (const fs::path& path : tables_among(options.files)) {
+    if (path.extension() == ".yaml" || path.extension() == ".yml")
+      throw InputError({}, "a scenario needs its measured time, such as --step-time 1.25s");
+    if (lower_case(path.filename().string()) == "devices.csv") {
+      inputs.facts.push_back(path);
+      continue;
+    }
+    const Measurements& table = inputs.tables.emplace_back(read_measurements(path));
+    if (table.file->rows() > 0 && std::ranges::none_of(table.observations, &Observation::is_measured)) {
+      throw InputError(table.file->header_position(),
+                       fmt::format("no row has a measurement; add the column '{}'",
+                                   table.kind->measure == Measure::step ? "step_time_s" : "time_us"));
+    }
+  }
+  if (!options.overrides.calibration.empty()) inputs.own = load_calibration({options.overrides.calibration});
+  return inputs;
+}
+
+void check_leave_out(const std::string& column, std::span<const Measurements> tables) {
+  const auto has_it = [&](const Measurements& table) { return table.file && table.file->column(column) != none; };
+  if (!column.empty() && std::ranges::none_of(tables, has_it))
+    throw InputError({}, fmt::format("no table has the column '{}' of --leave-out; try 'source' or 'device'", column));
+}
+
+CalibrationOutcome fit_with_progress(const Inputs& inputs, const Calibration& start, const CalibrationOptions& options) {
+  ProgressLine progress;
+  return calibrate(inputs.tables, start, options, progress.control());
+}
+
+void calibrate_to_file(const CalibrateOptions& options) {
+  CalibrationOptions fitting;
+  fitting.hold_out = flag_value<double>("--hold-out", options.hold_out, between(0, 0.9));
+  fitting.leave_out = lower_case(options.leave_out);
+  for (const std::string& file : options.files) {
+    if (std::error_code ignored; fs::equivalent(options.output, file, ignored))
+      throw InputError({}, fmt::format("the calibration would replace '{}'; name another file with -o", file));
+  }
+  check_writable(options.output);
+  Inputs inputs = options.step_time.empty() ? read_tables(options) : read_scenario_and_time(options);
+  check_leave_out(fitting.leave_out, inputs.tables);
+
+  Warnings warnings;
+  Calibration start = options.fresh ? Calibration() : Calibration::of_catalog();
+  start.add(inputs.own);
+  inputs.own.add(new_entries(inputs.tables, inputs.facts, start, warnings));
+  start.add(inputs.own);
+  const CalibrationOutcome outcome = fit_with_progress(inputs, start, fitting);
+  if (outcome.constants.empty())
+    throw InputError({}, "these rows depend on no constant of a catalog entry, so there is nothing to fit; 'stepsim predict' compares them");
+  inputs.own.add(outcome.fitted);
+  write_atomically(options.output, inputs.own.to_text());
+  warn_of_loose_constants(outcome, warnings);
+  for (const std::string& warning : warnings.messages()) std::cerr << "warning: " << printable(warning) << '\n';
+  std::cout << report_of(outcome, Style()) << labelled("Written", fmt::format("{0}; use it with --calibration {0}", options.output));
+}
+
+}  // namespace
+
+Command calibrate_command() {
+  return {"calibrate", "Fit the catalog's constants to measurements",
+          "  stepsim calibrate measurements/ -o mine.yaml\n  stepsim calibrate my-job.yaml --step-time 1.25s -o mine.yaml",
+          [](Arguments& arguments) -> std::function<void()> {
+            const auto options = std::make_shared<CalibrateOptions>();
+            arguments.several("FILE", options->files, "Tables of measurements, folders of them, or one scenario");
+            arguments.text("-o,--output", options->output, "The calibration to write");
+            arguments.text("--step-time", options->step_time, "The scenario's measured step, such as 1.25s");
+            arguments.text("--hold-out", options->hold_out, "The fraction of the rows that only tests the fit");
+            arguments.text("--leave-out", options->leave_out, "A column, such as source: also predict each of its values from the others");
+            arguments.flag("--fresh", options->fresh, "Start from the catalog's unfitted values");
+            arguments.overrides(options->overrides);
+            return [options] { calibrate_to_file(*options); };
+          }};
+}
+
+}  // namespace stepsim

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "sim/cli/terminal.hpp"
+#include "sim/study/calibration/calibrate.hpp"
+
+namespace stepsim {
+
+/// The constants, and the errors before and after.
+std::string report_of(const CalibrationOutcome& outcome, const Style& style);
+
+/// Names the constants that the rows do not pin down, and those that ended at a bound.
+void warn_of_loose_constants(const CalibrationOutcome& outcome, Warnings& warnings);
+
+}  // namespace stepsim

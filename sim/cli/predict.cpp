@@ -1,0 +1,76 @@
+#include "sim/study/calibration/predict.hpp"
+
+#include <iostream>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "sim/cli/command.hpp"
+#include "sim/cli/terminal.hpp"
+#include "sim/core/units.hpp"
+#include "sim/io/scenario/entry.hpp"
+#include "sim/study/calibration/newcomers.hpp"
+
+namespace stepsim {
+namespace {
+
+struct PredictOptions {
+  std::string table;
+  std::string calibration;
+  std::string scenario;
+};
+
+std::string error_line(std::string_view name, const MeanError& error) {
+  return fmt::format("  {:<28}{:>12}{:>8.1f}%\n", printable(name), counted(error.rows, "row"), 100 * error.mean());
+}
+
+std::string errors_of(const Prediction& prediction) {
+  if (prediction.error.rows == 0) return {};
+  std::string text = "Mean of |predicted / measured - 1|\n" + error_line("time", prediction.error);
+  for (const auto& [source, error] : prediction.error_by_source) {
+    if (prediction.error_by_source.size() > 1) text += error_line("  " + source, error);
+  }
+  return prediction.memory_error.rows > 0 ? text + error_line("allocated memory", prediction.memory_error) : text;
+}
+
+Prediction predict_with_progress(const Measurements& table, const Calibration& calibration) {
+  ProgressLine progress;
+  return predict(table, calibration, progress.control());
+}
+
+void predict_table(const PredictOptions& options) {
+  Calibration calibration = Calibration::of_catalog();
+  if (!options.calibration.empty()) calibration.add(load_calibration({options.calibration}));
+  const Measurements table = read_measurements(options.table);
+  if (!options.scenario.empty()) {
+    std::cout << scenario_of_row(table, options.scenario);
+    return;
+  }
+  Warnings warnings;
+  calibration.add(new_frameworks(table, calibration, warnings));
+  const Prediction prediction = predict_with_progress(table, calibration);
+  if (prediction.unanswered > 0) {
+    warnings.add({}, fmt::format("the columns say too little to simulate {}, whose predictions stay empty",
+                                 counted(prediction.unanswered, "row")));
+  }
+  write_csv(prediction.table, std::cout);
+  for (const std::string& warning : warnings.messages()) std::cerr << "warning: " << printable(warning) << '\n';
+  std::cerr << errors_of(prediction);
+}
+
+}  // namespace
+
+Command predict_command() {
+  return {"predict", "Add predictions to a table of kernels, collectives or runs",
+          "  stepsim predict gemm.csv > predicted.csv\n  stepsim predict runs.csv --calibration mine.yaml\n"
+          "  stepsim predict runs.csv --scenario 3 > third.yaml",
+          [](Arguments& arguments) -> std::function<void()> {
+            const auto options = std::make_shared<PredictOptions>();
+            arguments.text("TABLE", options->table, "A CSV file, which is known by its columns", true);
+            arguments.calibration(options->calibration);
+            arguments.text("--scenario", options->scenario, "Print the scenario of the run with this id or number");
+            return [options] { predict_table(*options); };
+          }};
+}
+
+}  // namespace stepsim

@@ -1,0 +1,140 @@
+#include "sim/study/calibration/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/core/parallel.hpp"
+
+namespace stepsim {
+
+Fit::Fit(std::vector<Trial> trials, Calibration calibration, const RunControl& control)
+    : trials_(std::move(trials)), calibration_(std::move(calibration)), control_(control) {
+  for (int trial = 0; trial < count_of(trials_); ++trial) {
+    first_row_.push_back(count_of(objective_.weights));
+    objective_.weights.insert(objective_.weights.end(), trials_[trial].weights.begin(), trials_[trial].weights.end());
+    for (const Constant& constant : trials_[trial].experiment->constants(calibration_)) {
+      const auto same = [&](const Constant& known) { return known.entry == constant.entry && known.key == constant.key; };
+      const auto index = std::ranges::find_if(constants_, same) - constants_.begin();
+      if (index == count_of(constants_)) {
+        constants_.push_back(constant);
+        trials_of_constant_.emplace_back();
+        objective_.unknowns.push_back({std::log(constant.value), std::log(constant.least), std::log(constant.most)});
+        model_.point.push_back(std::log(constant.value));
+      }
+      std::vector<int>& users = trials_of_constant_[index];
+      if (users.empty() || users.back() != trial) users.push_back(trial);
+    }
+  }
+  has_mattered_.resize(constants_.size());
+}
+
+Calibration Fit::calibration_at(std::span<const double> point) const {
+  Calibration calibration = calibration_;
+  for (int index = 0; index < count_of(constants_); ++index) {
+    const Constant& constant = constants_[index];
+    const double value = std::clamp(std::exp(point[index]), constant.least, constant.most);
+    calibration.set(constant.kind, constant.entry, constant.key, constant.exact_text(value));
+  }
+  return calibration;
+}
+
+void Fit::put_residuals(int trial, const Calibration& calibration, std::vector<double>& residuals) const {
+  const auto& [table, experiment, weights] = trials_[trial];
+  const std::vector<Answer> answers = experiment->answer(calibration);
+  for (int row = 0; row < count_of(answers); ++row) {
+    const bool counts = weights[row] > 0 && answers[row].time > Seconds(0);
+    residuals[first_row_[trial] + row] = counts ? std::log(table->observations[experiment->rows[row]].ratio(answers[row])) : 0;
+  }
+}
+
+std::vector<double> Fit::residuals_at(std::span<const double> point) const {
+  const Calibration calibration = calibration_at(point);
+  std::vector<double> residuals(objective_.weights.size());
+  for_each_in_parallel(count_of(trials_), [&](int trial) { put_residuals(trial, calibration, residuals); }, control_, "fitting");
+  return residuals;
+}
+
+void Fit::renew_slopes() {
+  constexpr double nudge = 0.04;  // Wide, to step over the small kinks of a maximum.
+  std::vector<double> steps;
+  std::vector<Calibration> nudged;
+  std::vector<std::pair<int, int>> runs;
+  for (int index = 0; index < count_of(constants_); ++index) {
+    std::vector<double> point = model_.point;
+    const Unknown& unknown = objective_.unknowns[index];
+    const double size = std::min(nudge, unknown.spread());
+    point[index] += steps.emplace_back(point[index] + size > unknown.most ? -size : size);
+    nudged.push_back(calibration_at(point));
+    for (const int trial : trials_of_constant_[index]) runs.emplace_back(index, trial);
+  }
+  model_.slopes.assign(constants_.size(), model_.residuals);
+  const auto run = [&](int number) {
+    const auto [index, trial] = runs[number];
+    put_residuals(trial, nudged[index], model_.slopes[index]);
+  };
+  for_each_in_parallel(count_of(runs), run, control_, "fitting");
+  for (int index = 0; index < count_of(constants_); ++index) {
+    for (int row = 0; row < count_of(model_.residuals); ++row) {
+      double& slope = model_.slopes[index][row];
+      slope = (slope - model_.residuals[row]) / steps[index];
+      if (std::abs(slope) > 1e-3) has_mattered_[index] = true;
+    }
+  }
+}
+
+/// Whether it found a better point.
+bool Fit::take_step(double& damping) {
+  constexpr int most_tries = 3;
+  for (int attempt = 0; attempt < most_tries; ++attempt) {
+    std::vector<double> point = objective_.minimum(model_, damping * cost());
+    std::vector<double> residuals = residuals_at(point);
+    if (objective_.cost(point, residuals) < cost()) {
+      model_.point = std::move(point);
+      model_.residuals = std::move(residuals);
+      damping /= 3;
+      return true;
+    }
+    damping *= 10;
+  }
+  return false;
+}
+
+void Fit::solve() {
+  constexpr int most_rounds = 20;
+  constexpr double least_gain = 0.005;
+  if (constants_.empty()) return;
+  model_.residuals = residuals_at(model_.point);
+  double damping = 0.01;
+  for (int round = 0; round < most_rounds; ++round) {
+    renew_slopes();
+    const double before = cost();
+    // The slopes serve for as long as the steps gain much.
+    for (double last = before; take_step(damping) && cost() < last * 0.9;) last = cost();
+    if (cost() > before * (1 - least_gain) - 1e-3) break;
+  }
+}
+
+std::vector<FittedConstant> Fit::constants() const {
+  if (constants_.empty()) return {};
+  const std::vector<double> uncertainties = objective_.uncertainties(model_);
+  std::vector<FittedConstant> fitted;
+  for (int index = 0; index < count_of(constants_); ++index) {
+    if (!has_mattered_[index]) continue;
+    const Unknown& unknown = objective_.unknowns[index];
+    const Constant& constant = constants_[index];
+    const double at = model_.point[index];
+    const double room = std::min(at - unknown.least, unknown.most - at);
+    fitted.push_back({constant, std::clamp(std::exp(at), constant.least, constant.most),
+                      uncertainties[index] < unknown.spread() / 2, room < unknown.spread() / 100});
+  }
+  return fitted;
+}
+
+Calibration Fit::reweighted(std::span<const std::vector<double>> weights) const {
+  if (constants_.empty()) return calibration_;
+  Objective objective{objective_.unknowns};
+  for (const std::vector<double>& own : weights) objective.weights.insert(objective.weights.end(), own.begin(), own.end());
+  return calibration_at(objective.minimum(model_, 0));
+}
+
+}  // namespace stepsim

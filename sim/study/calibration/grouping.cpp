@@ -1,0 +1,60 @@
+#include "sim/study/calibration/grouping.hpp"
+
+#include <algorithm>
+
+#include "sim/io/yaml/inherit.hpp"
+
+namespace stepsim {
+namespace {
+
+struct Group {
+  std::set<std::string> entries;
+  std::vector<Trial> trials;
+  int generation = 0;
+};
+
+/// How many entries stand behind this one, by `use`.
+int generation_of(const Constant& constant, const Calibration& calibration) {
+  Warnings ignored;
+  Inheritance inheritance(ignored, calibration);
+  Tree use = Tree::mapping({});
+  use.set("use", Tree::scalar(constant.entry, {}));
+  inheritance.expand(use, constant.kind);
+  return count_of(inheritance.take_lineages().front().names);
+}
+
+}  // namespace
+
+std::set<std::string> entries_of(const Experiment& experiment, const Calibration& calibration) {
+  std::set<std::string> entries;
+  for (const Constant& constant : experiment.constants(calibration)) entries.insert(constant.entry);
+  return entries;
+}
+
+std::vector<std::vector<Trial>> independent_groups(std::vector<Trial> trials, const Calibration& calibration) {
+  std::vector<Group> groups;
+  for (Trial& trial : trials) {
+    Group joined{entries_of(*trial.experiment, calibration)};
+    if (joined.entries.empty()) continue;
+    const auto is_apart = [&](const Group& group) {
+      return std::ranges::none_of(joined.entries, [&](const std::string& entry) { return group.entries.contains(entry); });
+    };
+    const auto sharing = std::ranges::stable_partition(groups, is_apart);
+    for (Group& group : sharing) {
+      joined.entries.merge(group.entries);
+      std::ranges::move(group.trials, std::back_inserter(joined.trials));
+    }
+    groups.erase(sharing.begin(), sharing.end());
+    joined.trials.push_back(std::move(trial));
+    groups.push_back(std::move(joined));
+  }
+  for (Group& group : groups)
+    group.generation = generation_of(group.trials.front().experiment->constants(calibration).front(), calibration);
+  std::ranges::sort(groups, {}, [](const Group& group) { return std::tie(group.generation, group.entries); });
+  std::vector<std::vector<Trial>> ordered;
+  ordered.reserve(groups.size());
+  for (Group& group : groups) ordered.push_back(std::move(group.trials));
+  return ordered;
+}
+
+}  // namespace stepsim

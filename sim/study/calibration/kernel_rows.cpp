@@ -1,0 +1,126 @@
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "sim/core/demand.hpp"
+#include "sim/io/scenario/entry.hpp"
+#include "sim/kernel/cost.hpp"
+#include "sim/study/calibration/experiment.hpp"
+#include "sim/workload/op_kinds.hpp"
+
+namespace stepsim {
+namespace {
+
+constexpr int device_stage = 0;
+constexpr double independent_kernels = 2000;
+
+double size_in(const Row& row, std::string_view column) {
+  return row.get<double>(column, between(1, 1e15));
+}
+
+Kernel kernel_named(std::string_view op, OpSpec entry, const Row& row) {
+  entry.dtype = row.get_or("dtype", entry.dtype);
+  return kernel_of(entry, *find_named(op_definitions(), op));
+}
+
+Kernel gemm_of(const Row& row) {
+  OpSpec entry;
+  entry.batch = row.has("batch") ? size_in(row, "batch") : 1;
+  entry.m = size_in(row, "m");
+  entry.n = size_in(row, "n");
+  entry.k = size_in(row, "k");
+  return kernel_named("gemm", entry, row);
+}
+
+Kernel attention_of(const Row& row) {
+  OpSpec entry;
+  entry.batch = row.has("batch") ? size_in(row, "batch") : 1;
+  entry.seq = size_in(row, "seq");
+  entry.heads = size_in(row, "heads");
+  if (row.has("kv_heads")) entry.kv_heads = size_in(row, "kv_heads");
+  entry.head_dim = size_in(row, "head_dim");
+  entry.causal = row.is_set("causal");
+  if (row.get_or<std::string>("pass", "fwd", one_of({"fwd", "bwd"})) == "bwd") entry.pass = Pass::backward;
+  return kernel_named("attention", entry, row);
+}
+
+Kernel memory_bound_of(const Row& row) {
+  Rule rule;
+  for (const OpDefinition& definition : op_definitions()) {
+    if (std::ranges::count(definition.required, "cols") > 0) rule.choices.emplace_back(definition.name);
+  }
+  OpSpec entry;
+  entry.rows = size_in(row, "rows");
+  entry.cols = size_in(row, "cols");
+  return kernel_named(row.get<std::string>("op", rule), entry, row);
+}
+
+/// So many sweeps that the launch does not count.
+Kernel sweeps_of(const Row& row) {
+  OpSpec entry;
+  entry.dtype = Dtype::fp64;
+  entry.working_set = Bytes(size_in(row, "working_set_bytes"));
+  entry.bytes = std::max(Bytes(1e11), *entry.working_set);
+  return kernel_named("kernel", entry, row);
+}
+
+Answer answer_alone(const Kernel& kernel, const DeviceSpec& device) {
+  const int tier = serving_tier(device, kernel.working_set).value_or(*serving_tier(device, std::nullopt));
+  const Feed feed = tier == none ? Feed() : feed_of(device.memory[tier]);
+  return {cost_on_device(kernel, device, feed).time, kernel.bytes};
+}
+
+std::vector<Experiment> kernel_experiments(const CsvFile& file, const TableKind& kind) {
+  std::vector<Experiment> experiments;
+  for (const std::vector<int>& rows : rows_by(file, {"device"})) {
+    const Reference device = Row(file, rows.front()).name("device");
+    std::vector<Kernel> kernels;
+    kernels.reserve(rows.size());
+    for (const int row : rows) kernels.push_back(kind.kernel(Row(file, row)));
+    Experiment& experiment = experiments.emplace_back(Experiment{rows});
+    experiment.constants = [device](const Calibration& calibration) { return device_constants(device, calibration); };
+    experiment.answer = [&file, rows, device, kernels = std::move(kernels)](const Calibration& calibration) {
+      const DeviceSpec spec = read_spec(use_of(device), device_section, calibration);
+      std::vector<Answer> answers;
+      answers.reserve(kernels.size());
+      try {
+        for (const Kernel& kernel : kernels) answers.push_back(answer_alone(kernel, spec));
+      } catch (const InputError& error) {
+        throw InputError(Row(file, rows[answers.size()]).at(), error.what());
+      }
+      return answers;
+    };
+  }
+  return experiments;
+}
+
+/// Rows that time something else than the kernel as a job would run it.
+double weight_of(const Row& row) {
+  return row.has_flag("best_case") || row.has_flag("includes_quant") || row.has_flag("coarse") ? 0.1 : 1;
+}
+
+TableKind kernel_table(std::string_view name, std::vector<std::string> columns, Kernel (*kernel)(const Row&)) {
+  return {name, std::move(columns), Measure::time, device_stage, independent_kernels, kernel_experiments, kernel, weight_of};
+}
+
+}  // namespace
+
+TableKind gemm_table() {
+  return kernel_table("gemm", {"device", "m", "n", "k"}, gemm_of);
+}
+
+TableKind attention_table() {
+  return kernel_table("attention", {"device", "seq", "heads", "head_dim"}, attention_of);
+}
+
+TableKind memory_bound_table() {
+  return kernel_table("memory_bound", {"device", "op", "rows", "cols"}, memory_bound_of);
+}
+
+TableKind working_set_table() {
+  TableKind kind = kernel_table("working_set", {"device", "working_set_bytes"}, sweeps_of);
+  kind.measure = Measure::bandwidth;
+  return kind;
+}
+
+}  // namespace stepsim

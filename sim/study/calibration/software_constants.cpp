@@ -1,0 +1,33 @@
+#include "sim/io/scenario/entry.hpp"
+#include "sim/study/calibration/constants.hpp"
+
+namespace stepsim {
+
+std::vector<Constant> framework_constants(const Reference& framework, const Calibration& calibration) {
+  const FrameworkSpec spec = read_spec(use_of(framework), framework_section, calibration);
+  ConstantList list("frameworks", framework, calibration);
+  list.add("kernel_efficiency", spec.kernel_efficiency, 0.3, 1);
+  list.add("dispatch", spec.dispatch, Seconds(2e-6), Seconds(200e-6));
+  list.add("micro_batch_overhead", spec.micro_batch_overhead, Seconds(50e-6), Seconds(30e-3));
+  list.add("step_overhead", spec.step_overhead, Seconds(200e-6), Seconds(0.3));
+  list.add("optimizer_passes", spec.optimizer_passes, 1, 8);
+  return list.take();
+}
+
+std::vector<Constant> host_constants(const Reference& host, const Calibration& calibration) {
+  const HostSpec spec = read_spec(use_of(host), host_section, calibration);
+  ConstantList list("hosts", host, calibration);
+  list.add("launch", spec.launch, Seconds(0.3e-6), Seconds(30e-6));
+  return list.take();
+}
+
+std::vector<Constant> store_constants(const Reference& store, const Calibration& calibration) {
+  const StoreSpec spec = read_spec(use_of(store), store_section, calibration);
+  ConstantList list("storage", store, calibration);
+  list.add("read", spec.rates.read, ByteRate(1e6), ByteRate(1e12));
+  list.add("write", spec.rates.write, ByteRate(1e6), ByteRate(1e12));
+  list.add("latency", spec.latency, Seconds(1e-6), Seconds(1));
+  return list.take();
+}
+
+}  // namespace stepsim
