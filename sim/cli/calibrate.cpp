@@ -9,6 +9,7 @@
 #include "sim/cli/calibration_report.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/cli/terminal.hpp"
+#include "sim/core/demand.hpp"
 #include "sim/core/units.hpp"
 #include "sim/io/files.hpp"
 #include "sim/io/scenario/entry.hpp"
@@ -99,7 +100,8 @@ void check_leave_out(const std::string& column, std::span<const Measurements> ta
     throw InputError({}, fmt::format("no table has the column '{}' of --leave-out; try 'source' or 'device'", column));
 }
 
-CalibrationOutcome fit_with_progress(const Inputs& inputs, const Calibration& start, const CalibrationOptions& options) {
+CalibrationOutcome fit_with_progress(const Inputs& inputs, const Calibration& start,
+                                     const CalibrationOptions& options) {
   ProgressLine progress;
   return calibrate(inputs.tables, start, options, progress.control());
 }
@@ -123,30 +125,35 @@ void calibrate_to_file(const CalibrateOptions& options) {
   start.add(inputs.own);
   const CalibrationOutcome outcome = fit_with_progress(inputs, start, fitting);
   if (outcome.constants.empty())
-    throw InputError({}, "these rows depend on no constant of a catalog entry, so there is nothing to fit; 'stepsim predict' compares them");
+    throw InputError({},
+                     "these rows depend on no constant of a catalog entry, so there is nothing to fit; 'stepsim "
+                     "predict' compares them");
   inputs.own.add(outcome.fitted);
   write_atomically(options.output, inputs.own.to_text());
   warn_of_loose_constants(outcome, warnings);
   for (const std::string& warning : warnings.messages()) std::cerr << "warning: " << printable(warning) << '\n';
-  std::cout << report_of(outcome, Style()) << labelled("Written", fmt::format("{0}; use it with --calibration {0}", options.output));
+  std::cout << report_of(outcome, Style())
+            << labelled("Written", fmt::format("{0}; use it with --calibration {0}", options.output));
 }
 
 }  // namespace
 
 Command calibrate_command() {
-  return {"calibrate", "Fit the catalog's constants to measurements",
-          "  stepsim calibrate measurements/ -o mine.yaml\n  stepsim calibrate my-job.yaml --step-time 1.25s -o mine.yaml",
-          [](Arguments& arguments) -> std::function<void()> {
-            const auto options = std::make_shared<CalibrateOptions>();
-            arguments.several("FILE", options->files, "Tables of measurements, folders of them, or one scenario");
-            arguments.text("-o,--output", options->output, "The calibration to write");
-            arguments.text("--step-time", options->step_time, "The scenario's measured step, such as 1.25s");
-            arguments.text("--hold-out", options->hold_out, "The fraction of the rows that only tests the fit");
-            arguments.text("--leave-out", options->leave_out, "A column, such as source: also predict each of its values from the others");
-            arguments.flag("--fresh", options->fresh, "Start from the catalog's unfitted values");
-            arguments.overrides(options->overrides);
-            return [options] { calibrate_to_file(*options); };
-          }};
+  return {
+      "calibrate", "Fit the catalog's constants to measurements",
+      "  stepsim calibrate measurements/ -o mine.yaml\n  stepsim calibrate my-job.yaml --step-time 1.25s -o mine.yaml",
+      [](Arguments& arguments) -> std::function<void()> {
+        const auto options = std::make_shared<CalibrateOptions>();
+        arguments.several("FILE", options->files, "Tables of measurements, folders of them, or one scenario");
+        arguments.text("-o,--output", options->output, "The calibration to write");
+        arguments.text("--step-time", options->step_time, "The scenario's measured step, such as 1.25s");
+        arguments.text("--hold-out", options->hold_out, "The fraction of the rows that only tests the fit");
+        arguments.text("--leave-out", options->leave_out,
+                       "A column, such as source: also predict each of its values from the others");
+        arguments.flag("--fresh", options->fresh, "Start from the catalog's unfitted values");
+        arguments.overrides(options->overrides);
+        return [options] { calibrate_to_file(*options); };
+      }};
 }
 
 }  // namespace stepsim

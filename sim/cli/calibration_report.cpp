@@ -14,7 +14,8 @@ namespace {
 std::string constants_of(const CalibrationOutcome& outcome, const Style& style) {
   std::string text = style.faint(fmt::format("{:<40}{:>12}{:>12}", "Constants", "before", "after")) + '\n';
   std::vector<FittedConstant> sorted = outcome.constants;
-  std::ranges::stable_sort(sorted, {}, [](const FittedConstant& fitted) { return std::tie(fitted.constant.kind, fitted.constant.entry); });
+  std::ranges::stable_sort(
+      sorted, {}, [](const FittedConstant& fitted) { return std::tie(fitted.constant.kind, fitted.constant.entry); });
   std::string entry;
   for (const auto& [constant, value, is_pinned, is_at_bound] : sorted) {
     if (std::exchange(entry, constant.entry) != constant.entry) text += style.bold(printable(entry)) + '\n';
@@ -37,9 +38,12 @@ std::string error_line(std::string_view name, const Errors& errors, bool has_lef
 }
 
 std::string errors_of(const CalibrationOutcome& outcome, const Style& style) {
-  const bool has_left_out = std::ranges::any_of(outcome.errors, [](const TableErrors& table) { return table.all.left_out.rows > 0; });
-  std::string text = style.faint(fmt::format("{:<24}{:>7}{:>8}{:>8}{:>8}{:>8}{:>8}{}", "Mean error, on rows", "fitted", "before",
-                                 "after", "held", "before", "after", has_left_out ? " left out" : "")) + '\n';
+  const bool has_left_out =
+      std::ranges::any_of(outcome.errors, [](const TableErrors& table) { return table.all.left_out.rows > 0; });
+  std::string text =
+      style.faint(fmt::format("{:<24}{:>7}{:>8}{:>8}{:>8}{:>8}{:>8}{}", "Mean error, on rows", "fitted", "before",
+                              "after", "held", "before", "after", has_left_out ? " left out" : "")) +
+      '\n';
   for (const TableErrors& table : outcome.errors) {
     text += error_line(table.name, table.all, has_left_out);
     for (const auto& [source, errors] : table.by_source) {
@@ -59,13 +63,16 @@ void warn_of_loose_constants(const CalibrationOutcome& outcome, Warnings& warnin
   std::map<std::string, std::vector<std::string>> loose;
   std::map<std::string, std::vector<std::string>> bounded;
   for (const FittedConstant& fitted : outcome.constants) {
-    if (fitted.is_at_bound || !fitted.is_pinned) (fitted.is_at_bound ? bounded : loose)[fitted.constant.entry].push_back(fitted.constant.key);
+    if (fitted.is_at_bound || !fitted.is_pinned)
+      (fitted.is_at_bound ? bounded : loose)[fitted.constant.entry].push_back(fitted.constant.key);
   }
   for (const auto& [entry, keys] : loose) {
-    warnings.add({}, fmt::format("{}: the rows do not pin down {}; measure more kinds and sizes of work", entry, fmt::join(keys, ", ")));
+    warnings.add({}, fmt::format("{}: the rows do not pin down {}; measure more kinds and sizes of work", entry,
+                                 fmt::join(keys, ", ")));
   }
   for (const auto& [entry, keys] : bounded) {
-    warnings.add({}, fmt::format("{}: the fit stopped at the bounds of {}; check the rows' units and hardware", entry, fmt::join(keys, ", ")));
+    warnings.add({}, fmt::format("{}: the fit stopped at the bounds of {}; check the rows' units and hardware", entry,
+                                 fmt::join(keys, ", ")));
   }
 }
 

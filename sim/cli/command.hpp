@@ -46,5 +46,7 @@ Command show_command();
 Command list_command();
 Command export_command();
 Command collectives_command();
+Command predict_command();
+Command calibrate_command();
 
 }  // namespace stepsim

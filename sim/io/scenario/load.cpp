@@ -155,7 +155,8 @@ Scenario load_scenario(const std::string& name_or_path, const Overrides& overrid
 
 Calibration calibration_of_scenario(const std::string& name_or_path, const Overrides& overrides) {
   const Calibration& base = Calibration::of_catalog();
-  return own_calibration(with_overrides(open_document(name_or_path, "scenarios").tree, overrides, base), overrides, base);
+  return own_calibration(with_overrides(open_document(name_or_path, "scenarios").tree, overrides, base), overrides,
+                         base);
 }
 
 Description load_description(const std::string& name_or_path, const Overrides& overrides) {

@@ -109,7 +109,8 @@ class Calibrator {
   void leave_each_out(const std::vector<Trial>& trials, const Fit& fit) {
     std::map<std::string, std::map<int, std::vector<int>>> rows_of_label;  // By trial.
     for (int trial = 0; trial < count_of(trials); ++trial) {
-      for (int row = 0; row < count_of(trials[trial].weights); ++row) rows_of_label[label_of(trials[trial], row)][trial].push_back(row);
+      for (int row = 0; row < count_of(trials[trial].weights); ++row)
+        rows_of_label[label_of(trials[trial], row)][trial].push_back(row);
     }
     rows_of_label.erase("");
     for (const auto& [label, rows] : rows_of_label) leave_out({rows.begin(), rows.end()}, trials, fit);
@@ -150,7 +151,8 @@ class Calibrator {
       if (!values.contains(constant.key)) continue;
       const double typical = median(values[constant.key]);
       adopt(constant, typical);
-      for (const std::string& lender : lenders) all_typical.set(constant.kind, lender, constant.key, constant.text(typical));
+      for (const std::string& lender : lenders)
+        all_typical.set(constant.kind, lender, constant.key, constant.text(typical));
     }
     const MeanError error = error_of_runs(all_typical);
     outcome_.fitted.add(Evidence{std::string(default_framework), std::string(training_table), "", error.rows,
@@ -196,7 +198,8 @@ class Calibrator {
       const std::string table(sheet.table->kind->name);
       for (const Experiment& experiment : sheet.table->experiments) {
         std::set<std::string> entries = entries_of(experiment, current_);
-        std::erase_if(entries, [&](const std::string& entry) { return find_named(outcome_.fitted.entries(), entry) == nullptr; });
+        std::erase_if(
+            entries, [&](const std::string& entry) { return find_named(outcome_.fitted.entries(), entry) == nullptr; });
         for (const int row : experiment.rows) {
           const Observation& observed = sheet.table->observations[row];
           for (const std::string& entry : observed.is_measured() ? entries : std::set<std::string>()) {

@@ -9,8 +9,8 @@ namespace stepsim {
 
 const std::vector<TableKind>& table_kinds() {
   static const std::vector<TableKind> kinds{
-      training_runs_table(), other_runs_table(), collectives_table(), gemm_table(),      attention_table(),
-      memory_bound_table(),  working_set_table(), launch_table(),     host_copy_table(), storage_table()};
+      training_runs_table(), other_runs_table(),  collectives_table(), gemm_table(),      attention_table(),
+      memory_bound_table(),  working_set_table(), launch_table(),      host_copy_table(), storage_table()};
   return kinds;
 }
 

@@ -13,7 +13,9 @@ Fit::Fit(std::vector<Trial> trials, Calibration calibration, const RunControl& c
     first_row_.push_back(count_of(objective_.weights));
     objective_.weights.insert(objective_.weights.end(), trials_[trial].weights.begin(), trials_[trial].weights.end());
     for (const Constant& constant : trials_[trial].experiment->constants(calibration_)) {
-      const auto same = [&](const Constant& known) { return known.entry == constant.entry && known.key == constant.key; };
+      const auto same = [&](const Constant& known) {
+        return known.entry == constant.entry && known.key == constant.key;
+      };
       const auto index = std::ranges::find_if(constants_, same) - constants_.begin();
       if (index == count_of(constants_)) {
         constants_.push_back(constant);
@@ -43,14 +45,16 @@ void Fit::put_residuals(int trial, const Calibration& calibration, std::vector<d
   const std::vector<Answer> answers = experiment->answer(calibration);
   for (int row = 0; row < count_of(answers); ++row) {
     const bool counts = weights[row] > 0 && answers[row].time > Seconds(0);
-    residuals[first_row_[trial] + row] = counts ? std::log(table->observations[experiment->rows[row]].ratio(answers[row])) : 0;
+    residuals[first_row_[trial] + row] =
+        counts ? std::log(table->observations[experiment->rows[row]].ratio(answers[row])) : 0;
   }
 }
 
 std::vector<double> Fit::residuals_at(std::span<const double> point) const {
   const Calibration calibration = calibration_at(point);
   std::vector<double> residuals(objective_.weights.size());
-  for_each_in_parallel(count_of(trials_), [&](int trial) { put_residuals(trial, calibration, residuals); }, control_, "fitting");
+  for_each_in_parallel(
+      count_of(trials_), [&](int trial) { put_residuals(trial, calibration, residuals); }, control_, "fitting");
   return residuals;
 }
 
@@ -133,7 +137,8 @@ std::vector<FittedConstant> Fit::constants() const {
 Calibration Fit::reweighted(std::span<const std::vector<double>> weights) const {
   if (constants_.empty()) return calibration_;
   Objective objective{objective_.unknowns};
-  for (const std::vector<double>& own : weights) objective.weights.insert(objective.weights.end(), own.begin(), own.end());
+  for (const std::vector<double>& own : weights)
+    objective.weights.insert(objective.weights.end(), own.begin(), own.end());
   return calibration_at(objective.minimum(model_, 0));
 }
 

@@ -37,7 +37,8 @@ std::vector<std::vector<Trial>> independent_groups(std::vector<Trial> trials, co
     Group joined{entries_of(*trial.experiment, calibration)};
     if (joined.entries.empty()) continue;
     const auto is_apart = [&](const Group& group) {
-      return std::ranges::none_of(joined.entries, [&](const std::string& entry) { return group.entries.contains(entry); });
+      return std::ranges::none_of(joined.entries,
+                                  [&](const std::string& entry) { return group.entries.contains(entry); });
     };
     const auto sharing = std::ranges::stable_partition(groups, is_apart);
     for (Group& group : sharing) {

@@ -16,7 +16,8 @@ Tree op_of(const Row& row) {
   const std::string text = lower_case(row.text("kernel"));
   const std::vector<std::string_view> words = split(text, ' ');
   if (words.size() < 3) {
-    throw InputError(row.at("kernel"), "describe a kernel like 'gemm bf16 m=1 n=32 k=32' or 'scale fp32 4096 elements'");
+    throw InputError(row.at("kernel"),
+                     "describe a kernel like 'gemm bf16 m=1 n=32 k=32' or 'scale fp32 4096 elements'");
   }
   Tree op = row.yaml(words.back() == "elements" ? "{rows: 1}" : "{}", "kernel");
   const auto put = [&](std::string_view key, std::string_view value) {
@@ -87,10 +88,10 @@ Experiment copy_experiment(const Row& row) {
   const Bytes bytes = row.get_or("bytes", Bytes(1 << 30), positive());
   const bool inward = row.get<std::string>("direction", one_of({"h2d", "d2h"})) == "h2d";
   const Reference link = link_of(row);
-  Tree scenario = row.yaml(fmt::format(
-      "system: {{hosts: {{cpu: {{}}}}, devices: {{gpu: {{}}}}, links: {{slot: {{between: [cpu, gpu]}}}}}}\n"
-      "workload: {{ops: [{{op: copy, from: {}, to: {}, bytes: {}}}]}}",
-      inward ? "host" : "device", inward ? "device" : "host", bytes.value));
+  Tree scenario = row.yaml(
+      fmt::format("system: {{hosts: {{cpu: {{}}}}, devices: {{gpu: {{}}}}, links: {{slot: {{between: [cpu, gpu]}}}}}}\n"
+                  "workload: {{ops: [{{op: copy, from: {}, to: {}, bytes: {}}}]}}",
+                  inward ? "host" : "device", inward ? "device" : "host", bytes.value));
   scenario.set_path("system.links.slot.use", Tree::scalar(link.name, link.position));
   if (row.has("device")) scenario.set_path("system.devices.gpu", use_of(row.name("device")));
   Experiment experiment = moving(bytes, scenario_experiment(row, scenario));
@@ -102,11 +103,11 @@ Experiment storage_experiment(const Row& row) {
   const auto bytes = row.get<Bytes>("bytes", positive());
   const bool reads = row.get<std::string>("direction", one_of({"read", "write"})) == "read";
   const Reference store = row.name("storage");
-  Tree scenario = row.yaml(fmt::format(
-      "system: {{hosts: {{cpu: {{}}}}, devices: {{gpu: {{}}}},\n"
-      "  links: {{slot: {{between: [cpu, gpu]}}, drive: {{between: [cpu, disk]}}}}}}\n"
-      "workload: {{ops: [{{{}: disk, bytes: {}}}]}}",
-      reads ? "op: load, from" : "op: save, to", bytes.value));
+  Tree scenario =
+      row.yaml(fmt::format("system: {{hosts: {{cpu: {{}}}}, devices: {{gpu: {{}}}},\n"
+                           "  links: {{slot: {{between: [cpu, gpu]}}, drive: {{between: [cpu, disk]}}}}}}\n"
+                           "workload: {{ops: [{{{}: disk, bytes: {}}}]}}",
+                           reads ? "op: load, from" : "op: save, to", bytes.value));
   scenario.set_path("system.storage.disk", use_of(store));
   Experiment experiment = moving(bytes, scenario_experiment(row, scenario));
   experiment.constants = [store](const Calibration& calibration) { return store_constants(store, calibration); };
@@ -116,15 +117,18 @@ Experiment storage_experiment(const Row& row) {
 }  // namespace
 
 TableKind launch_table() {
-  return {"launch_overhead", {"device", "mode", "kernel"}, Measure::time, host_stage, independent_rows, each_row<launch_experiment>};
+  return {"launch_overhead", {"device", "mode", "kernel"}, Measure::time, host_stage,
+          independent_rows,  each_row<launch_experiment>};
 }
 
 TableKind host_copy_table() {
-  return {"host_copy", {"link", "direction"}, Measure::bandwidth, host_stage, independent_rows, each_row<copy_experiment>};
+  return {"host_copy", {"link", "direction"}, Measure::bandwidth,
+          host_stage,  independent_rows,      each_row<copy_experiment>};
 }
 
 TableKind storage_table() {
-  return {"storage", {"storage", "direction", "bytes"}, Measure::time, host_stage, independent_rows, each_row<storage_experiment>};
+  return {"storage",        {"storage", "direction", "bytes"}, Measure::time, host_stage,
+          independent_rows, each_row<storage_experiment>};
 }
 
 }  // namespace stepsim

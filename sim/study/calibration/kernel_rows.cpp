@@ -100,7 +100,8 @@ double weight_of(const Row& row) {
 }
 
 TableKind kernel_table(std::string_view name, std::vector<std::string> columns, Kernel (*kernel)(const Row&)) {
-  return {name, std::move(columns), Measure::time, device_stage, independent_kernels, kernel_experiments, kernel, weight_of};
+  return {name,   std::move(columns), Measure::time, device_stage, independent_kernels, kernel_experiments,
+          kernel, weight_of};
 }
 
 }  // namespace

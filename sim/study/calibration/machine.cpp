@@ -43,8 +43,9 @@ Tree network_link(const Row& row, const SystemSpec& node) {
   const std::vector<std::string_view> parts = split(text, ':');
   const double gigabits = parts.size() == 2 ? parse_number(trimmed(parts[1])).value_or(0) : 0;
   if (gigabits <= 0) {
-    throw InputError(row.at("network"), "write a network as fabric:rate, with the Gb/s of all of a host's NICs, "
-                                        "such as ib:3200");
+    throw InputError(row.at("network"),
+                     "write a network as fabric:rate, with the Gb/s of all of a host's NICs, "
+                     "such as ib:3200");
   }
   const double per_nic = gigabits / nics_of_host(node);
   const std::string link = nearest_link(std::string(trimmed(parts[0])), ByteRate(per_nic * 1e9 / 8));
@@ -60,7 +61,8 @@ Machine machine_of(const Row& row, int ranks, std::optional<int> ranks_per_host)
   if (devices == 0) throw InputError(row.at("node"), "this node has no devices; name another");
   // With no network the ranks share one node, whatever its hosts.
   const bool is_one_node = !row.has("network") && ranks <= devices;
-  machine.devices_per_node = std::min(ranks, is_one_node ? devices : std::min(devices, ranks_per_host.value_or(devices)));
+  machine.devices_per_node =
+      std::min(ranks, is_one_node ? devices : std::min(devices, ranks_per_host.value_or(devices)));
   while (ranks % machine.devices_per_node != 0) --machine.devices_per_node;
   machine.nodes = ranks / machine.devices_per_node;
 

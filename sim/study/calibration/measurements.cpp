@@ -14,7 +14,8 @@ Observation observation_of(const Row& row, const TableKind& kind) {
   } else {
     observation.time = Seconds(1e-6 * row.get_or("time_us", 0.0, positive()));
   }
-  if (kind.measure == Measure::bandwidth) observation.bandwidth = ByteRate(row.get_or("bandwidth_bytes_per_s", 0.0, positive()));
+  if (kind.measure == Measure::bandwidth)
+    observation.bandwidth = ByteRate(row.get_or("bandwidth_bytes_per_s", 0.0, positive()));
   observation.source = row.text("source");
   observation.device = row.word("device");
   if (kind.weight != nullptr) observation.weight = kind.weight(row);
@@ -23,7 +24,8 @@ Observation observation_of(const Row& row, const TableKind& kind) {
 
 }  // namespace
 
-std::vector<std::optional<Answer>> Measurements::answer(const Calibration& calibration, const RunControl& control) const {
+std::vector<std::optional<Answer>> Measurements::answer(const Calibration& calibration,
+                                                        const RunControl& control) const {
   std::vector<std::optional<Answer>> by_row(observations.size());
   const auto run = [&](int index) {
     const Experiment& experiment = experiments[index];

@@ -35,7 +35,8 @@ struct Measurements {
   std::vector<Experiment> experiments;
 
   /// By row. Empty for a row that the simulator cannot express.
-  [[nodiscard]] std::vector<std::optional<Answer>> answer(const Calibration& calibration, const RunControl& control) const;
+  [[nodiscard]] std::vector<std::optional<Answer>> answer(const Calibration& calibration,
+                                                          const RunControl& control) const;
 };
 
 /// Knows the kind of table by its columns.

@@ -33,8 +33,8 @@ void introduce(const Reference& name, std::string_view kind, const std::string& 
                Warnings& warnings) {
   const std::string advice = suggest(name.name, catalog_names(kind));
   added.set(kind, name.name, "use", relative);
-  warnings.add(name.position, fmt::format("the catalog has no '{}', so it starts as a copy of {}{}", name.name, relative,
-                                          advice.ends_with('?') ? "; " + advice : ""));
+  warnings.add(name.position, fmt::format("the catalog has no '{}', so it starts as a copy of {}{}", name.name,
+                                          relative, advice.ends_with('?') ? "; " + advice : ""));
 }
 
 /// The best that a device's rows show.
@@ -87,7 +87,8 @@ double arithmetic_gap(const Reached& reached, const DeviceSpec& known) {
 ByteRate bandwidth_of(const Reached& reached, const DeviceSpec& relative) {
   const ByteRate shown = reached.bandwidth / usual_share_of_bandwidth;
   // Products alone show only a lower bound, unless they are thin.
-  const ByteRate scaled = relative.memory[main_memory(relative)].bandwidth * std::exp(arithmetic_gap(reached, relative));
+  const ByteRate scaled =
+      relative.memory[main_memory(relative)].bandwidth * std::exp(arithmetic_gap(reached, relative));
   return reached.has_streamed || shown > scaled / 2 ? shown : scaled;
 }
 
@@ -110,7 +111,8 @@ void scale_device(const std::string& name, const Reached& reached, const DeviceS
     const auto measured = reached.arithmetic.find(dtype);
     const bool is_measured = measured != reached.arithmetic.end();
     if (!is_measured && !relative.peak.by_type[dtype]) continue;
-    const FlopRate peak = is_measured ? measured->second / usual_share_of_peak : peak_rate(relative.peak, dtype) * factor;
+    const FlopRate peak =
+        is_measured ? measured->second / usual_share_of_peak : peak_rate(relative.peak, dtype) * factor;
     added.set("devices", name, fmt::format("peak.{}", name_of(dtype)), pretty(peak));
   }
   // A cache keeps pace with the units that it feeds.
@@ -142,7 +144,8 @@ void state_sizes(const std::string& name, const std::filesystem::path& path, con
 
 Calibration new_frameworks(const Measurements& table, const Calibration& known, Warnings& warnings) {
   Calibration added;
-  for (const Reference& name : unknown_names(table, "framework", known)) introduce(name, "frameworks", "pytorch", added, warnings);
+  for (const Reference& name : unknown_names(table, "framework", known))
+    introduce(name, "frameworks", "pytorch", added, warnings);
   return added;
 }
 
@@ -151,7 +154,8 @@ Calibration new_entries(std::span<const Measurements> tables, std::span<const st
   Calibration added;
   for (const Measurements& table : tables) {
     added.add(new_frameworks(table, known, warnings));
-    for (const Reference& name : unknown_names(table, "storage", known)) introduce(name, "storage", "nvme-gen4", added, warnings);
+    for (const Reference& name : unknown_names(table, "storage", known))
+      introduce(name, "storage", "nvme-gen4", added, warnings);
     if (table.kind->kernel == nullptr) continue;
     for (const Reference& name : unknown_names(table, "device", known)) {
       const Reached reached = reached_by(name.name, tables);

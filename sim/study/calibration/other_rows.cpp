@@ -49,11 +49,11 @@ std::optional<Tree> scenario_of(const Row& row) {
     return std::nullopt;
   const int ranks = row.get<int>("gpus", between(1, limits::devices));
   const int per_node = std::min(ranks, row.get_or("gpus_per_node", 8));
-  Tree scenario = row.yaml(fmt::format(
-      "system: {{use: {}, devices: {{gpu: {}}}, nodes: {}}}\n"
-      "workload: {{placement: {{devices_per_node: {}}}, training: {{{}}}}}\n"
-      "run: {{out_of_memory: warn}}",
-      gpu->node, gpu->device, (ranks + per_node - 1) / per_node, per_node, *workload));
+  Tree scenario =
+      row.yaml(fmt::format("system: {{use: {}, devices: {{gpu: {}}}, nodes: {}}}\n"
+                           "workload: {{placement: {{devices_per_node: {}}}, training: {{{}}}}}\n"
+                           "run: {{out_of_memory: warn}}",
+                           gpu->node, gpu->device, (ranks + per_node - 1) / per_node, per_node, *workload));
   scenario.set_path("workload.training.batch.global", row.cell("global_batch"));
   scenario.set_path("workload.training.batch.micro", row.cell("micro_batch"));
   scenario.set_path("workload.training.parallel.data", row.cell("gpus"));
@@ -65,7 +65,8 @@ std::vector<Experiment> other_experiments(const CsvFile& file, const TableKind& 
   std::vector<Experiment> experiments;
   for (int index = 0; index < file.rows(); ++index) {
     const Row row(file, index);
-    if (const std::optional<Tree> scenario = scenario_of(row)) experiments.push_back(scenario_experiment(row, *scenario));
+    if (const std::optional<Tree> scenario = scenario_of(row))
+      experiments.push_back(scenario_experiment(row, *scenario));
   }
   return experiments;
 }

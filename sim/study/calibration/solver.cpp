@@ -73,7 +73,8 @@ class InAngles : public Eigen::DenseFunctor<double> {
   int df(const VectorXd& angles, MatrixXd& jacobian) const {
     std::vector<double> gains = residuals_at(point_at(angles));
     const int rows = count_of(gains);
-    for (int row = 0; row < rows; ++row) gains[row] = std::sqrt(objective_.weights[row]) * slope_of_softened(gains[row]);
+    for (int row = 0; row < rows; ++row)
+      gains[row] = std::sqrt(objective_.weights[row]) * slope_of_softened(gains[row]);
     jacobian.setZero();
     for (int index = 0; index < inputs(); ++index) {
       const Unknown& unknown = objective_.unknowns[index];

@@ -12,8 +12,9 @@ std::vector<Constant> constants_of(const Scenario& scenario, const Calibration& 
     if (support.part == "device") of_devices = of_devices + device_constants({support.name}, calibration);
   }
   if (of_framework.empty() && of_devices.empty()) {
-    throw InputError(scenario.at(), "a calibration goes by catalog names, and this scenario has no framework or device "
-                                    "from the catalog; name one, and leave its constants to the fit");
+    throw InputError(scenario.at(),
+                     "a calibration goes by catalog names, and this scenario has no framework or device "
+                     "from the catalog; name one, and leave its constants to the fit");
   }
   return of_framework.empty() ? of_devices : of_framework;
 }

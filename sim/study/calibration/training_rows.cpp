@@ -26,8 +26,13 @@ Tree truth(const Row& row, std::string_view column) {
 Tree model_of(const Row& row) {
   Tree model = Tree::mapping(row.at("layers"));
   copy_cells(row,
-             {{"layers", "layers"}, {"hidden", "hidden"}, {"ffn_hidden", "ffn_hidden"}, {"heads", "heads"},
-              {"kv_heads", "kv_heads"}, {"vocab", "vocab"}, {"mlp", "mlp"}},
+             {{"layers", "layers"},
+              {"hidden", "hidden"},
+              {"ffn_hidden", "ffn_hidden"},
+              {"heads", "heads"},
+              {"kv_heads", "kv_heads"},
+              {"vocab", "vocab"},
+              {"mlp", "mlp"}},
              model);
   if (row.is_set("tied_embeddings")) model.set("tied_embeddings", truth(row, "tied_embeddings"));
   if (row.word("mlp") == "swiglu") {
@@ -40,14 +45,16 @@ Tree model_of(const Row& row) {
     model.set("dropout", row.yaml("true"));
     model.set("bias", row.yaml("all"));
   }
-  if (row.get_or("experts", 0, at_least(0)) > 0) copy_cells(row, {{"experts", "experts.count"}, {"top_k", "experts.top_k"}}, model);
+  if (row.get_or("experts", 0, at_least(0)) > 0)
+    copy_cells(row, {{"experts", "experts.count"}, {"top_k", "experts.top_k"}}, model);
   return model;
 }
 
 Tree parallel_of(const Row& row) {
   Tree parallel = Tree::mapping(row.at("dp"));
   copy_cells(row, {{"dp", "data"}, {"sharding", "sharding"}}, parallel);
-  for (const auto& [column, key] : {Renaming{"tp", "tensor"}, {"pp", "pipeline"}, {"cp", "context"}, {"ep", "expert"}}) {
+  for (const auto& [column, key] :
+       {Renaming{"tp", "tensor"}, {"pp", "pipeline"}, {"cp", "context"}, {"ep", "expert"}}) {
     if (row.get_or(column, 1) > 1) parallel.set(key, row.cell(column));
   }
   if (row.get_or("pp", 1) > 1 && row.get_or("virtual_stages", 1) > 1)
@@ -67,7 +74,8 @@ Tree overlap_of(const Row& row) {
       throw InputError(row.at("overlap"), fmt::format("unknown overlap '{}'; {}", axis, suggest(axis, known)));
   }
   const auto lists = [&](std::string_view axis) { return std::ranges::count(axes, axis) > 0; };
-  Tree overlap = row.yaml(fmt::format("{{data: {}, tensor: {}}}", lists("data"), lists("tensor") && row.get_or("tp", 1) > 1), "overlap");
+  Tree overlap = row.yaml(
+      fmt::format("{{data: {}, tensor: {}}}", lists("data"), lists("tensor") && row.get_or("tp", 1) > 1), "overlap");
   for (const auto& [axis, degree] : {Renaming{"pipeline", "pp"}, {"context", "cp"}}) {
     if (lists(axis) && row.get_or(degree, 1) > 1) overlap.set(axis, row.yaml("true", "overlap"));
   }
@@ -78,8 +86,12 @@ Tree training_of(const Row& row) {
   Tree training = Tree::mapping(row.at());
   training.set("model", model_of(row));
   copy_cells(row,
-             {{"framework", "framework"}, {"seq_len", "sequence"}, {"global_batch", "batch.global"},
-              {"micro_batch", "batch.micro"}, {"dtype", "precision"}, {"recompute", "recompute"},
+             {{"framework", "framework"},
+              {"seq_len", "sequence"},
+              {"global_batch", "batch.global"},
+              {"micro_batch", "batch.micro"},
+              {"dtype", "precision"},
+              {"recompute", "recompute"},
               {"attention", "attention"}},
              training);
   if (row.word("attention").starts_with("flash")) training.set("attention", row.yaml("flash", "attention"));
