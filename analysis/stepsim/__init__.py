@@ -1,9 +1,9 @@
 """Runs stepsim, reads its results and draws them. The C++ program does all the simulating.
 
->>> result = stepsim.load("demo.h5")
->>> result.summary["step_time_s"]
->>> result.breakdown.by_rank()
->>> stepsim.plot_breakdown(result, "demo.png")
+>>> result = stepsim.run("demo", {"system.use": "dgx-b200"})
+>>> result.terms
+>>> table = stepsim.sweep("demo", {"system.nodes": [1, 2, 4]})
+>>> stepsim.write_report(table, "nodes.html")
 """
 
 import importlib
@@ -11,22 +11,33 @@ from typing import TYPE_CHECKING
 
 # Each name is imported on first use, so that the probe runs without pandas, and --help does not wait for it.
 _NAMES_BY_MODULE = {
+    "_charts.chart": ("Chart",),
+    "_commands": ("compare", "run", "sweep"),
     "_errors": ("CannotRunError", "InputError", "ResultError", "StepsimError", "StepsimWarning"),
-    "_plot": ("COLOURS", "plot_breakdown"),
+    "_plot": ("plot_breakdown",),
+    "_report": ("plot", "plots", "write_report"),
     "_result": ("Result", "load"),
+    "_terms": ("COLOURS",),
     "_times": ("Times",),
 }
 
 if TYPE_CHECKING:
+    from stepsim._charts.chart import Chart as Chart
+    from stepsim._commands import compare as compare
+    from stepsim._commands import run as run
+    from stepsim._commands import sweep as sweep
     from stepsim._errors import CannotRunError as CannotRunError
     from stepsim._errors import InputError as InputError
     from stepsim._errors import ResultError as ResultError
     from stepsim._errors import StepsimError as StepsimError
     from stepsim._errors import StepsimWarning as StepsimWarning
-    from stepsim._plot import COLOURS as COLOURS
     from stepsim._plot import plot_breakdown as plot_breakdown
+    from stepsim._report import plot as plot
+    from stepsim._report import plots as plots
+    from stepsim._report import write_report as write_report
     from stepsim._result import Result as Result
     from stepsim._result import load as load
+    from stepsim._terms import COLOURS as COLOURS
     from stepsim._times import Times as Times
 else:
     __all__ = [name for names in _NAMES_BY_MODULE.values() for name in names]

@@ -1,32 +1,20 @@
-"""Pictures of the breakdown."""
+"""The breakdown on matplotlib's axes, for figures that users put together themselves."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
 
 from stepsim._result import Result
-from stepsim._times import TERMS
+from stepsim._terms import COLOURS, TERMS
+from stepsim._units import duration, time_unit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-COLOURS: Mapping[str, str] = MappingProxyType(
-    {
-        "load": "#56B4E9",
-        "host": "#E69F00",
-        "transfer": "#CC79A7",
-        "compute": "#009E73",
-        "sync": "#D55E00",
-        "save": "#0072B2",
-    }
-)
-"""Each term's colour, from the palette of Okabe and Ito, which colour-blind readers can tell apart."""
 
 _FIGURE_INCHES = (8, 3.8)
 
@@ -50,7 +38,7 @@ def plot_breakdown(
         _draw_terms(axes, result.summary["breakdown_s"], result.summary["busy_s"])
     else:
         _draw_stack(axes, result.breakdown.by_step() if by == "step" else result.breakdown.by_rank())
-    axes.set_title(f"Where a step of {_duration(result.summary['step_time_s'])} goes", loc="left")
+    axes.set_title(f"Where a step of {duration(result.summary['step_time_s'])} goes", loc="left")
     axes.spines[["top", "right"]].set_visible(False)
     if path is not None:
         axes.figure.figure.savefig(path, dpi=150)
@@ -67,24 +55,14 @@ def _new_axes(for_screen: bool) -> Axes:
     return new_figure(figsize=_FIGURE_INCHES, layout="constrained").add_subplot()
 
 
-def _unit(seconds: float) -> tuple[float, str]:
-    units = ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"))
-    return next((unit for unit in units if seconds >= unit[0] or seconds == 0), (1e-9, "ns"))
-
-
-def _duration(seconds: float) -> str:
-    size, name = _unit(seconds)
-    return f"{float(f'{seconds / size:.3g}'):g} {name}"
-
-
 def _draw_terms(axes: Axes, exposed: Mapping[str, float], busy: Mapping[str, float]) -> None:
-    size, unit = _unit(max(*exposed.values(), *busy.values()))
+    size, unit = time_unit(max(*exposed.values(), *busy.values()))
     step = sum(exposed.values())
     colours = [COLOURS[term] for term in TERMS]
     axes.barh(TERMS, [busy[term] / size for term in TERMS], color=colours, alpha=0.3)
     axes.barh(TERMS, [exposed[term] / size for term in TERMS], color=colours, height=0.5)
     for row, term in enumerate(TERMS):
-        label = f"{_duration(exposed[term])} ({exposed[term] / step if step else 0:.1%})"
+        label = f"{duration(exposed[term])} ({exposed[term] / step if step else 0:.1%})"
         end = max(exposed[term], busy[term]) / size
         axes.annotate(label, (end, row), xytext=(5, 0), textcoords="offset points", va="center")
     axes.invert_yaxis()
@@ -93,7 +71,7 @@ def _draw_terms(axes: Axes, exposed: Mapping[str, float], busy: Mapping[str, flo
 
 
 def _draw_stack(axes: Axes, means: pd.DataFrame) -> None:
-    size, unit = _unit(float(means.sum(axis=1).max()))
+    size, unit = time_unit(float(means.sum(axis=1).max()))
     values = means.to_numpy() / size
     # Equal neighbours are drawn as one, which keeps an SVG of 131,072 ranks small.
     starts = np.flatnonzero(np.r_[True, (values[1:] != values[:-1]).any(axis=1)])

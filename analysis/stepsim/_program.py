@@ -4,11 +4,10 @@ import os
 import shutil
 import subprocess
 import sysconfig
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from stepsim._errors import CannotRunError, InputError, StepsimError, StepsimWarning
+from stepsim._errors import CannotRunError, InputError, StepsimError
 
 _PACKAGE = Path(__file__).resolve().parent
 _ERRORS = {error.exit_code: error for error in (InputError, CannotRunError)}
@@ -32,16 +31,8 @@ def program() -> Path:
     )
 
 
-def call(arguments: Sequence[str], folder: Path | None = None) -> str:
-    """Returns the program's standard output. Its errors become exceptions, and its warnings `StepsimWarning`s."""
-    output, messages = call_quietly(arguments, folder)
-    for message in messages:
-        warnings.warn(message, StepsimWarning, stacklevel=4)
-    return output
-
-
-def call_quietly(arguments: Sequence[str], folder: Path | None = None) -> tuple[str, list[str]]:
-    """Returns the program's standard output and its warnings."""
+def call(arguments: Sequence[str], folder: Path | None = None) -> tuple[str, list[str]]:
+    """Returns the program's standard output and its warnings. Its errors become exceptions."""
     done = subprocess.run(
         [program(), *arguments],
         cwd=folder,

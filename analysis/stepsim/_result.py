@@ -11,14 +11,20 @@ import h5py
 import numpy as np
 import pandas as pd
 
+from stepsim import _facts
 from stepsim._errors import ResultError, reading
-from stepsim._times import TERMS, Times
+from stepsim._files import PathLike, write_atomically
+from stepsim._html import render
+from stepsim._study import as_study
+from stepsim._terms import TERMS
+from stepsim._times import Times
+from stepsim._units import duration
 
 _NEWEST_FORMAT = 1
 
 
 class Result:
-    """One run, or one job of a run. `load` makes it.
+    """One run, or one job of a run. `run` and `load` make it.
 
     It keeps the file open, so it stays valid when a later run replaces that file. With several jobs, the
     attributes describe the same job as the top level of the summary does, and `jobs` has them all.
@@ -50,6 +56,22 @@ class Result:
         }
 
     @property
+    def name(self) -> str:
+        """The scenario's description or name, or the job's name."""
+        return str(self.summary.get("description") or self.summary.get("name") or self._group.name.rpartition("/")[2])
+
+    @property
+    def jobs_in_file(self) -> int:
+        return len(self._group.file.get("jobs", [self]))
+
+    @property
+    def terms(self) -> pd.DataFrame:
+        """A row for each term of a mean step: its exposed time, that time's share of the step, and its busy time."""
+        exposed = pd.Series(self.summary["breakdown_s"], TERMS, float).rename_axis("term")
+        share = exposed / (self.summary["step_time_s"] or 1)
+        return pd.DataFrame({"exposed_s": exposed, "share": share, "busy_s": self.summary["busy_s"]}, exposed.index)
+
+    @property
     def step_times(self) -> pd.Series[float]:
         """The seconds that each measured step took."""
         return self.table("steps")["time"].rename_axis("step")
@@ -67,6 +89,12 @@ class Result:
         with reading(self._path, self._group):
             return _read_table(groups[name])
 
+    def save(self, path: PathLike) -> None:
+        """Writes the whole file, with all of its jobs."""
+        with reading(self._path, self._group):
+            image = self._group.file.id.get_file_image()
+        write_atomically(path, image)
+
     def close(self) -> None:
         """Closes the file, for all of its jobs. Frames that have been read stay valid."""
         if self._group:
@@ -81,6 +109,17 @@ class Result:
     def __repr__(self) -> str:
         return f"<stepsim.Result {self._path}: ranks={self.summary['ranks']}, steps={self.summary['steps']}>"
 
+    def __str__(self) -> str:
+        terms = " + ".join(f"{duration(self.summary['breakdown_s'][term])} {term}" for term in TERMS)
+        return f"{self.name}: {duration(self.summary['step_time_s'])} = {terms}"
+
+    def _repr_html_(self) -> str:
+        jobs = self.jobs.values() or [self]
+        return "".join(
+            render("notebook.html", name=job.name, summary=job.summary, headlines=_facts.headlines(job.summary))
+            for job in jobs
+        )
+
     def _table_groups(self) -> dict[str, h5py.Group]:
         """The job's own tables, and those that all jobs share, such as the links."""
         with reading(self._path, self._group):
@@ -88,14 +127,18 @@ class Result:
             return {name: child for name, child in children.items() if "columns" in child.attrs}
 
 
-def load(path: str | os.PathLike[str]) -> Result:
-    """Opens a file that `stepsim run` wrote, or raises `ResultError` to say why it cannot."""
+def load(path: PathLike) -> Result | pd.DataFrame:
+    """Opens a stored run as a `Result`, and a study as a row for each run. `ResultError` says why it cannot."""
     path = Path(path)
     file = _open(path)
     try:
         with reading(path, file):
             _check_format(path, file)
-            return Result(path, file, json.loads(file["summary"][()]), _text(file["scenario"][()]))
+            summary, scenario = json.loads(file["summary"][()]), _text(file["scenario"][()])
+            if file.attrs.get("kind", "run") == "run":
+                return Result(path, file, summary, scenario)
+            with file:
+                return as_study(_read_table(file["runs"]), summary, scenario)
     except ResultError:
         file.close()
         raise

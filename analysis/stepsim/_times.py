@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from stepsim._errors import reading
 
-TERMS = ("load", "host", "transfer", "compute", "sync", "save")
 _VALUES_IN_BLOCK = 1 << 20
 _ALL = slice(None)
 

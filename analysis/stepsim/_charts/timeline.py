@@ -1,0 +1,182 @@
+"""What ran when, with a lane for each stream or rank. It zooms from a whole step down to single kernels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from stepsim._charts.chart import Chart, Spec, amount, category, colour_by_term, data, tooltip
+from stepsim._result import Result
+from stepsim._terms import PARTS
+from stepsim._units import counted, duration, time_unit
+
+MOST_SPANS = 130_000  # In one result's first timelines together, at about 25 bytes each.
+_MOST_NAMES = 5_000
+_LONGEST_NAME = 100
+_MOST_RANKS = 16
+_MOST_LANES = 24
+_FEW_SPANS = 400
+_TICKS = 100_000_000  # In the whole width. Spans are stored as counts of them.
+_COLUMNS = 1000
+_THREAD = "launching thread"
+_BACKGROUND = r"worker \d+|checkpoint writer"
+_FROM_BOTTOM_TO_TOP = ["waiting", "host", "load", "save", "communication", "transfer", "compute"]
+
+
+@dataclass(frozen=True)
+class _View:
+    spans: pd.DataFrame
+    begin: float
+    end: float
+    notes: list[str]
+
+
+def first_steps(result: Result) -> Chart | None:
+    """As many consecutive steps as can be told apart."""
+    spans = _spans_of(result)
+    if spans.empty:
+        return None
+    counts = spans["step"].value_counts().sort_index()
+    is_shown = (counts.index == counts.index[0] + np.arange(len(counts))) & (counts.cumsum() <= _FEW_SPANS)
+    steps = list(counts.index[: max(1, is_shown.sum())])
+    title = "Timeline of one step" if len(steps) == 1 else f"Timeline of {len(steps)} steps"
+    return _chart(result, title, "zoom", _view_of(result, spans, steps, MOST_SPANS))
+
+
+def checkpoint_step(result: Result) -> Chart | None:
+    """The step that saves, if it comes long after the first ones."""
+    spans = _spans_of(result)
+    steps = np.unique(spans["step"])
+    if len(steps) < 2 or steps[-1] == steps[-2] + 1:
+        return None
+    view = _view_of(result, spans, [steps[-1]], MOST_SPANS // 4)
+    return _chart(result, f"Timeline of step {steps[-1]:,}, with its checkpoint", "checkpoint_zoom", view)
+
+
+def _spans_of(result: Result) -> pd.DataFrame:
+    return result.table("timeline") if "timeline" in result.tables else pd.DataFrame({"step": []})
+
+
+def _view_of(result: Result, spans: pd.DataFrame, steps: list[int], most_spans: int) -> _View:
+    most_spans //= result.jobs_in_file
+    own = spans[spans["step"].isin(steps) & ~spans["stream"].str.fullmatch(_BACKGROUND).astype(bool)]
+    own = spans if own.empty else own
+    end = own["end_s"].max()
+    begin = min(own["start_s"].min(), end - result.step_times.iloc[steps].sum())  # A step may begin with a wait.
+    spans = spans[(spans["end_s"] > begin) & (spans["start_s"] < end)]
+    ranks = _ranks_to_show(spans, most_spans)
+    notes = []
+    if len(ranks) < result.summary["simulated"]["classes"]:
+        notes.append(f"It shows {len(ranks)} of {result.summary['ranks']:,} ranks, with the one that computes longest.")
+    elif len(ranks) < result.summary["ranks"]:
+        notes.append(f"Ranks that behave alike are shown once: {len(ranks)} for all {result.summary['ranks']:,}.")
+    spans = spans[spans["rank"].isin(ranks)]
+    if len(spans) > most_spans:
+        spans = spans.nsmallest(most_spans, "start_s")
+        end = spans["end_s"].max() if spans["start_s"].max() == begin else spans["start_s"].max()
+        notes.append(f"It ends after {counted(most_spans, 'span')}; 'stepsim export --perfetto' has them all.")
+    return _View(spans, begin, end, notes)
+
+
+def _ranks_to_show(spans: pd.DataFrame, most_spans: int) -> list[int]:
+    counts = spans["rank"].value_counts().sort_index()
+    wanted = int(np.clip(most_spans // counts.max(), 1, min(_MOST_RANKS, len(counts))))
+    ranks = counts.index[np.linspace(0, len(counts) - 1, wanted).round().astype(int)].to_list()
+    computing = (spans["end_s"] - spans["start_s"]).where(spans["term"] == "compute", 0)
+    slowest = computing.groupby(spans["rank"]).sum().idxmax()
+    ranks[int(np.abs(np.array(ranks) - slowest).argmin())] = slowest
+    return ranks
+
+
+def _lanes_of(result: Result, spans: pd.DataFrame) -> tuple["pd.Series[str]", bool]:
+    """Each span's lane, in the order of the lanes, and whether streams share them. Spans without one are left out."""
+    streams = spans["stream"].astype(str)
+    place = np.select([streams.str.fullmatch(_BACKGROUND), streams == _THREAD, streams == "main"], [0, 1, 2], 3)
+    keys = pd.DataFrame({"rank": spans["rank"], "place": place, "stream": streams})
+    ranks = keys["rank"].nunique()
+    merged = ranks > 3 or len(keys.drop_duplicates()) > _MOST_LANES
+    if merged:
+        keys["stream"] = np.where(place < 2, "host", "device")
+        keys["place"] = place >= 2
+        if result.terms.loc[["load", "host", "save"], "share"].sum() < 0.05 and keys["place"].any():
+            keys = keys[keys["place"]]
+    keys = keys.sort_values(["rank", "place", "stream"])
+    if ranks == 1:
+        return keys["stream"], merged
+    names = "rank " + keys["rank"].astype(str)
+    return (names if keys["stream"].nunique() == 1 else names + " · " + keys["stream"]), merged
+
+
+def _chart(result: Result, title: str, zoom: str, view: _View) -> Chart:
+    lane_of_span, merged = _lanes_of(result, view.spans)
+    spans = view.spans.loc[lane_of_span.index]
+    lane_numbers, lanes = pd.factorize(lane_of_span)
+    name_numbers, names = pd.factorize(spans["name"].astype(str).str.slice(0, _LONGEST_NAME))
+    tick = (view.end - view.begin) / _TICKS
+    start, end = (((spans[edge] - view.begin) / tick).clip(0, _TICKS).round() for edge in ("start_s", "end_s"))
+    part = pd.Categorical(spans["term"].astype(str), _FROM_BOTTOM_TO_TOP).codes
+    numbers = {"l": lane_numbers, "n": np.minimum(name_numbers, _MOST_NAMES), "p": part, "s": start, "d": end - start}
+    rows = pd.DataFrame(numbers).astype(int).sort_values("p", kind="stable")
+    texts = {
+        "l": ("lane", list(lanes)),
+        "n": ("name", [*names[:_MOST_NAMES], "(one of many)"]),
+        "p": ("term", [PARTS[part][0] for part in _FROM_BOTTOM_TO_TOP]),
+    }
+    size, unit = time_unit(view.end - view.begin)
+    length = (view.end - view.begin) / size
+    spec = {
+        "data": {"values": rows.to_csv(index=False), "format": {"type": "csv", "parse": dict.fromkeys(rows, "number")}},
+        "transform": [
+            *_onto_columns(zoom, length, keep_all=len(rows) <= _FEW_SPANS),
+            *(_look_up(key, *named) for key, named in texts.items()),
+            {"calculate": f"format(datum.d * {tick}, '.3~s') + 's'", "as": "time"},
+        ],
+        "height": len(lanes) * (30 if len(lanes) <= 10 else 21),
+        "encoding": {
+            "x": amount("left", f"Time ({unit})", scale={"domain": [0, length], "nice": False}, axis={"tickCount": 10}),
+            "y": category("lane", scale={"domain": list(lanes), "paddingInner": 0.15}),
+        },
+        "layer": _bars_and_names(zoom, colour_by_term(spans["term"]), named=not merged),
+    }
+    shared = ["A device's streams share its lane, with kernels on top."] if merged else []
+    return Chart(title, " ".join([f"{duration(view.end - view.begin)} in all.", *view.notes, *shared]), spec, wide=True)
+
+
+def _onto_columns(zoom: str, length: float, keep_all: bool) -> list[Spec]:
+    """Draws a span over the columns whose edges it covers.
+
+    So the marks are few at any zoom, and each term gets its true share of the ink, however short its spans are.
+    """
+    low, high = (f"({zoom}.left ? {zoom}.left[{edge}] : {edge * length})" for edge in (0, 1))
+    column = f"(({high} - {low}) / {_COLUMNS})"
+    start, end = (f"({ticks} * {length / _TICKS})" for ticks in ("datum.s", "(datum.s + datum.d)"))
+    left, right = (f"round({time} / {column}) * {column}" for time in (start, end))
+    return [
+        {"filter": f"{end} >= {low} && {start} <= {high}" + ("" if keep_all else f" && {right} > {left}")},
+        {"calculate": f"max({left}, {low})", "as": "left"},
+        {"calculate": f"min(max({right}, datum.left + {column}), {high})", "as": "right"},
+        {"calculate": f"(datum.right - datum.left) / {column}", "as": "columns"},
+    ]
+
+
+def _look_up(key: str, field: str, texts: list[str]) -> Spec:
+    table = data(pd.DataFrame({field: texts}).reset_index())
+    return {"lookup": key, "from": {"data": table, "key": "index", "fields": [field]}}
+
+
+def _bars_and_names(zoom: str, colour: Spec, named: bool) -> list[Spec]:
+    bars = {
+        "params": [{"name": zoom, "select": {"type": "interval", "encodings": ["x"]}, "bind": "scales"}],
+        "mark": {"type": "rect", "clip": True, "stroke": "white", "strokeWidth": {"expr": "datum.columns > 6 ? 1 : 0"}},
+        "encoding": {"x2": {"field": "right"}, "color": colour, "tooltip": tooltip("name", "term", "time", "lane")},
+    }
+    # In a shared lane a kernel may cover another span, whose name must not show through.
+    visible = "" if named else " && datum.term == 'compute'"
+    is_pale = f"datum.term == '{PARTS['waiting'][0]}'"
+    ink = {"expr": f"{is_pale} ? '#7a3b06' : 'white'"}
+    names = {
+        "transform": [{"filter": f"datum.columns > 40{visible}"}],
+        "mark": {"type": "text", "align": "left", "dx": 4, "color": ink, "limit": {"expr": "0.85 * datum.columns - 4"}},
+        "encoding": {"text": {"field": "name"}, "tooltip": tooltip("name", "term", "time", "lane")},
+    }
+    return [bars, names]

@@ -1,0 +1,134 @@
+"""The program's commands as functions."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from stepsim._errors import InputError, StepsimError, StepsimWarning
+from stepsim._files import PathLike
+from stepsim._program import call
+from stepsim._result import Result, load
+from stepsim._scenario import Scenario, Settings, Workspace, as_yaml, overrides
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def run(
+    scenario: Scenario,
+    set: Settings | None = None,
+    *,
+    variant: str | None = None,
+    calibration: PathLike | None = None,
+    output: PathLike | None = None,
+) -> Result:
+    """Simulates a YAML file, a bundled name or a dict. No file is left, unless `output` names one.
+
+    `set` is the command line's `--set`, as in `{"system.nodes": 8}`.
+    """
+    with _workspace() as workspace:
+        arguments = ["run", workspace.argument_for(scenario), *overrides(set, variant, calibration)]
+        result = _outcome(workspace, arguments, output)
+    assert isinstance(result, Result)
+    return result
+
+
+def compare(
+    *scenarios: Scenario | Result,
+    variants: Mapping[str, Settings] | None = None,
+    set: Settings | None = None,
+    calibration: PathLike | None = None,
+    plan: bool = False,
+    output: PathLike | None = None,
+) -> pd.DataFrame:
+    """A row for each scenario or result. One scenario alone is compared with its variants.
+
+    `variants` takes the place of its own, as in `{"b200": {"system.use": "dgx-b200"}}`. With `plan`, each runs in its
+    own best layout.
+    """
+    if variants is not None and len(scenarios) != 1:
+        raise InputError("variants are those of one scenario; give just one")
+    settings = {**(set or {}), **({} if variants is None else {"variants": variants})}
+    with _workspace() as workspace:
+        inputs = [_entrant(workspace, scenario, place, len(scenarios)) for place, scenario in enumerate(scenarios, 1)]
+        arguments = ["compare", *inputs, *overrides(settings, None, calibration), *(["--plan"] if plan else [])]
+        return _table(workspace, _outcome(workspace, arguments, output))
+
+
+def sweep(
+    scenario: Scenario,
+    vary: Mapping[str, Iterable[Any]],
+    set: Settings | None = None,
+    *,
+    variant: str | None = None,
+    calibration: PathLike | None = None,
+    output: PathLike | None = None,
+    client: Client | None = None,
+) -> pd.DataFrame:
+    """A row for each combination of the values in `vary`. One that cannot run has its `status` and `reason`.
+
+    It runs on all cores, or on the Dask cluster of `client`. With an `output`, an interrupted sweep resumes.
+    """
+    grid = {key: _values_of(key, values) for key, values in vary.items()}
+    varied = [word for key, values in grid.items() for word in ("--vary", f"{key}={','.join(values)}")]
+    with _workspace() as workspace:
+        subject = [workspace.argument_for(scenario), *overrides(set, variant, calibration)]
+        arguments = ["sweep", *subject, *varied]
+        if client is None:
+            return _table(workspace, _outcome(workspace, arguments, output))
+        from stepsim._cluster import summaries_from  # Dask is optional.
+
+        with summaries_from(client, subject, grid, output, workspace.folder) as summaries:
+            return _table(workspace, _outcome(workspace, [*arguments, "--summaries", str(summaries)], output))
+
+
+@contextmanager
+def _workspace() -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory(prefix="stepsim-") as folder:
+        workspace = Workspace(Path(folder))
+        try:
+            yield workspace
+        except StepsimError as error:
+            raise type(error)(workspace.reworded(str(error))) from None
+
+
+def _outcome(workspace: Workspace, arguments: list[str], output: PathLike | None) -> Result | pd.DataFrame:
+    """An open file stays readable after its folder is removed."""
+    path = workspace.folder / "result.h5" if output is None else output
+    for message in call([*arguments, "--json", "--output", os.fspath(path)])[1]:
+        warnings.warn(workspace.reworded(message), StepsimWarning, stacklevel=3)
+    return load(path)
+
+
+def _table(workspace: Workspace, runs: Result | pd.DataFrame) -> pd.DataFrame:
+    assert isinstance(runs, pd.DataFrame)
+    for column in ("reason", "warnings"):
+        runs[column] = runs[column].map(workspace.reworded)
+    return runs
+
+
+def _entrant(workspace: Workspace, scenario: Scenario | Result, place: int, count: int) -> str:
+    if not isinstance(scenario, Result):
+        return workspace.argument_for(scenario, "scenario" if count == 1 else f"scenario-{place}")
+    # Its own path may be gone, or hold a later run by now.
+    name = scenario.summary.get("name", "job").replace(os.sep, "-")
+    path = workspace.folder / (f"{name}-{place}" if (workspace.folder / name).exists() else name)
+    scenario.save(path)
+    return str(path)
+
+
+def _values_of(key: str, values: Iterable[Any]) -> list[str]:
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"the values of '{key}' must be a list, such as [{values!r}]")
+    texts = [as_yaml(value) for value in values]
+    if not texts:
+        raise InputError(f"'{key}' has no values; give it some, or leave it out")
+    return texts

@@ -1,0 +1,119 @@
+"""The figures and tables that stand beside the plots, as text."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from stepsim._study import labels_of
+from stepsim._units import duration, energy, percent, size, three_digits
+
+_MOST_LISTED = 12
+_MOST_RUNS = 500
+
+_Formats = Mapping[str, tuple[str, Callable[[Any], str]]]
+
+
+@dataclass(frozen=True)
+class TextTable:
+    title: str
+    cells: pd.DataFrame
+    words: set[str]
+    """The columns that hold no numbers."""
+
+
+def _factor(value: float) -> str:
+    return f"{three_digits(value)}x"
+
+
+_HEADLINES: _Formats = {
+    "tokens_per_s": ("tokens a second", three_digits),
+    "samples_per_s": ("samples a second", three_digits),
+    "mfu": ("MFU", percent),
+    "first_token_s": ("first token", duration),
+    "token_time_s": ("each further token", duration),
+    "peak_memory_bytes": ("peak memory", size),
+    "energy_per_step_j": ("energy a step", energy),
+    "cost_per_step": ("cost a step", three_digits),
+    "whole_run_s": ("whole run", duration),
+    "goodput": ("goodput", percent),
+    "best_checkpoint_every": ("best checkpoint interval", "{:,.0f} steps".format),
+}
+_RUNS: _Formats = {"run": ("run", str), "step_time_s": ("step", duration), "speedup": ("speed", _factor), **_HEADLINES}
+_LISTS: dict[str, tuple[str, _Formats]] = {
+    "kernels": (
+        "The longest kernels",
+        {
+            "name": ("kernel", str),
+            "bound": ("bound by", str),
+            "served_by": ("served by", str),
+            "calls": ("calls", "{:,}".format),
+            "flops_per_byte": ("FLOPs a byte", three_digits),
+            "time_s": ("time", duration),
+        },
+    ),
+    "collectives": (
+        "The longest collectives",
+        {
+            "name": ("exchange", str),
+            "axis": ("axis", str),
+            "algorithm": ("algorithm", str),
+            "ranks": ("ranks", "{:,}".format),
+            "bytes": ("size", size),
+            "calls": ("calls", "{:,}".format),
+            "idle_time_s": ("one call, alone", duration),
+        },
+    ),
+    "levels": (
+        "Links",
+        {
+            "name": ("links", str),
+            "where": ("in the", str),
+            "bytes": ("carried", size),
+            "mean_utilisation": ("mean load", percent),
+            "peak_utilisation": ("highest load", percent),
+        },
+    ),
+}
+
+
+def headlines(summary: Mapping[str, Any]) -> dict[str, str]:
+    """A run's figures by their labels."""
+    whole_run = summary.get("whole_run", {})
+    figures = {**whole_run, **summary, "peak_memory_bytes": summary["memory_bytes"]["peak"]}
+    figures["whole_run_s"] = whole_run.get("time_s")
+    return {label: write(figures[key]) for key, (label, write) in _HEADLINES.items() if figures.get(key)}
+
+
+def lists(summary: Mapping[str, Any]) -> list[TextTable]:
+    rows = {key: pd.DataFrame(summary.get(key, [])) for key in _LISTS}
+    if not (collectives := rows["collectives"]).empty:
+        rows["collectives"] = collectives.loc[(-collectives["calls"] * collectives["idle_time_s"]).sort_values().index]
+    return [_table(title, rows[key].head(_MOST_LISTED), how) for key, (title, how) in _LISTS.items() if len(rows[key])]
+
+
+def table_of_runs(runs: pd.DataFrame) -> TextTable:
+    rows = runs.assign(run=labels_of(runs))
+    formats = {key: how for key, how in _RUNS.items() if key in rows and rows[key].fillna(0).astype(bool).any()}
+    if "tokens_per_s" in formats:
+        formats.pop("samples_per_s", None)
+    if len(rows) > _MOST_RUNS:
+        return _table(f"The fastest {_MOST_RUNS} of {len(rows):,} runs", rows.nlargest(_MOST_RUNS, "speedup"), formats)
+    return _table("The runs", rows, formats)
+
+
+def table_of_failures(runs: pd.DataFrame) -> list[TextTable]:
+    """Empty if all ran."""
+    failed = runs.assign(run=labels_of(runs))[runs["status"] != "ok"]
+    title = "What cannot run" + (f": the first {_MOST_RUNS} of {len(failed):,}" if len(failed) > _MOST_RUNS else "")
+    formats: _Formats = {"run": ("run", str), "reason": ("why", str)}
+    return [] if failed.empty else [_table(title, failed.head(_MOST_RUNS), formats)]
+
+
+def _table(title: str, rows: pd.DataFrame, formats: _Formats) -> TextTable:
+    cells = {
+        label: ["-" if pd.isna(value) else write(value) for value in rows[key]]
+        for key, (label, write) in formats.items()
+    }
+    return TextTable(title, pd.DataFrame(cells), {label for label, write in formats.values() if write is str})

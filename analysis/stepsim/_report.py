@@ -1,0 +1,136 @@
+"""A run or a study as one HTML file that needs nothing else, or as one picture."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import vl_convert
+
+from stepsim import _charts, _facts
+from stepsim._charts.chart import PICTURE_ENDINGS, VEGA_LITE, Chart, save_sheet, themed
+from stepsim._errors import InputError
+from stepsim._files import PathLike, write_atomically
+from stepsim._html import render
+from stepsim._result import Result, load
+from stepsim._study import check_study, labels_of
+from stepsim._units import counted, three_digits
+
+Subject = Result | pd.DataFrame | PathLike
+
+_MOST_JOBS = 12
+_MOST_WARNINGS = 20
+_MOST_SCENARIO_LETTERS = 200_000
+
+
+def plots(subject: Subject, names: Iterable[str] | None = None) -> dict[str, Chart]:
+    """The plots of a result, a table from `compare` or `sweep`, or a stored one of these, by name."""
+    return _charts.charts(_opened(subject), names)
+
+
+def plot(subject: Subject, name: str = "terms") -> Chart:
+    """One of `plots`. It displays in Jupyter, and its `save` writes a PNG, an SVG or a PDF."""
+    return plots(subject, [name])[name]
+
+
+def write_report(subject: Subject, path: PathLike, plots: Sequence[str] | None = None) -> None:
+    """Does what `stepsim report` does: a page if the path ends in .html, or else the plots as one picture."""
+    ending = Path(path).suffix.lower()
+    if ending not in (".html", ".htm", *PICTURE_ENDINGS):
+        raise InputError(f"cannot tell the format of '{path}'; end its name with .html, {', '.join(PICTURE_ENDINGS)}")
+    opened = _opened(subject)
+    if ending in PICTURE_ENDINGS:
+        charts = _charts.charts(opened, plots)
+        if not charts:
+            raise InputError("none of these runs ran, so there is nothing to draw; a page gives their reasons")
+        save_sheet(charts.values(), path)
+        return
+    page = _page_of_run(opened, plots) if isinstance(opened, Result) else _page_of_study(opened, plots)
+    page["warnings"] = _first_of(page["warnings"], _MOST_WARNINGS)
+    if len(page["scenario"]) > _MOST_SCENARIO_LETTERS:
+        page["scenario"] = page["scenario"][:_MOST_SCENARIO_LETTERS] + "\n# The result file has the rest."
+    text = render("report.html", **page, live_spec=_live_spec, library=_library())
+    write_atomically(path, text.encode(errors="replace"))
+
+
+def _opened(subject: Subject) -> Result | pd.DataFrame:
+    opened = subject if isinstance(subject, Result | pd.DataFrame) else load(subject)
+    if isinstance(opened, pd.DataFrame):
+        check_study(opened)
+    return opened
+
+
+def _page_of_run(result: Result, names: Sequence[str] | None) -> dict[str, Any]:
+    def section(title: str, job: Result, charts: dict[str, Chart]) -> dict[str, Any]:
+        facts = {
+            "summary": job.summary,
+            "headlines": _facts.headlines(job.summary),
+            "tables": _facts.lists(job.summary),
+        }
+        return {"title": title, "charts": charts} | facts
+
+    def drawn(job: Result, makers: dict[str, Any]) -> dict[str, Chart]:
+        return {name: chart for name, make in makers.items() if (chart := make(job)) is not None}
+
+    warnings = list(result.summary["warnings"])
+    if result.jobs and names is None:
+        jobs = list(result.jobs.items())[:_MOST_JOBS]
+        sections = [section(f"Job {name}", job, drawn(job, _charts.OF_JOB)) for name, job in jobs]
+        links = _facts.lists({"levels": result.summary["levels"]})
+        sections.append({"title": "What the jobs share", "charts": drawn(result, _charts.OF_SYSTEM), "tables": links})
+        if len(jobs) < len(result.jobs):
+            warnings.insert(0, f"this page has the first {len(jobs)} of {len(result.jobs)} jobs; --job gives any other")
+    else:
+        sections = [section("", result, _charts.charts(result, names))]
+    return {"title": result.name, "sections": sections, "warnings": warnings, "scenario": result.scenario}
+
+
+def _page_of_study(runs: pd.DataFrame, names: Sequence[str] | None) -> dict[str, Any]:
+    section = {
+        "title": "",
+        "verdict": _verdict(runs),
+        "charts": _charts.charts(runs, names),
+        "tables": [_facts.table_of_runs(runs), *_facts.table_of_failures(runs)],
+    }
+    warnings = [line for text in runs.get("warnings", pd.Series([""])).dropna().unique() for line in text.splitlines()]
+    noun = "point" if runs.attrs.get("varied") else "run"
+    return {
+        "title": f"{runs.attrs.get('name', 'A study')}: {counted(len(runs), noun)}",
+        "sections": [section],
+        "warnings": list(dict.fromkeys(warnings)),
+        "scenario": runs.attrs.get("scenario", ""),
+    }
+
+
+def _verdict(runs: pd.DataFrame) -> str:
+    table = runs.assign(run=labels_of(runs)).reset_index(drop=True)
+    if not table["fits"].any():
+        return "None of them both runs and fits in memory."
+    first, best = table[table["status"] == "ok"].iloc[0], table[table["fits"]].nlargest(1, "speedup").iloc[0]
+    against = f", at {three_digits(best['speedup'] / first['speedup'])}x the speed of {first['run']}"
+    return f"The fastest is {best['run']}{'' if best.name == first.name else against}. {best.get('bottleneck', '')}"
+
+
+def _first_of(messages: list[str], most: int) -> list[str]:
+    return messages[:most] + ([f"and {len(messages) - most:,} more"] if len(messages) > most else [])
+
+
+def _live_spec(chart: Chart) -> dict[str, Any]:
+    return themed(chart.spec | {"width": "container", "autosize": {"type": "fit-x", "contains": "padding"}})
+
+
+@functools.cache
+def _library() -> str:
+    """Vega, Vega-Lite and Vega-Embed as one script. Bundling them takes seconds, so the user's cache keeps it."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    kept = cache / "stepsim" / f"vega-lite-{VEGA_LITE}-{vl_convert.__version__}.js"
+    with contextlib.suppress(OSError):
+        return kept.read_text(encoding="utf-8")
+    script = vl_convert.javascript_bundle(vl_version=VEGA_LITE).replace("</script", r"<\/script")
+    with contextlib.suppress(OSError, InputError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(kept, script.encode())
+    return script

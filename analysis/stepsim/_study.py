@@ -1,0 +1,48 @@
+"""A comparison, a sweep or another study, as a DataFrame with a row for each run."""
+
+from typing import Any
+
+import pandas as pd
+
+from stepsim._errors import InputError
+from stepsim._terms import PARTS, TERMS
+
+_ALWAYS_THERE = {"speedup", "step_time_s", *(f"{part}_s" for part in (*TERMS, *PARTS))}
+
+
+def as_study(runs: pd.DataFrame, summary: dict[str, Any], scenario: str) -> pd.DataFrame:
+    """From the stored table. A sweep's varied keys become its first columns, and other studies' names their index."""
+    varied = summary["varied"]
+    texts = runs.select_dtypes("category").columns
+    runs = runs.astype(dict.fromkeys(texts, str) | {"fits": bool})
+    runs = runs.drop(columns=[name for name in runs if name not in _ALWAYS_THERE and runs[name].isna().all()])
+    for key in varied:
+        numbers = pd.to_numeric(runs[key], errors="coerce")
+        runs[key] = numbers if numbers.notna().all() else runs[key]
+    runs = runs.drop(columns="name") if varied else runs.set_index("name")
+    runs.attrs = {name: value for name, value in summary.items() if name != "runs"} | {"scenario": scenario}
+    return runs
+
+
+def check_study(runs: pd.DataFrame) -> None:
+    if missing := sorted((_ALWAYS_THERE | {"status", "reason", "fits"}) - set(runs.columns)):
+        raise InputError(f"this table lacks {', '.join(missing)}; give one from compare or sweep, with all its columns")
+    if runs.empty:
+        raise InputError("this table has no rows, so there is nothing to show")
+
+
+def varied_keys(runs: pd.DataFrame) -> list[str]:
+    return [key for key in runs.attrs.get("varied", []) if key in runs]
+
+
+def labels_of(runs: pd.DataFrame, keys: list[str] | None = None) -> list[str]:
+    """The values of `keys` in each run. By default, a name for each run that no other has."""
+    if keys is not None:
+        return [", ".join(values) for values in runs[keys].astype(str).values]
+    keys = varied_keys(runs)
+    # A bare number says nothing, so it goes with the last word of its key.
+    words = [f"{key.rpartition('.')[2]} " if pd.api.types.is_numeric_dtype(runs[key]) else "" for key in keys]
+    points = [", ".join(map(str.__add__, words, values)) for values in runs[keys].astype(str).values]
+    names = pd.Series(points if keys else runs.index.astype(str))
+    repeat = names.groupby(names).cumcount()
+    return list(names.where(repeat == 0, names + " (" + (repeat + 1).astype(str) + ")"))
