@@ -23,7 +23,7 @@ _LONG_LISTS = ("kernels", "collectives", "stages", "levels")
 def summaries_from(
     client: Client, subject: list[str], grid: dict[str, list[str]], output: PathLike | None, folder: Path
 ) -> Iterator[Path]:
-    """Gives the file that `stepsim sweep --summaries` takes. Finished points are kept on disk until it has been used."""
+    """Gives the file that `stepsim sweep --summaries` takes. Finished points stay on disk until it has been used."""
     points = [
         [f"{key}={value}" for key, value in zip(grid, values, strict=True)]
         for values in itertools.product(*grid.values())

@@ -119,7 +119,7 @@ def _entrant(workspace: Workspace, scenario: Scenario | Result, place: int, coun
     if not isinstance(scenario, Result):
         return workspace.argument_for(scenario, "scenario" if count == 1 else f"scenario-{place}")
     # Its own path may be gone, or hold a later run by now.
-    name = scenario.summary.get("name", "job").replace(os.sep, "-")
+    name = scenario.name.replace(os.sep, "-")
     path = workspace.folder / (f"{name}-{place}" if (workspace.folder / name).exists() else name)
     scenario.save(path)
     return str(path)

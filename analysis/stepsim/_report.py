@@ -11,7 +11,7 @@ import pandas as pd
 import vl_convert
 
 from stepsim import _charts, _facts
-from stepsim._charts.chart import PICTURE_ENDINGS, VEGA_LITE, Chart, save_sheet, themed
+from stepsim._charts.chart import PICTURE_ENDINGS, Chart, save_sheet, themed
 from stepsim._errors import InputError
 from stepsim._files import PathLike, write_atomically
 from stepsim._html import render
@@ -85,7 +85,12 @@ def _page_of_run(result: Result, names: Sequence[str] | None) -> dict[str, Any]:
             warnings.insert(0, f"this page has the first {len(jobs)} of {len(result.jobs)} jobs; --job gives any other")
     else:
         sections = [section("", result, _charts.charts(result, names))]
-    return {"title": result.name, "sections": sections, "warnings": warnings, "scenario": result.scenario}
+    return {
+        "title": result.description or result.name,
+        "sections": sections,
+        "warnings": warnings,
+        "scenario": result.scenario,
+    }
 
 
 def _page_of_study(runs: pd.DataFrame, names: Sequence[str] | None) -> dict[str, Any]:
@@ -126,10 +131,10 @@ def _live_spec(chart: Chart) -> dict[str, Any]:
 def _library() -> str:
     """Vega, Vega-Lite and Vega-Embed as one script. Bundling them takes seconds, so the user's cache keeps it."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    kept = cache / "stepsim" / f"vega-lite-{VEGA_LITE}-{vl_convert.__version__}.js"
+    kept = cache / "stepsim" / f"vl-convert-{vl_convert.__version__}.js"
     with contextlib.suppress(OSError):
         return kept.read_text(encoding="utf-8")
-    script = vl_convert.javascript_bundle(vl_version=VEGA_LITE).replace("</script", r"<\/script")
+    script = vl_convert.javascript_bundle().replace("</script", r"<\/script")
     with contextlib.suppress(OSError, InputError):
         kept.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(kept, script.encode())

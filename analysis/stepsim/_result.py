@@ -30,6 +30,8 @@ class Result:
     attributes describe the same job as the top level of the summary does, and `jobs` has them all.
     """
 
+    name: str
+    """The scenario's, or the job's."""
     summary: dict[str, Any]
     """What `stepsim run --json` prints; for one of `jobs`, its part of that."""
     scenario: str
@@ -43,8 +45,9 @@ class Result:
     jobs: dict[str, Result]
     """The jobs by name; empty unless the scenario has `jobs`."""
 
-    def __init__(self, path: Path, group: h5py.Group, summary: dict[str, Any], scenario: str) -> None:
+    def __init__(self, path: Path, group: h5py.Group, summary: dict[str, Any], scenario: str, name: str) -> None:
         self._path = path
+        self.name = name
         self._group = group
         self.summary = summary
         self.scenario = scenario
@@ -52,13 +55,14 @@ class Result:
         self.busy = Times(path, group["busy"], TERMS)
         self.sync = Times(path, group["sync"], ("communication", "waiting"))
         self.jobs = {
-            name: Result(path, group["jobs"][name], part, scenario) for name, part in summary.get("jobs", {}).items()
+            name: Result(path, group["jobs"][name], part, scenario, name)
+            for name, part in summary.get("jobs", {}).items()
         }
 
     @property
-    def name(self) -> str:
-        """The scenario's description or name, or the job's name."""
-        return str(self.summary.get("description") or self.summary.get("name") or self._group.name.rpartition("/")[2])
+    def description(self) -> str:
+        with reading(self._path, self._group):
+            return str(self._group.attrs.get("description", ""))
 
     @property
     def jobs_in_file(self) -> int:
@@ -136,7 +140,7 @@ def load(path: PathLike) -> Result | pd.DataFrame:
             _check_format(path, file)
             summary, scenario = json.loads(file["summary"][()]), _text(file["scenario"][()])
             if file.attrs.get("kind", "run") == "run":
-                return Result(path, file, summary, scenario)
+                return Result(path, file, summary, scenario, summary["name"])
             with file:
                 return as_study(_read_table(file["runs"]), summary, scenario)
     except ResultError:

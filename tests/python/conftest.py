@@ -1,9 +1,12 @@
+import os
+import shutil
 from functools import partial
 
 import matplotlib
 import pytest
+from playwright.sync_api import sync_playwright
 
-from support import PLAIN, PROGRAM, simulate_in, stepsim_in
+from support import PATIENCE_S, PLAIN, PROGRAM, ROOT, simulate_in, stepsim_in
 
 matplotlib.use("agg")
 
@@ -11,6 +14,8 @@ matplotlib.use("agg")
 def pytest_configure():
     if not PROGRAM.is_file():
         raise pytest.UsageError(f"there is no program at {PROGRAM}; run './dev build', or set STEPSIM")
+    os.environ["STEPSIM"] = str(PROGRAM)
+    os.environ["XDG_CACHE_HOME"] = str(ROOT / ".pytest_cache")
 
 
 @pytest.fixture
@@ -35,3 +40,35 @@ def demo_file(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     stepsim_in(folder, "run", "demo")
     return folder / "demo.h5"
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def open_page(chromium):
+    """Opens a file and waits until it is drawn. A script error, a warning or a request fails the test."""
+    faults = []
+    context = chromium.new_context(offline=True)
+    context.set_default_timeout(PATIENCE_S * 1000)
+    page = context.new_page()
+    page.on("pageerror", lambda error: faults.append(error.message))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
+
+    def open_file(path):
+        page.goto(path.as_uri())
+        while not faults and page.locator("body:not([data-drawn]) figure[data-name]").count():
+            page.wait_for_timeout(50)
+        assert faults == []
+        return page
+
+    yield open_file
+    context.close()
+    assert faults == []

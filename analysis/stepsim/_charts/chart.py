@@ -20,7 +20,7 @@ Spec = dict[str, Any]
 INK, FAINT_INK, RULE = "#1d2430", "#5c6675", "#e4e7ec"
 WIDE, NARROW, HEIGHT = 960, 400, 250
 PICTURE_ENDINGS = (".png", ".svg", ".pdf")
-VEGA_LITE = "5.21"  # The major version that Jupyter draws.
+
 
 _TEXT = {"labelColor": FAINT_INK, "labelFontSize": 12, "titleColor": FAINT_INK, "titleFontSize": 12}
 _THEME = {
@@ -80,10 +80,10 @@ def themed(spec: Spec) -> Spec:
 def picture(spec: Spec, ending: str, scale: float = 2) -> bytes:
     text = json.dumps(spec)
     if ending == ".png":
-        return vl_convert.vegalite_to_png(text, VEGA_LITE, scale=scale, allowed_base_urls=[])
+        return vl_convert.vegalite_to_png(text, scale=scale, allowed_base_urls=[])
     if ending == ".pdf":
-        return vl_convert.vegalite_to_pdf(text, VEGA_LITE, allowed_base_urls=[])
-    return vl_convert.vegalite_to_svg(text, VEGA_LITE, allowed_base_urls=[]).encode()
+        return vl_convert.vegalite_to_pdf(text, allowed_base_urls=[])
+    return vl_convert.vegalite_to_svg(text, allowed_base_urls=[]).encode()
 
 
 def save_sheet(charts: Iterable[Chart], path: PathLike) -> None:

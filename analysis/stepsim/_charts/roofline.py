@@ -33,7 +33,7 @@ def kernels_under_roofs(result: Result) -> Chart | None:
     peaks, bandwidths = _roofs(drawn, _PEAK), _roofs(drawn, _BANDWIDTH)
     ridges = [peak / bandwidth for peak in peaks for bandwidth in bandwidths]
     xs = _with_margins([*points["x"], *ridges], 3, 8)
-    ys = _with_margins([*points["y"], *peaks, *(bandwidth * xs[0] for bandwidth in bandwidths)], 1.5, 2.5)
+    ys = _with_margins([*points["y"], *peaks, *(bandwidth * xs[0] for bandwidth in bandwidths)], 2.5, 3)
     spec = {
         "height": HEIGHT,
         "encoding": {"x": _log_axis("x", "FLOPs a byte", xs), "y": _log_axis("y", "TFLOP/s", ys)},
@@ -115,14 +115,14 @@ def _point_layers(points: pd.DataFrame, xs: _Range, ys: _Range) -> list[Spec]:
         "data": data(points),
         "mark": {"type": "point", "filled": True, "color": COLOURS["compute"], "opacity": 0.7, "stroke": "white"},
         "encoding": {
-            "size": amount("weight", None, scale={"range": [45, 380]}, legend=None),
+            "size": amount("weight", None, scale={"range": [70, 380]}, legend=None),
             "shape": category("bound", "Bound by", scale=shapes, legend={"titleOrient": "left", "symbolType": None}),
             "tooltip": tooltip("kernel", "bound", "rate", "FLOPs a byte", "one call", "of kernel time"),
         },
     }
     names = {
         "data": data(_nameable(points, xs, ys)),
-        "mark": {"type": "text", "align": "left", "dx": 2, "dy": 17, "fontSize": 11, "limit": 110},
+        "mark": {"type": "text", "align": {"expr": "datum.align"}, "dy": 18, "fontSize": 11, "limit": 110},
         "encoding": {"text": {"field": "kernel"}},
     }
     return [marks, names]
@@ -133,6 +133,8 @@ def _nameable(points: pd.DataFrame, xs: _Range, ys: _Range) -> pd.DataFrame:
     across = NARROW * np.log(points["x"] / xs[0]) / math.log(xs[1] / xs[0])
     up = HEIGHT * np.log(points["y"] / ys[0]) / math.log(ys[1] / ys[0])
     width = (6 * points["kernel"].str.len()).clip(upper=110)
+    fits_right = across + width < NARROW
+    across = across.where(fits_right, across - width)
     chosen: list[int] = []
     for point in points.index:
         apart = (
@@ -143,4 +145,4 @@ def _nameable(points: pd.DataFrame, xs: _Range, ys: _Range) -> pd.DataFrame:
         )
         if len(chosen) < _MOST_NAMED and all(apart):
             chosen.append(point)
-    return points.loc[chosen, ["x", "y", "kernel"]]
+    return points.assign(align=np.where(fits_right, "left", "right")).loc[chosen, ["x", "y", "kernel", "align"]]

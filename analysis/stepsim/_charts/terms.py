@@ -89,6 +89,7 @@ def _stack(parts: pd.DataFrame, noun: str, caption: str) -> Chart:
     rows = stacked(columns, size).join(columns[["first", "last"]])
     rows[noun] = [str(first) if first == last else f"{first}-{last}" for first, last in rows[["first", "last"]].values]
     gap = 0.08 if count <= 32 else 0
+    margin = max(0.5, 2.5 - count / 2)  # So that one or two bars do not fill the plot.
     rows["left"], rows["right"] = rows["first"] - 0.5 + gap, rows["last"] + 0.5 - gap
     ticks = {"format": ",d", "grid": False, "tickMinStep": 1} | ({"values": list(range(count))} if count <= 8 else {})
     spec = {
@@ -96,7 +97,12 @@ def _stack(parts: pd.DataFrame, noun: str, caption: str) -> Chart:
         "height": HEIGHT,
         "mark": "rect",
         "encoding": {
-            "x": amount("left", noun.capitalize(), scale={"domain": [-0.5, count - 0.5], "nice": False}, axis=ticks),
+            "x": amount(
+                "left",
+                noun.capitalize(),
+                scale={"domain": [-margin, count - 1 + margin], "nice": False, "round": True},
+                axis=ticks,
+            ),
             "x2": {"field": "right"},
             "y": amount("low", f"Exposed time ({unit})"),
             "y2": {"field": "high"},

@@ -133,7 +133,12 @@ def _chart(result: Result, title: str, zoom: str, view: _View) -> Chart:
         ],
         "height": len(lanes) * (30 if len(lanes) <= 10 else 21),
         "encoding": {
-            "x": amount("left", f"Time ({unit})", scale={"domain": [0, length], "nice": False}, axis={"tickCount": 10}),
+            "x": amount(
+                "left",
+                f"Time ({unit})",
+                scale={"domain": [0, length], "nice": False, "round": True},
+                axis={"tickCount": 10},
+            ),
             "y": category("lane", scale={"domain": list(lanes), "paddingInner": 0.15}),
         },
         "layer": _bars_and_names(zoom, colour_by_term(spans["term"]), named=not merged),

@@ -103,9 +103,9 @@ def _chart(title: str, links: pd.DataFrame, root: str, result: Result, may_be_ro
         "encoding": {"x": amount("x", None, **hidden), "y": amount("y", None, **hidden)},
         "layer": [_link_layer(lines, places, is_round, result), *_part_layers(layers, places, is_round)],
     }
-    caption = "A line has the load of its busiest link and direction, over the whole run. Idle links are left out."
+    caption = "The load of each link in its busier direction, as a mean over the whole run. Links that carried nothing are left out."
     if len(set(groups.values())) < len(groups):
-        caption += " Neighbours are drawn as one."
+        caption += " Neighbours are drawn as one, with the load of the busiest."
     return Chart(title, caption, spec)
 
 
@@ -165,7 +165,7 @@ def _link_layer(lines: pd.DataFrame, places: dict[str, _Point], is_round: bool, 
     legend = {"format": ".0%", "titleOrient": "left", "gradientLength": 160, "gradientThickness": 10, "tickCount": 3}
     return {
         "data": {"values": rows},
-        "mark": {"type": "line", "interpolate": "basis", "strokeWidth": 3 if len(lines) < 70 else 1.3},
+        "mark": {"type": "line", "interpolate": "basis", "strokeWidth": 2.2 if len(lines) < 70 else 1.3},
         "encoding": {
             "detail": {"field": "line", "type": "ordinal"},
             "order": {"field": "order"},

@@ -1,0 +1,56 @@
+"""The lessons as HTML pages, which need no script and no network."""
+
+import base64
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from markdown_it.tree import SyntaxTreeNode
+from markupsafe import Markup
+
+from stepsim._charts.chart import picture, themed
+from stepsim._errors import InputError
+from stepsim._files import write_atomically
+from stepsim._html import render
+from stepsim._lesson import MARKDOWN, Lesson, plots_in, run_command
+from stepsim._report import plot
+
+_PLOT_WIDTH = 700
+
+
+def write_pages(lessons: list[Lesson], folder: Path) -> Path:
+    """Returns the first page."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder '{folder}': {error.strerror}; choose another place") from error
+    for place, lesson in enumerate(lessons):
+        around = {"before": lessons[place - 1 : place] if place else [], "after": lessons[place + 1 : place + 2]}
+        page = render("lesson.html", title=lesson.title, lesson=lesson, pieces=list(_pieces_of(lesson)), **around)
+        write_atomically(folder / f"{lesson.name}.html", page.encode())
+    questions = [(lesson, _html_of(lesson.blocks[0].children[0])) for lesson in lessons]
+    write_atomically(folder / "index.html", render("lessons.html", title="Lessons", questions=questions).encode())
+    return folder / "index.html"
+
+
+def _pieces_of(lesson: Lesson) -> Iterator[dict[str, object]]:
+    with tempfile.TemporaryDirectory(prefix="stepsim-") as folder:
+        result = Path()
+        for block in lesson.blocks:
+            if block.type == "fence":
+                output, result = run_command(block.content, Path(folder))
+                yield {"command": block.content.strip(), "output": output}
+            elif names := plots_in(block):
+                yield from (_figure(result, name) for name in names)
+            else:
+                yield {"html": _html_of(block)}
+
+
+def _html_of(block: SyntaxTreeNode) -> Markup:
+    return Markup(MARKDOWN.renderer.render(block.to_tokens(), MARKDOWN.options, {}))
+
+
+def _figure(result: Path, name: str) -> dict[str, object]:
+    chart = plot(result, name)
+    svg = picture(themed(chart.spec | {"width": _PLOT_WIDTH}), ".svg")
+    return {"chart": chart, "svg": base64.b64encode(svg).decode()}

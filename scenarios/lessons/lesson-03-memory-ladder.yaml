@@ -1,0 +1,70 @@
+# Lesson 3: The memory ladder
+#
+# > A kernel makes 1 GB of reads from a table. How much does it matter how large the table is?
+#
+# ## By hand
+#
+# Fast memory is small, and large memory is far away. The table, or **working set**, is served by the fastest rung that
+# holds it. Off the device, the rate is that of the narrowest part of the way, so the host's memory is only as fast as
+# PCIe. The remote service also takes 20 ms to answer.
+#
+#     t_step (registers)   1 GB / 100 TB/s = 10 us
+#     t_step (cache)       1 GB / 5 TB/s = 200 us
+#     t_step (hbm)         1 GB / 2 TB/s = 500 us
+#     t_step (host)        1 GB / min(200 GB/s, 50 GB/s) = 20 ms
+#     t_step (ssd)         1 GB / 5 GB/s = 200 ms
+#     t_step (remote)      1 GB / 1 GB/s + 20 ms = 1.02 s
+#
+# ## The run
+#
+# ```sh
+# stepsim compare lesson-03-memory-ladder
+# ```
+#
+# ![](terms)
+#
+# The same reads differ by five orders of magnitude, and the three rungs on the device hardly show. The steepest step is
+# the one off the device: a table that just misses the HBM is forty times slower.
+#
+# ## Change one thing
+#
+# So far the kernel knew all its addresses in advance. Let it follow a chain instead, so that each of 1,000 reads must
+# wait for the one before. Now **latency** rules, and bandwidth hardly matters.
+#
+#     a chain            1 s + 1,000 x 20 ms = 21 s
+#     100 side by side   1 s + 1,000 / 100 x 20 ms = 1.2 s
+#
+# ```sh
+# stepsim sweep lesson-03-memory-ladder --variant remote \
+#   --set workload.ops.read.accesses=1000 \
+#   --vary workload.ops.read.in_flight=1,10,100
+# ```
+#
+# Latency cannot be bought off, but it can be hidden by keeping many requests in flight. GPUs do so with threads, and
+# data loaders with workers.
+system:
+  devices:
+    gpu:
+      memory:
+        registers: {capacity: 10 MB, bandwidth: 100 TB/s}
+        cache: {capacity: 50 MB, bandwidth: 5 TB/s}
+        hbm: {capacity: 80 GB, bandwidth: 2 TB/s}
+  hosts:
+    cpu: {memory: {dram: {capacity: 1 TB, bandwidth: 200 GB/s}}}
+  storage:
+    ssd: {capacity: 10 TB, read: 5 GB/s}
+  shared_storage:
+    remote: {read: 1 GB/s, latency: 20 ms}
+  links:
+    pcie: {between: [gpu, cpu], bandwidth: 50 GB/s}
+    drive: {between: [cpu, ssd]}
+workload:
+  ops:
+    - {name: read, op: kernel, bytes: 1 GB, working_set: 1 MB, spill: true}
+variants:
+  registers: {workload.ops.read.working_set: 1 MB}
+  cache: {workload.ops.read.working_set: 40 MB}
+  hbm: {workload.ops.read.working_set: 40 GB}
+  host: {workload.ops.read.working_set: 100 GB}
+  ssd: {workload.ops.read.working_set: 5 TB}
+  remote: {workload.ops.read.working_set: 100 TB}

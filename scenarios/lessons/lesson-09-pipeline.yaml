@@ -1,0 +1,61 @@
+# Lesson 9: Pipelines and bubbles
+#
+# > A model is too large for one GPU, so four GPUs take two layers each. Even with perfect links they are not four times
+# > as fast. Where does the time go?
+#
+# ## By hand
+#
+# The batch is cut into 8 **micro-batches**, which follow each other through the stages. But the last stage has nothing to
+# do until the first micro-batch reaches it, and the first stage must wait for the last gradient to come back. With p
+# stages, every GPU idles for p - 1 turns: the **bubble**.
+#
+#     one turn    2 x (5 ms + 10 ms) = 30 ms
+#     t_compute   8 x 30 ms = 240 ms
+#     t_sync      (4 - 1) x 30 ms = 90 ms
+#     t_step      240 ms + 90 ms = 330 ms
+#
+# ## The run
+#
+# ```sh
+# stepsim run lesson-09-pipeline
+# ```
+#
+# ![](timeline)
+#
+# No data is slow here. All of `t_sync` is waiting, and no faster network would shorten it.
+#
+# ## Change one thing
+#
+# Change the schedule. So far each stage has alternated one forward and one backward pass. `gpipe` does all the forward
+# passes first: the bubble stays, and it must keep the activations of all 8 micro-batches, not of 4. `interleaved` gives
+# each GPU two separate layers, which halves the turn. `zero-bubble` puts off the half of each backward pass that no other
+# stage waits for, and fills the gaps with it.
+#
+#     peak memory            4 x 2 x 1 GB = 8 GB
+#     peak memory (gpipe)    8 x 2 x 1 GB = 16 GB
+#     t_step (interleaved)   240 ms + 3 x 15 ms = 285 ms
+#     t_step (zero-bubble)   240 ms + 3 x (30 ms - 2 x 10 ms) = 270 ms
+#
+# ```sh
+# stepsim compare lesson-09-pipeline
+# ```
+#
+# ![](terms)
+#
+# The simplest cure is a larger batch, since the bubble stays at 90 ms while the work grows. Try
+# `--set workload.training.batch.global=64`.
+system:
+  devices: {gpu: {count: 4}}
+  switches: {switch: {}}
+  links:
+    port: {between: [gpu, switch]}
+workload:
+  training:
+    model: {layers: [{count: 8, forward: 5 ms, backward: 10 ms, activations: 1 GB}]}
+    batch: {global: 8, micro: 1}
+    parallel: {pipeline: 4}
+variants:
+  1f1b: {}
+  gpipe: {workload.training.parallel.schedule: gpipe}
+  interleaved: {workload.training.parallel.virtual_stages: 2}
+  zero-bubble: {workload.training.parallel.schedule: zero-bubble}

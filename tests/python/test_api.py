@@ -1,0 +1,121 @@
+"""stepsim.run, compare and sweep."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import stepsim
+from stepsim._program import program
+from support import PLAIN, PLAIN_MEAN, PLAIN_STEP_S, PROGRAM
+
+
+def one_kernel(**changes):
+    return {
+        "system": {"devices": {"gpu": {"peak": "1 TFLOP/s", "memory": {"hbm": {"capacity": "1 GB"}}}}},
+        "workload": {"ops": [{"name": "work", "op": "kernel", "flops": 2e9} | changes]},
+    }
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_run_of_a_file_gives_tables_and_leaves_nothing(tmp_path, tmp_path_factory, monkeypatch):
+    Path("job.yaml").write_text(PLAIN)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("temporary")))
+    result = stepsim.run(Path("job.yaml"))
+    assert result.terms["exposed_s"].to_dict() == pytest.approx(PLAIN_MEAN)
+    assert result.terms["share"].sum() == pytest.approx(1)
+    assert list(result.step_times) == pytest.approx([PLAIN_STEP_S] * 3)
+    assert [*tmp_path.iterdir(), *Path(tempfile.tempdir).iterdir()] == [tmp_path / "job.yaml"]
+    result.save("kept.h5")
+    assert stepsim.load("kept.h5").summary == result.summary
+
+
+def test_run_of_a_dict_with_settings_of_any_type():
+    settings = {"system.devices.gpu.peak": "4 TFLOP/s", "workload.ops.work.repeat": np.int64(3), "run": {"steps": 2}}
+    result = stepsim.run(one_kernel(name="work", ranks=range(1)), settings, output="out.h5")
+    assert list(result.step_times) == pytest.approx([3 * 2e9 / 4e12] * 2)
+    assert stepsim.load("out.h5").summary == result.summary
+    assert "1.5 ms" in result._repr_html_()
+    assert "1.5 ms compute" in str(result)
+
+
+def test_paths_in_a_dict_are_relative_to_the_current_folder():
+    Path("card.yaml").write_text("peak: 2 TFLOP/s")
+    scenario = one_kernel(name="card.yaml") | {"system": {"devices": {"gpu": "card.yaml"}}}
+    assert [(row["name"], row["time_s"]) for row in stepsim.run(scenario).summary["kernels"]] == [("card.yaml", 1e-3)]
+
+
+def test_a_folder_does_not_hide_the_catalog_entry_of_its_name():
+    Path("t4").mkdir()
+    assert stepsim.run(one_kernel(dtype="fp16") | {"system": {"devices": {"gpu": {"use": "t4"}}}}).summary["fits"]
+
+
+def test_errors_are_the_programs_own_and_point_at_the_key(cli):
+    with pytest.raises(stepsim.InputError) as caught:
+        stepsim.run("first", {"system.nodez": 2})
+    assert str(caught.value) == cli("run", "first", "--set", "system.nodez=2", expect=2).stderr.strip()
+    with pytest.raises(stepsim.InputError, match=r"^workload\.ops\.0\.flopz: .*'flops'"):
+        stepsim.run(one_kernel(flopz=1))
+    with pytest.raises(stepsim.CannotRunError, match="out of memory"):
+        stepsim.run(one_kernel(bytes=1, working_set="2 GB"))
+    with pytest.raises(stepsim.InputError, match="cannot hold a set"):
+        stepsim.run(one_kernel(ranks={0}))
+
+
+def test_warnings_are_the_programs_own_and_blame_the_caller():
+    with pytest.warns(stepsim.StepsimWarning, match="out of memory") as caught:
+        stepsim.run("lesson-10-memory", {"workload.training.batch.micro": 64, "run.out_of_memory": "warn"})
+    assert caught[0].filename == __file__
+
+
+def test_calibration_reaches_every_function():
+    scenario = one_kernel(flops=0, bytes=1e9) | {"system": {"devices": {"gpu": "t4"}}}
+    Path("slow.yaml").write_text("devices: {t4: {overhead: 1 s}}")
+    times = [
+        stepsim.run(scenario, calibration="slow.yaml").summary["step_time_s"],
+        *stepsim.compare(scenario, calibration=Path("slow.yaml"))["step_time_s"],
+        *stepsim.sweep(scenario, {"run.steps": [1]}, calibration="slow.yaml")["step_time_s"],
+    ]
+    assert times == pytest.approx([1] * 3, rel=0.01)
+
+
+def test_compare_takes_names_dicts_results_and_variants():
+    earlier = stepsim.run("first", output="same.h5")
+    stepsim.run(one_kernel(), output="same.h5")
+    table = stepsim.compare(earlier, "same.h5", one_kernel(flops=4e9), "first:no-overlap")
+    assert list(table["step_time_s"]) == pytest.approx([0.027, 0.002, 0.004, 0.030])
+    table = stepsim.compare(one_kernel(), variants={"faster": {"system.devices.gpu.peak": "2 TFLOP/s"}})
+    assert table["speedup"].to_dict() == pytest.approx({"scenario": 1, "faster": 2})
+
+
+def test_sweep_has_a_row_for_each_point_and_the_reason_of_one_that_fails():
+    vary = {"workload.ops.work.repeat": range(1, 3), "workload.ops.work.working_set": ["1 MB", "2 GB"]}
+    table = stepsim.sweep(one_kernel(bytes=1), vary, output="grid.h5")
+    assert list(table.columns[:2]) == list(vary)
+    assert list(table["status"]) == ["ok", "cannot_run"] * 2
+    ran = table.query("status == 'ok'")
+    assert list(ran["step_time_s"]) == pytest.approx(list(ran["workload.ops.work.repeat"] * 2e-3))
+    assert table["reason"][1].startswith("workload.ops.0")
+    pd.testing.assert_frame_equal(stepsim.load("grid.h5").drop(columns="reason"), table.drop(columns="reason"))
+
+
+def test_sweep_keeps_a_value_with_commas_whole():
+    table = stepsim.sweep("first", {"workload.ops.late.ranks": ["0,1", [1]], "run": [{"steps": 2, "warmup": 1}]})
+    assert list(table["compute_s"]) == pytest.approx([0.010, 0.007 + 0.003 / 2])
+    assert json.loads(table["run"][0]) == {"steps": 2, "warmup": 1}
+    with pytest.raises(stepsim.InputError, match="must be a list"):
+        stepsim.sweep("first", {"system.nodes": "1,2"})
+
+
+def test_finding_the_program(monkeypatch):
+    assert program().samefile(PROGRAM)
+    monkeypatch.setenv("STEPSIM", "/nowhere/stepsim")
+    with pytest.raises(stepsim.StepsimError, match="not a program"):
+        stepsim.run("first")

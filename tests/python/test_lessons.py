@@ -1,0 +1,136 @@
+"""Works out every sum of every lesson, holds it against the simulation, and looks for each figure of the prose.
+
+A sum whose label is a key of FIGURES, with or without a variant in brackets, predicts that figure of that run.
+"""
+
+import json
+import math
+import re
+
+import pytest
+
+from stepsim._lesson import all_lessons, run_command
+from support import ROOT, TERMS, stepsim_in
+
+LESSONS = all_lessons()
+FIGURES = {f"t_{term}": ("breakdown_s", term) for term in TERMS} | {
+    "t_step": ("step_time_s",),
+    "energy": ("energy_per_step_j",),
+    "peak memory": ("memory_bytes", "peak"),
+    **{kind: ("memory_bytes", kind) for kind in ("weights", "gradients", "optimizer")},
+}
+PREFIXES = {"": 1, "u": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "Mi": 2**20, "Gi": 2**30}
+NUMBER = r"(?<![\w.])(\d+(?:,\d{3})*(?:\.\d+)?(?:e\d+)?)"
+UNIT = r"(?: (Mi|Gi|[umkMGT]?)(FLOP/s|FLOP/B|FLOP|B/s|B|s|W|J)\b|(%))"
+THREE_DIGITS = 5e-3
+
+each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
+
+
+def value_of(match):
+    number, prefix, _, percent = match.groups()
+    return float(number.replace(",", "")) * (0.01 if percent else PREFIXES[prefix or ""])
+
+
+def evaluate(text):
+    expression = re.sub(f"{NUMBER}{UNIT}?", lambda match: repr(value_of(match)), text).replace(" x ", " * ")
+    return eval(expression, {"sqrt": math.sqrt})
+
+
+def quantities_in(text):
+    return {match[0]: (value_of(match), match[3]) for match in re.finditer(NUMBER + UNIT, " ".join(text.split()))}
+
+
+def sums_of(lesson):
+    lines = [line for block in lesson.blocks if block.type == "code_block" for line in block.content.splitlines()]
+    return [re.fullmatch(r"(.+?)  +(.+) = (.+)", line).groups() for line in lines]
+
+
+def outputs_of(lesson, folder):
+    return "\n".join(run_command(block.content, folder)[0] for block in lesson.blocks if block.type == "fence")
+
+
+def test_there_are_twelve_in_order_and_each_has_all_its_parts():
+    assert [lesson.number for lesson in LESSONS] == list(range(1, 13))
+    assert [lesson.name for lesson in LESSONS] == sorted(path.stem for path in ROOT.glob("scenarios/lessons/*"))
+    for lesson in LESSONS:
+        assert lesson.blocks[0].type == "blockquote"
+        assert re.findall(r"^## (.*)", lesson.text, re.MULTILINE) == ["By hand", "The run", "Change one thing"]
+        assert "use:" not in lesson.scenario  # So that no change to the catalog moves a sum.
+
+
+@each_lesson
+def test_sums_are_right_and_predict_the_run(lesson, tmp_path):
+    predictions = 0
+    for label, expression, value in sums_of(lesson):
+        assert evaluate(expression) == pytest.approx(evaluate(value), rel=THREE_DIGITS), label
+        figure, _, variant = label.removesuffix(")").partition(" (")
+        if figure in FIGURES:
+            simulated = json.loads(stepsim_in(tmp_path, "run", lesson.name, "--variant", variant, "--json").stdout)
+            for key in FIGURES[figure]:
+                simulated = simulated[key]
+            assert simulated == pytest.approx(evaluate(value), rel=THREE_DIGITS), label
+            predictions += 1
+    assert predictions >= 3
+
+
+@each_lesson
+def test_each_figure_of_the_prose_comes_from_the_scenario_a_sum_or_a_run(lesson, tmp_path):
+    sums = " ".join(f"{expression} = {value}" for _, expression, value in sums_of(lesson))
+    known = quantities_in(f"{lesson.scenario} {sums} {outputs_of(lesson, tmp_path)}").values()
+    prose = " ".join(node.content for block in lesson.blocks for node in block.walk() if node.type == "inline")
+    assert [
+        text for text, (value, unit) in quantities_in(prose).items() if (pytest.approx(value), unit) not in known
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("number", "label", "variant", "settings", "figure"),
+    [
+        (3, "a chain", "remote", ["ops.read.accesses=1000"], "step_time_s"),
+        (3, "100 side by side", "remote", ["ops.read.accesses=1000", "ops.read.in_flight=100"], "step_time_s"),
+        (6, "ten passes, copied", "", ["ops.work.repeat=10"], "step_time_s"),
+        (6, "ten passes, zero-copy", "zero-copy", ["ops.work.repeat=10"], "step_time_s"),
+        (7, "one worker", "", ["training.input.workers=1"], "step_time_s"),
+        (7, "two workers", "", ["training.input.workers=2"], "step_time_s"),
+        (7, "four workers", "", ["training.input.workers=4"], "step_time_s"),
+        (10, "a token, batch 1", "serving", [], "token_time_s"),
+        (10, "a token, batch 64", "serving", ["inference.batch=64"], "token_time_s"),
+    ],
+)
+def test_sums_that_predict_a_run_with_settings(cli, number, label, variant, settings, figure):
+    lesson = LESSONS[number - 1]
+    (value,) = (value for own, _, value in sums_of(lesson) if own == label)
+    arguments = [word for setting in settings for word in ("--set", f"workload.{setting}")]
+    summary = json.loads(cli("run", lesson.name, "--variant", variant, *arguments, "--json").stdout)
+    assert summary[figure] == pytest.approx(evaluate(value), rel=0.02 if number == 10 else THREE_DIGITS)
+
+
+@each_lesson
+def test_settings_that_the_reader_is_to_try_run_without_a_warning(lesson, cli):
+    tried = [word for setting in re.findall(r"`--set (\S+)`", lesson.text) for word in ("--set", setting)]
+    assert cli("run", lesson.name, *tried).stderr == ""
+
+
+def test_the_terminal_shows_a_lesson_with_its_runs_and_leaves_no_file(cli, tmp_path):
+    assert all(lesson.title in cli("lessons").stdout for lesson in (LESSONS[0], LESSONS[-1]))
+    text = cli("lessons", "4").stdout
+    assert "$ stepsim run lesson-04-kernels" in text
+    assert re.search(r"57.6 ms = +0 s", text)
+    assert [line for line in text.splitlines() if "**" in line or "![" in line or "\x1b" in line] == []
+    assert list(tmp_path.iterdir()) == []
+    assert "from 1 to 12" in cli("lessons", "13", expect=2).stderr
+
+
+def test_pages_hold_their_plots_and_lead_from_the_first_to_the_last(cli, tmp_path, open_page):
+    cli("lessons", "--html", "course")
+    page = open_page(tmp_path / "course/index.html")
+    page.click("li a")
+    for lesson in LESSONS:
+        page.wait_for_url(f"**/{lesson.name}.html")
+        assert page.inner_text("h1") == lesson.title
+        widths = page.eval_on_selector_all("figure img", "images => images.map(image => image.naturalWidth)")
+        assert len(widths) == lesson.text.count("![](")
+        assert min(widths) > 500
+        if lesson is not LESSONS[-1]:
+            page.click("nav span:last-child a")
