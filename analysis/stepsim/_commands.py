@@ -16,7 +16,7 @@ from stepsim._errors import InputError, StepsimError, StepsimWarning
 from stepsim._files import PathLike
 from stepsim._program import call
 from stepsim._result import Result, load
-from stepsim._scenario import Scenario, Settings, Workspace, as_yaml, overrides
+from stepsim._scenario import Scenario, Settings, Workspace, as_yaml, options_for, overrides
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -43,7 +43,7 @@ def run(
 
 def compare(
     *scenarios: Scenario | Result,
-    variants: Mapping[str, Settings] | None = None,
+    changes: Settings | None = None,
     set: Settings | None = None,
     calibration: PathLike | None = None,
     plan: bool = False,
@@ -51,16 +51,12 @@ def compare(
 ) -> pd.DataFrame:
     """A row for each scenario or result. One scenario alone is compared with its variants.
 
-    `variants` takes the place of its own, as in `{"b200": {"system.use": "dgx-b200"}}`. With `plan`, each runs in its
-    own best layout.
+    Each of `changes` makes one more run, as `--with` does. With `plan`, each runs in its own best layout.
     """
-    if variants is not None and len(scenarios) != 1:
-        raise InputError("variants are those of one scenario; give just one")
-    settings = {**(set or {}), **({} if variants is None else {"variants": variants})}
+    options = [*overrides(set, None, calibration), *options_for("--with", changes), *(["--plan"] if plan else [])]
     with _workspace() as workspace:
         inputs = [_entrant(workspace, scenario, place, len(scenarios)) for place, scenario in enumerate(scenarios, 1)]
-        arguments = ["compare", *inputs, *overrides(settings, None, calibration), *(["--plan"] if plan else [])]
-        return _table(workspace, _outcome(workspace, arguments, output))
+        return _table(workspace, _outcome(workspace, ["compare", *inputs, *options], output))
 
 
 def sweep(

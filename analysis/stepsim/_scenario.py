@@ -51,9 +51,11 @@ class Workspace:
 def overrides(settings: Settings | None, variant: str | None, calibration: PathLike | None) -> list[str]:
     arguments = [] if variant is None else ["--variant", variant]
     arguments += [] if calibration is None else ["--calibration", os.fspath(calibration)]
-    return arguments + [
-        word for key, value in (settings or {}).items() for word in ("--set", f"{key}={as_yaml(value)}")
-    ]
+    return arguments + options_for("--set", settings)
+
+
+def options_for(option: str, settings: Settings | None) -> list[str]:
+    return [word for key, value in (settings or {}).items() for word in (option, f"{key}={as_yaml(value)}")]
 
 
 def as_yaml(value: object) -> str:

@@ -45,7 +45,7 @@
 # times always add up to it, because each instant is charged to the one thing that the device was waiting for.
 #
 # So shortening a hidden term gains nothing, and shortening an exposed one gains only until a hidden one comes out. With
-# GPUs ten times as fast, the worker's 50 ms would be the limit. `stepsim explain` tries such changes for you, on this
+# GPUs ten times as fast, the worker would be the limit. `stepsim explain` tries such changes for you, on this
 # scenario or on your own.
 system:
   hosts: {cpu: {cores: 4}}

@@ -77,7 +77,7 @@ def test_warnings_are_the_programs_own_and_blame_the_caller():
 
 def test_calibration_reaches_every_function():
     scenario = one_kernel(flops=0, bytes=1e9) | {"system": {"devices": {"gpu": "t4"}}}
-    Path("slow.yaml").write_text("devices: {t4: {overhead: 1 s}}")
+    Path("slow.yaml").write_text("format_version: 1\ndevices: {t4: {overhead: 1 s}}")
     times = [
         stepsim.run(scenario, calibration="slow.yaml").summary["step_time_s"],
         *stepsim.compare(scenario, calibration=Path("slow.yaml"))["step_time_s"],
@@ -91,7 +91,9 @@ def test_compare_takes_names_dicts_results_and_variants():
     stepsim.run(one_kernel(), output="same.h5")
     table = stepsim.compare(earlier, "same.h5", one_kernel(flops=4e9), "first:no-overlap")
     assert list(table["step_time_s"]) == pytest.approx([0.027, 0.002, 0.004, 0.030])
-    table = stepsim.compare(one_kernel(), variants={"faster": {"system.devices.gpu.peak": "2 TFLOP/s"}})
+    table = stepsim.compare(one_kernel(), changes={"system.devices.gpu.peak": "4 TFLOP/s"})
+    assert list(table["speedup"]) == pytest.approx([1, 4])
+    table = stepsim.compare(one_kernel() | {"variants": {"faster": {"system.devices.gpu.peak": "2 TFLOP/s"}}})
     assert table["speedup"].to_dict() == pytest.approx({"scenario": 1, "faster": 2})
 
 

@@ -3,6 +3,7 @@
 A sum whose label is a key of FIGURES, with or without a variant in brackets, predicts that figure of that run.
 """
 
+import functools
 import json
 import math
 import re
@@ -46,6 +47,11 @@ def sums_of(lesson):
     return [re.fullmatch(r"(.+?)  +(.+) = (.+)", line).groups() for line in lines]
 
 
+@functools.cache
+def summary_of(name, variant, folder):
+    return json.loads(stepsim_in(folder, "run", name, "--variant", variant, "--json").stdout)
+
+
 def outputs_of(lesson, folder):
     return "\n".join(run_command(block.content, folder)[0] for block in lesson.blocks if block.type == "fence")
 
@@ -66,7 +72,7 @@ def test_sums_are_right_and_predict_the_run(lesson, tmp_path):
         assert evaluate(expression) == pytest.approx(evaluate(value), rel=THREE_DIGITS), label
         figure, _, variant = label.removesuffix(")").partition(" (")
         if figure in FIGURES:
-            simulated = json.loads(stepsim_in(tmp_path, "run", lesson.name, "--variant", variant, "--json").stdout)
+            simulated = summary_of(lesson.name, variant, tmp_path)
             for key in FIGURES[figure]:
                 simulated = simulated[key]
             assert simulated == pytest.approx(evaluate(value), rel=THREE_DIGITS), label

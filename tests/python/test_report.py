@@ -76,7 +76,7 @@ def test_users_text_stays_text(report, tmp_path):
     }
     result = stepsim.run(scenario)
     shown = NASTY.partition("\x1b")[0].strip()
-    for subject in (result, stepsim.compare(scenario, variants={NASTY: {"run.steps": 2}})):
+    for subject in (result, stepsim.compare(scenario | {"variants": {NASTY: {"run.steps": 2}}})):
         page = report(subject)
         assert page.locator("img").count() == 0
         assert shown in page.text_content("table")

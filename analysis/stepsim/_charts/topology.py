@@ -103,7 +103,7 @@ def _chart(title: str, links: pd.DataFrame, root: str, result: Result, may_be_ro
         "encoding": {"x": amount("x", None, **hidden), "y": amount("y", None, **hidden)},
         "layer": [_link_layer(lines, places, is_round, result), *_part_layers(layers, places, is_round)],
     }
-    caption = "The load of each link in its busier direction, as a mean over the whole run. Links that carried nothing are left out."
+    caption = "Each link's mean load over the whole run, in its busier direction. Idle links are left out."
     if len(set(groups.values())) < len(groups):
         caption += " Neighbours are drawn as one, with the load of the busiest."
     return Chart(title, caption, spec)
