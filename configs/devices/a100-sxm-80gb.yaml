@@ -1,6 +1,7 @@
 # NVIDIA A100 SXM4 with 80 GB
 # docs/catalog.md names the sources in full.
 peak:  # MLE; int8 assumed twice bf16
+  fp64: 19.5 TFLOP/s  # vendor figure
   fp32: 19.5 TFLOP/s
   tf32: 156 TFLOP/s
   bf16: 312 TFLOP/s

@@ -2,6 +2,7 @@
 # docs/catalog.md names the sources in full.
 use: l40s
 peak:  # Lightning
+  fp64: 0.58 TFLOP/s  # vendor figure
   fp32: 37.4 TFLOP/s
   tf32: 74.8 TFLOP/s
   bf16: 149.7 TFLOP/s

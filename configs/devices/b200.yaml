@@ -1,6 +1,7 @@
 # NVIDIA B200 (HGX) with 180 GB
 # docs/catalog.md names the sources in full.
 peak:  # MLE; int8 and fp4 assumed from fp8
+  fp64: 37 TFLOP/s  # vendor figure
   fp32: 80 TFLOP/s
   tf32: 1125 TFLOP/s
   bf16: 2250 TFLOP/s

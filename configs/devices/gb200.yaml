@@ -2,6 +2,7 @@
 # docs/catalog.md names the sources in full.
 use: b200
 peak:  # MLE; int8 and fp4 assumed from fp8
+  fp64: 40 TFLOP/s  # vendor figure
   tf32: 1250 TFLOP/s
   bf16: 2500 TFLOP/s
   fp8: 5000 TFLOP/s

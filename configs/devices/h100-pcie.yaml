@@ -2,6 +2,7 @@
 # docs/catalog.md names the sources in full.
 use: h100-sxm
 peak:  # MLE; int8 assumed as fp8
+  fp64: 51 TFLOP/s  # vendor figure
   fp32: 51 TFLOP/s
   tf32: 378 TFLOP/s
   bf16: 756 TFLOP/s

@@ -1,6 +1,7 @@
 # NVIDIA H100 SXM5 with 80 GB
 # docs/catalog.md names the sources in full.
 peak:  # MLE; int8 assumed as fp8
+  fp64: 67 TFLOP/s  # vendor figure
   fp32: 67 TFLOP/s
   tf32: 494.5 TFLOP/s
   bf16: 989 TFLOP/s

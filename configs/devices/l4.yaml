@@ -2,6 +2,7 @@
 # docs/catalog.md names the sources in full.
 use: l40s
 peak:  # Lightning; fp8 and int8 assumed twice bf16
+  fp64: 0.47 TFLOP/s  # vendor figure
   fp32: 30.3 TFLOP/s
   tf32: 60 TFLOP/s
   bf16: 121 TFLOP/s

@@ -1,6 +1,7 @@
 # NVIDIA L40S with 48 GB
 # docs/catalog.md names the sources in full.
 peak:  # MLE; int8 assumed as fp8
+  fp64: 1.4 TFLOP/s  # vendor figure
   fp32: 91.6 TFLOP/s
   tf32: 183 TFLOP/s
   bf16: 362 TFLOP/s

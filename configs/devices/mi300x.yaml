@@ -2,6 +2,7 @@
 # docs/catalog.md names the sources in full.
 use: h100-sxm
 peak:  # ROCm; int8 assumed as fp8
+  fp64: 163.4 TFLOP/s  # vendor figure
   fp32: 163.4 TFLOP/s
   tf32: 653.7 TFLOP/s
   bf16: 1307.4 TFLOP/s

@@ -2,6 +2,7 @@
 # docs/catalog.md names the sources in full.
 use: l40s
 peak:  # NVIDIA Ada whitepaper, with fp32 accumulation
+  fp64: 1.3 TFLOP/s  # vendor figure
   fp32: 82.6 TFLOP/s
   tf32: 82.6 TFLOP/s
   bf16: 165.2 TFLOP/s

@@ -2,6 +2,7 @@
 # docs/catalog.md names the sources in full.
 use: v100-sxm-32gb
 peak:  # Lightning
+  fp64: 0.25 TFLOP/s  # vendor figure
   fp32: 8.1 TFLOP/s
   fp16: 65 TFLOP/s
 memory:

@@ -2,6 +2,7 @@
 # docs/catalog.md names the sources in full.
 use: a100-sxm-80gb
 peak:  # NVIDIA Ampere comparison table
+  fp64: 7.8 TFLOP/s  # vendor figure
   fp32: 15.7 TFLOP/s
   fp16: 125 TFLOP/s
   tf32: null

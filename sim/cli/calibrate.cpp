@@ -14,6 +14,7 @@
 #include "sim/io/files.hpp"
 #include "sim/io/scenario/entry.hpp"
 #include "sim/study/calibration/newcomers.hpp"
+#include "sim/study/calibration/row_filter.hpp"
 #include "sim/study/calibration/timed_scenario.hpp"
 
 namespace stepsim {
@@ -27,6 +28,7 @@ struct CalibrateOptions {
   std::string step_time;
   std::string hold_out = "0.2";
   std::string leave_out;
+  std::vector<std::string> skip;
   Overrides overrides;
   bool fresh = false;
 };
@@ -100,6 +102,15 @@ void check_leave_out(const std::string& column, std::span<const Measurements> ta
     throw InputError({}, fmt::format("no table has the column '{}' of --leave-out; try 'source' or 'device'", column));
 }
 
+void skip_rows(const std::vector<std::string>& filters, std::span<Measurements> tables, Warnings& warnings) {
+  for (const std::string& text : filters) {
+    const RowFilter filter(text);
+    int skipped = 0;
+    for (Measurements& table : tables) skipped += filter.skip_in(table);
+    if (skipped == 0) warnings.add({}, fmt::format("no row meets --skip '{}'; check its columns and values", text));
+  }
+}
+
 CalibrationOutcome fit_with_progress(const Inputs& inputs, const Calibration& start,
                                      const CalibrationOptions& options) {
   ProgressLine progress;
@@ -119,6 +130,7 @@ void calibrate_to_file(const CalibrateOptions& options) {
   check_leave_out(fitting.leave_out, inputs.tables);
 
   Warnings warnings;
+  skip_rows(options.skip, inputs.tables, warnings);
   Calibration start = options.fresh ? Calibration() : Calibration::of_catalog();
   start.add(inputs.own);
   inputs.own.add(new_entries(inputs.tables, inputs.facts, start, warnings));
@@ -150,6 +162,7 @@ Command calibrate_command() {
         arguments.text("--hold-out", options->hold_out, "The fraction of the rows that only tests the fit");
         arguments.text("--leave-out", options->leave_out,
                        "A column, such as source: also predict each of its values from the others");
+        arguments.repeated("--skip", options->skip, "Rows to ignore, such as 'source=mine,time_us<100'");
         arguments.flag("--fresh", options->fresh, "Start from the catalog's unfitted values");
         arguments.overrides(options->overrides);
         return [options] { calibrate_to_file(*options); };

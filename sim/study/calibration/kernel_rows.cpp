@@ -1,4 +1,8 @@
-#include <memory>
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -29,6 +33,9 @@ Kernel gemm_of(const Row& row) {
   entry.m = size_in(row, "m");
   entry.n = size_in(row, "n");
   entry.k = size_in(row, "k");
+  // A layer's input comes in 16 bits, so its call of a narrower product includes the cast.
+  const bool is_narrow = size_of(row.get_or("dtype", entry.dtype)) < Bytes(2);
+  entry.cast = is_narrow && (!row.has("cast") || row.is_set("cast"));
   return kernel_named("gemm", entry, row);
 }
 
@@ -41,6 +48,7 @@ Kernel attention_of(const Row& row) {
   entry.head_dim = size_in(row, "head_dim");
   entry.causal = row.is_set("causal");
   if (row.get_or<std::string>("pass", "fwd", one_of({"fwd", "bwd"})) == "bwd") entry.pass = Pass::backward;
+  if (row.has("prefill")) entry.prefill = entry.pass == Pass::forward && row.is_set("prefill");
   return kernel_named("attention", entry, row);
 }
 
@@ -94,9 +102,10 @@ std::vector<Experiment> kernel_experiments(const CsvFile& file, const TableKind&
   return experiments;
 }
 
-/// Rows that time something else than the kernel as a job would run it.
+/// A short row says as much about how it was timed as about its kernel, and a best case is no typical one.
 double weight_of(const Row& row) {
-  return row.has_flag("best_case") || row.has_flag("includes_quant") || row.has_flag("coarse") ? 0.1 : 1;
+  constexpr double short_us = 20;
+  return row.get_or("time_us", short_us) < short_us || row.has_flag("best_case") ? 0.1 : 1;
 }
 
 TableKind kernel_table(std::string_view name, std::vector<std::string> columns, Kernel (*kernel)(const Row&)) {
