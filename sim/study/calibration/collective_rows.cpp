@@ -1,4 +1,7 @@
-#include <fmt/format.h>
+#include <algorithm>
+#include <span>
+#include <string>
+#include <vector>
 
 #include "sim/collective/planner.hpp"
 #include "sim/io/scenario/entry.hpp"
@@ -12,6 +15,7 @@ std::vector<Answer> time_calls(const Machine& machine, std::span<const Collectiv
                                const Calibration& calibration) {
   const SystemSpec spec = read_spec(machine.system, system_section, calibration);
   const System system(spec);
+  check_library(spec.library);
   std::vector<PartId> members;
   for (int node = 0; node < machine.nodes; ++node) {
     for (int device = 0; device < machine.devices_per_node; ++device)
@@ -25,16 +29,30 @@ std::vector<Answer> time_calls(const Machine& machine, std::span<const Collectiv
   return answers;
 }
 
+/// A constant that a library takes over from the one that it uses is fitted there, once for all that share it.
+std::vector<Constant> constants_of_library(const Lineage& lineage, const Calibration& calibration) {
+  std::vector<Constant> constants = library_constants({lineage.names.front()}, calibration);
+  for (std::size_t older = 1; older < lineage.names.size(); ++older) {
+    for (const Constant& theirs : library_constants({lineage.names[older]}, calibration)) {
+      const auto own = std::ranges::find(constants, theirs.key, &Constant::key);
+      if (own != constants.end() && own->entry == lineage.names[older - 1] && own->value == theirs.value) *own = theirs;
+    }
+  }
+  return constants;
+}
+
 /// Those of the system's library and links. The fit leaves out any that the rows do not depend on.
 std::vector<Constant> constants_of(const Machine& machine, const Calibration& calibration) {
   std::vector<Lineage> lineages;
-  read_spec(machine.system, system_section, calibration, &lineages);
+  const SystemSpec spec = read_spec(machine.system, system_section, calibration, &lineages);
   std::vector<Constant> constants;
   for (const Lineage& lineage : lineages) {
-    const Reference entry{lineage.names.front()};
-    if (lineage.kind == "libraries") constants = constants + library_constants(entry, calibration);
-    if (lineage.kind == "links") constants = constants + link_constants(entry, calibration);
+    if (lineage.kind == "libraries") constants = constants + constants_of_library(lineage, calibration);
+    if (lineage.kind == "links") constants = constants + link_constants({lineage.names.front()}, calibration);
   }
+  // The rows cannot tell a wire's latency from a protocol's cost for each hop.
+  if (!spec.library.protocols.empty())
+    std::erase_if(constants, [](const Constant& constant) { return constant.key == "latency"; });
   return constants;
 }
 
@@ -43,7 +61,8 @@ std::vector<Experiment> collective_experiments(const CsvFile& file, const TableK
   for (const std::vector<int>& rows : rows_by(file, {"node", "device", "network", "ranks", "ranks_per_node"})) {
     const Row first(file, rows.front());
     const int ranks = first.get<int>("ranks", between(1, limits::devices));
-    const Machine machine = machine_of(first, ranks, first.get_or("ranks_per_node", ranks));
+    const Machine machine =
+        machine_of(first, ranks, first.get_or("ranks_per_node", ranks, between(1, limits::devices)));
     std::vector<CollectiveCall> calls;
     for (const int index : rows) {
       const Row row(file, index);
@@ -60,14 +79,21 @@ std::vector<Experiment> collective_experiments(const CsvFile& file, const TableK
   return experiments;
 }
 
+/// A small collective's time depends on how the benchmark launches it, and counts for little in a training step.
+double weight_of(const Row& row) {
+  constexpr Bytes small(4 << 20);
+  return row.get<Bytes>("bytes") < small ? 0.25 : 1;
+}
+
 }  // namespace
 
 TableKind collectives_table() {
   return {.name = "collectives",
           .columns = {"node", "op", "ranks", "bytes"},
           .stage = 1,
-          .independent_rows = 40,
-          .experiments = collective_experiments};
+          .independent_rows = 20,
+          .experiments = collective_experiments,
+          .weight = weight_of};
 }
 
 }  // namespace stepsim

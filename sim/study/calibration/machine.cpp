@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <map>
+#include <string>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -18,38 +22,83 @@ int total_count(const Parts& groups) {
   return total;
 }
 
-/// A rack that is one node counts its NICs by the tray, as its rails do.
-int nics_of_host(const SystemSpec& node) {
-  return node.network && node.network->rails ? *node.network->rails : std::max(1, total_count(node.nics));
+/// A rack that is one node has several hosts, its trays, and each has a NIC on every rail.
+int hosts_of(const SystemSpec& node) {
+  const bool has_trays = node.network && node.network->rails;
+  return has_trays ? std::max(1, total_count(node.nics) / *node.network->rails) : 1;
 }
 
-/// The catalog's link of this fabric that is nearest to the rate. Any other fabric is taken for Ethernet.
-std::string nearest_link(const std::string& fabric, ByteRate rate) {
-  std::string nearest;
-  double least_distance = unlimited;
-  for (const std::string& name : catalog_names("links")) {
-    if (name != fabric && !name.starts_with(fabric + "-")) continue;
-    const CableSpec link = read_spec(use_of({name}), cable_section, Calibration::of_catalog());
-    const double distance = std::abs(std::log(link.nominal() / rate));
-    if (distance >= least_distance) continue;
-    least_distance = distance;
-    nearest = name;
-  }
-  return nearest.empty() ? nearest_link("eth", rate) : nearest;
-}
+/// The column `network`.
+struct Fabric {
+  std::string name;
+  ByteRate rate;  ///< Of all of a host's NICs.
+};
 
-Tree network_link(const Row& row, const SystemSpec& node) {
+Fabric fabric_of(const Row& row) {
   const std::string text = lower_case(row.text("network"));
   const std::vector<std::string_view> parts = split(text, ':');
   const double gigabits = parts.size() == 2 ? parse_number(trimmed(parts[1])).value_or(0) : 0;
   if (gigabits <= 0) {
     throw InputError(row.at("network"),
-                     "write a network as fabric:rate, with the Gb/s of all of a host's NICs, "
-                     "such as ib:3200");
+                     "write a network as fabric:rate, with the Gb/s of all of a host's NICs, such as ib:3200");
   }
-  const double per_nic = gigabits / nics_of_host(node);
-  const std::string link = nearest_link(std::string(trimmed(parts[0])), ByteRate(per_nic * 1e9 / 8));
-  return row.yaml(fmt::format("{{use: {}, bandwidth: {} Gb/s}}", link, per_nic), "network");
+  return {std::string(trimmed(parts[0])), ByteRate(gigabits * 1e9 / 8)};
+}
+
+using LinksByRate = std::map<ByteRate, std::string>;
+
+/// The catalog's links of a fabric. RoCE, and any other that it lacks, is taken for Ethernet.
+LinksByRate links_of(const std::string& fabric) {
+  LinksByRate links;
+  for (const std::string& name : catalog_names("links")) {
+    if (name == fabric || name.starts_with(fabric + "-"))
+      links.emplace(read_spec(use_of({name}), cable_section, Calibration::of_catalog()).nominal(), name);
+  }
+  return links.empty() ? links_of("eth") : links;
+}
+
+/// The fastest that is no faster than `rate`, or else the slowest.
+const LinksByRate::value_type& link_up_to(const LinksByRate& links, ByteRate rate) {
+  const auto faster = links.upper_bound(rate * 1.01);
+  return faster == links.begin() ? *faster : *std::prev(faster);
+}
+
+/// Whether the node stays wired with half its NICs: they are one group, and no link names a single one.
+bool can_lose_nics(const SystemSpec& node) {
+  if (node.nics.size() != 1 || !node.network || node.network->rails || !node.network->links.empty()) return false;
+  const std::string& group = node.nics.front().name;
+  const auto is_one_nic = [&](const Reference& end) { return end.name.starts_with(group) && end.name != group; };
+  return std::ranges::none_of(node.links, [&](const LinkSpec& link) {
+    const auto has_one_nic = [&](const std::vector<Reference>& ends) { return std::ranges::any_of(ends, is_one_nic); };
+    return has_one_nic(link.between) || std::ranges::any_of(link.pairs, has_one_nic);
+  });
+}
+
+/// A host with less than its usual rate has fewer NICs, and not slower ones than its fabric ever came in. That
+/// matters to a rank that has a host to itself, since it uses one NIC.
+void set_network(const Row& row, const SystemSpec& node, Tree& system) {
+  const Fabric fabric = fabric_of(row);
+  const LinksByRate links = links_of(fabric.name);
+  int nics = std::max(1, total_count(node.nics) / hosts_of(node));
+  if (can_lose_nics(node) && nics > 1) {
+    const ByteRate whole_nic = link_up_to(links, std::min(fabric.rate, node.network->link.nominal())).first;
+    while (nics % 2 == 0 && fabric.rate / (nics / 2) <= whole_nic * 1.01) nics /= 2;
+    system.set_path("nics." + node.nics.front().name + ".count", row.yaml(std::to_string(nics), "network"));
+  }
+  const ByteRate per_nic = fabric.rate / nics;
+  const std::string link =
+      fmt::format("{{use: {}, bandwidth: {} Gb/s}}", link_up_to(links, per_nic).second, per_nic.value * 8 / 1e9);
+  system.set_path("network.link", row.yaml(link, "network"));
+}
+
+/// The most of the ranks that one node takes.
+int room_in_node(const Row& row, const SystemSpec& node, int ranks, std::optional<int> ranks_per_host) {
+  const int devices = total_count(node.devices);
+  if (devices == 0) throw InputError(row.at("node"), "this node has no devices; name another");
+  if (!ranks_per_host) return devices;
+  const int room = std::min(devices, std::min(devices, *ranks_per_host) * hosts_of(node));
+  // Trays that need a network are in different racks.
+  return row.has("network") && ranks > *ranks_per_host ? std::min(room, std::max(*ranks_per_host, ranks / 2)) : room;
 }
 
 }  // namespace
@@ -57,12 +106,7 @@ Tree network_link(const Row& row, const SystemSpec& node) {
 Machine machine_of(const Row& row, int ranks, std::optional<int> ranks_per_host) {
   Machine machine{use_of(row.name("node"))};
   const SystemSpec node = read_spec(machine.system, system_section, Calibration::of_catalog());
-  const int devices = total_count(node.devices);
-  if (devices == 0) throw InputError(row.at("node"), "this node has no devices; name another");
-  // With no network the ranks share one node, whatever its hosts.
-  const bool is_one_node = !row.has("network") && ranks <= devices;
-  machine.devices_per_node =
-      std::min(ranks, is_one_node ? devices : std::min(devices, ranks_per_host.value_or(devices)));
+  machine.devices_per_node = std::min(ranks, room_in_node(row, node, ranks, ranks_per_host));
   while (ranks % machine.devices_per_node != 0) --machine.devices_per_node;
   machine.nodes = ranks / machine.devices_per_node;
 
@@ -70,7 +114,7 @@ Machine machine_of(const Row& row, int ranks, std::optional<int> ranks_per_host)
     machine.system.set_path("devices." + group.name, use_of(row.name("device")));
   }
   if (machine.nodes > 1) machine.system.set("nodes", row.yaml(std::to_string(machine.nodes)));
-  if (machine.nodes > 1 && row.has("network")) machine.system.set_path("network.link", network_link(row, node));
+  if (machine.nodes > 1 && row.has("network")) set_network(row, node, machine.system);
   return machine;
 }
 
