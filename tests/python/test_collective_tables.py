@@ -15,8 +15,8 @@ def predicted_us(cli, folder, rows, *flags):
     return [float(row["predicted_time_us"]) for row in table]
 
 
-def sizes(machine):
-    return [f"{machine},{4**power}" for power in range(5, 16)]
+def sizes(*machines):
+    return [f"{machine},{4**power}" for machine in machines for power in range(5, 16)]
 
 
 @pytest.mark.parametrize(
@@ -57,29 +57,29 @@ def test_a_host_with_no_ranks_is_refused(cli, tmp_path):
     ("fitted", "unseen", "truth"),
     [
         (
-            "mine.yaml,,all_reduce,16,8",
+            ["mine.yaml,,all_reduce,8,8", "mine.yaml,,all_reduce,16,8", "mine.yaml,,all_reduce,64,8"],
             "mine.yaml,,all_reduce,32,8",
             "links: {eth-200g: {efficiency: 0.7, overhead: 25 us}}",
         ),
         (
-            "cpu-host,,all_reduce,2,2",
-            "cpu-host,,all_gather,2,2",
+            ["cpu-host,,all_reduce,2,2", "cpu-host,,all_gather,2,2"],
+            "cpu-host,,all_reduce,4,4",
             "libraries: {gloo: {protocols: {tcp: {startup: 300 us, hop: 150 us, limit: 0.8 GB/s}}}}",
         ),
     ],
 )
-def test_a_fit_to_a_dozen_rows_predicts_others_of_the_same_machine(cli, tmp_path, fitted, unseen, truth):
+def test_a_fit_to_a_few_dozen_rows_predicts_others_of_the_same_machine(cli, tmp_path, fitted, unseen, truth):
     (tmp_path / "mine.yaml").write_text("use: dgx-a100\nnetwork: {link: eth-200g}\n")
     (tmp_path / "truth.yaml").write_text(f"format_version: 1\n{truth}\n")
 
-    def times(machine, *flags):
-        return predicted_us(cli, tmp_path, sizes(machine), *flags)
+    def times(machines, *flags):
+        return predicted_us(cli, tmp_path, sizes(*machines), *flags)
 
     seen = times(fitted, "--calibration", "truth.yaml")
-    measured = [f"{row},{time}" for row, time in zip(sizes(fitted), seen, strict=True)]
+    measured = [f"{row},{time}" for row, time in zip(sizes(*fitted), seen, strict=True)]
     (tmp_path / "measured.csv").write_text("\n".join([f"{HEADER},time_us", *measured]) + "\n")
     cli("calibrate", "measured.csv", "--hold-out", "0", "-o", "fitted.yaml")
 
-    true_times = times(unseen, "--calibration", "truth.yaml")
-    assert times(unseen) != pytest.approx(true_times, rel=0.2)
-    assert times(unseen, "--calibration", "fitted.yaml") == pytest.approx(true_times, rel=0.2)
+    true_times = times([unseen], "--calibration", "truth.yaml")
+    assert times([unseen]) != pytest.approx(true_times, rel=0.2)
+    assert times([unseen], "--calibration", "fitted.yaml") == pytest.approx(true_times, rel=0.2)
