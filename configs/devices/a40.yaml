@@ -18,6 +18,7 @@ memory:
     efficiency: 0.82  # assumed: with ECC on, the GDDR6 of the T4, L4 and L40S reaches 0.75 to 0.87
 efficiency: {gemm: 0.88}  # assumed between l40s and a100-sxm-80gb, as is the sustained clock
 sustained_clock: 0.9
+cache_reuse: 0.3  # as a100-sxm-80gb, of the same generation
 units: 84  # logs
 scratchpad: 100 KiB  # CUDA guides
 copy_engines: 2  # assumed

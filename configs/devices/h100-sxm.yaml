@@ -42,7 +42,7 @@ gemm:
   cast_passes: 4.3
   cast_overhead: 11 us
 attention:
-  backward: 0.95
+  backward: 0.87  # as fitted to an H200
   narrow: 0.8
   softmax_flops: 19
   packs_heads: true  # FlashAttention's source

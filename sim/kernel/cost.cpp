@@ -18,9 +18,11 @@ double clock_under_cap(const PowerSpec& power) {
   return power.cap < power.busy ? std::cbrt((power.cap - power.idle) / (power.busy - power.idle)) : 1;
 }
 
-/// The power controller takes a few milliseconds to bring the clock down, so a lone short kernel escapes it.
+/// Busy matrix units reach the power limit. The controller takes a few milliseconds to bring the clock down, so a lone
+/// short kernel escapes it.
 Seconds throttled(Seconds at_full_clock, const Kernel& kernel, const DeviceSpec& device) {
   constexpr Seconds reaction(4e-3);
+  if (kernel.dtype == Dtype::fp32) return at_full_clock;
   const double felt = kernel.sustained ? 1 : at_full_clock / (at_full_clock + reaction);
   return at_full_clock * (1 + felt * (1 / device.sustained_clock - 1));
 }

@@ -19,10 +19,15 @@ Value unless_ideal(Value value, Value ideal, Value usual) {
 }
 
 void add_shared(ConstantList& list, const DeviceSpec& device) {
-  for (const MemorySpec& tier : device.memory)
-    list.add(fmt::format("memory.{}.efficiency", tier.name), tier.efficiency, 0.01, 1);
+  constexpr double left_by_refresh = 0.97;
+  for (const MemorySpec& tier : device.memory) {
+    list.add(fmt::format("memory.{}.efficiency", tier.name), tier.efficiency, 0.01,
+             std::max(left_by_refresh, tier.efficiency));
+  }
   list.add("efficiency.tile_bandwidth", device.efficiency.tile_bandwidth, 0.3, 1);
-  list.add("overhead", unless_ideal(device.overhead, Seconds(), 3 * microsecond), 0.5 * microsecond, 30 * microsecond);
+  // On a GPU, what rows show beyond this is the cost of their host. A CPU has to wake its threads for each kernel.
+  const Seconds most_overhead = std::max(device.overhead, (device.copy_engines ? 6 : 100) * microsecond);
+  list.add("overhead", unless_ideal(device.overhead, Seconds(), 3 * microsecond), 0.5 * microsecond, most_overhead);
   list.add("overlap", unless_ideal(device.overlap, 1.0, 0.5), 0.2, 0.95);
   list.add("cache_reuse", unless_ideal(device.cache_reuse, 0.0, 0.3), 0.02, 1);
   if (device.sustained_clock < 1) list.add("sustained_clock", device.sustained_clock, 0.4, 1);
@@ -48,7 +53,7 @@ void add_attention(ConstantList& list, const DeviceSpec& device) {
   list.add("attention.narrow", attention.narrow, 0.4, 1.5);
   list.add("attention.softmax_flops", unless_ideal(attention.softmax_flops, 0.0, 20.0), 4, 400);
   if (attention.prefill_copies > 0) {
-    list.add("attention.prefill_copies", attention.prefill_copies, 0.02, 2);
+    list.add("attention.prefill_copies", attention.prefill_copies, 0.02, 1.1);
     list.add("attention.prefill_overhead", attention.prefill_overhead, 0.2 * microsecond, 15 * microsecond);
   }
   if (!device.units) return;

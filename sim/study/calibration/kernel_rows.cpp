@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -8,6 +9,7 @@
 
 #include "sim/core/demand.hpp"
 #include "sim/io/scenario/entry.hpp"
+#include "sim/io/yaml/catalog.hpp"
 #include "sim/kernel/cost.hpp"
 #include "sim/study/calibration/experiment.hpp"
 #include "sim/workload/op_kinds.hpp"
@@ -78,6 +80,30 @@ Answer answer_alone(const Kernel& kernel, const DeviceSpec& device) {
   return {cost_on_device(kernel, device, feed).time, kernel.bytes};
 }
 
+/// What the rows of one table ran on.
+enum class Units : std::uint8_t { matrix, fp32_products, vector };
+
+Units units_of(const std::vector<Kernel>& kernels) {
+  const auto is_fp32_product = [](const Kernel& kernel) {
+    return kernel.kind == KernelKind::gemm && kernel.dtype == Dtype::fp32;
+  };
+  if (std::ranges::all_of(kernels, is_fp32_product)) return Units::fp32_products;
+  const KernelKind kind = kernels.front().kind;
+  return kind == KernelKind::gemm || kind == KernelKind::attention ? Units::matrix : Units::vector;
+}
+
+/// Rows that bypass the matrix units must not undo what the catalog knows of those.
+std::vector<Constant> constants_shown_by(Units units, const Reference& device, const Calibration& calibration) {
+  std::vector<Constant> constants = device_constants(device, calibration);
+  const PeakSpec peak = read_spec(use_of(device), device_section, calibration).peak;
+  if (!peak.by_type[Dtype::bf16] || std::ranges::count(catalog_names("devices"), device.name) == 0) return constants;
+  std::erase_if(constants, [&](const Constant& constant) {
+    if (units == Units::fp32_products) return constant.key != "efficiency.gemm_fp32";
+    return units == Units::vector && constant.key == "overlap";
+  });
+  return constants;
+}
+
 std::vector<Experiment> kernel_experiments(const CsvFile& file, const TableKind& kind) {
   std::vector<Experiment> experiments;
   for (const std::vector<int>& rows : rows_by(file, {"device"})) {
@@ -86,7 +112,9 @@ std::vector<Experiment> kernel_experiments(const CsvFile& file, const TableKind&
     kernels.reserve(rows.size());
     for (const int row : rows) kernels.push_back(kind.kernel(Row(file, row)));
     Experiment& experiment = experiments.emplace_back(Experiment{rows});
-    experiment.constants = [device](const Calibration& calibration) { return device_constants(device, calibration); };
+    experiment.constants = [device, units = units_of(kernels)](const Calibration& calibration) {
+      return constants_shown_by(units, device, calibration);
+    };
     experiment.answer = [&file, rows, device, kernels = std::move(kernels)](const Calibration& calibration) {
       const DeviceSpec spec = read_spec(use_of(device), device_section, calibration);
       std::vector<Answer> answers;
