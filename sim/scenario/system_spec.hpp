@@ -74,6 +74,7 @@ struct EfficiencySpec {
   double flash2 = 1;
   double flash1 = 1;
   double tile_bandwidth = 1;
+  double in_job = 1;
 };
 
 /// How a device's library runs matrix products.

@@ -71,6 +71,9 @@ void declare_efficiency(Keys& keys, EfficiencySpec& efficiency) {
     keys.value(name_of(function), efficiency.by_function[function],
                "Of the fp32 peak, in the kernels of this op. By default, `other`.", fraction());
   }
+  keys.value("in_job", efficiency.in_job,
+             "The clock in a model's products and attention, on real data and for hours, over `sustained_clock`.",
+             between(0.1, 2));
   keys.value("tile_bandwidth", efficiency.tile_bandwidth,
              "Of the bandwidth that a streaming kernel reaches, in products and attention.", fraction());
 }

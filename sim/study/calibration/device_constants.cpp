@@ -53,7 +53,7 @@ void add_attention(ConstantList& list, const DeviceSpec& device) {
   list.add("attention.narrow", attention.narrow, 0.4, 1.5);
   list.add("attention.softmax_flops", unless_ideal(attention.softmax_flops, 0.0, 20.0), 4, 400);
   if (attention.prefill_copies > 0) {
-    list.add("attention.prefill_copies", attention.prefill_copies, 0.02, 1.1);
+    list.add("attention.prefill_copies", attention.prefill_copies, 0.02, 1);
     list.add("attention.prefill_overhead", attention.prefill_overhead, 0.2 * microsecond, 15 * microsecond);
   }
   if (!device.units) return;
