@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import sys
 import warnings
 
@@ -33,7 +34,7 @@ def main(argv: list[str]) -> int:
 
 
 def _fail(code: int, message: str) -> int:
-    print(message, file=sys.stderr)
+    print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", message), file=sys.stderr)  # No file may steer the terminal.
     return code
 
 

@@ -16,6 +16,7 @@ from stepsim._parcel import Parcel
 from stepsim._program import call
 
 _BATCHES = 2000  # Enough to keep a large cluster busy, and few enough for its scheduler.
+_RETRIES = 2  # A job scheduler that takes a node back may end the program before its worker.
 _LONG_LISTS = ("kernels", "collectives", "stages", "levels")
 
 
@@ -68,7 +69,7 @@ def _run_batches(
     listed = list(points.items())
     size = len(listed) // _BATCHES + 1
     batches = [_Batch(listed[first : first + size]) for first in range(0, len(listed), size)]
-    futures = client.map(_run_batch, batches, parcel=shared, version=version, pure=False)
+    futures = client.map(_run_batch, batches, parcel=shared, version=version, pure=False, retries=_RETRIES)
     try:
         for future in as_completed(futures, loop=client.loop):
             yield future.result()

@@ -3,13 +3,12 @@
 import os
 import shutil
 import subprocess
-import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
 from stepsim._errors import CannotRunError, InputError, StepsimError
+from stepsim._launcher import OWN_PROGRAM
 
-_PACKAGE = Path(__file__).resolve().parent
 _ERRORS = {error.exit_code: error for error in (InputError, CannotRunError)}
 _WARNING = "warning: "
 
@@ -20,12 +19,8 @@ def program() -> Path:
         if found := shutil.which(named):
             return Path(found).absolute()
         raise StepsimError(f"STEPSIM is '{named}', which is not a program; correct it or unset it")
-    installed, built = Path(sysconfig.get_path("scripts")) / "stepsim", _PACKAGE.parents[1] / "build/stepsim"
-    # Sources go with what was built from them, even where an older program is installed.
-    places = [built, installed] if _PACKAGE.parent.name == "analysis" else [installed]
-    for place in [*map(str, places), "stepsim"]:
-        if found := shutil.which(place):
-            return Path(found).absolute()
+    if found := shutil.which(OWN_PROGRAM) or shutil.which("stepsim"):
+        return Path(found).absolute()
     raise StepsimError(
         "the program stepsim was not found; run './dev build' in its sources, or set STEPSIM to its path"
     )

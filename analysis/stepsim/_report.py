@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import importlib.metadata
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -131,10 +132,11 @@ def _live_spec(chart: Chart) -> dict[str, Any]:
 def _library() -> str:
     """Vega, Vega-Lite and Vega-Embed as one script. Bundling them takes seconds, so the user's cache keeps it."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    kept = cache / "stepsim" / f"vl-convert-{vl_convert.__version__}.js"
+    kept = cache / "stepsim" / f"vl-convert-{importlib.metadata.version('vl-convert-python')}.js"
     with contextlib.suppress(OSError):
         return kept.read_text(encoding="utf-8")
-    script = vl_convert.javascript_bundle().replace("</script", r"<\/script")
+    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]  # Its stub wrongly requires a snippet.
+    script = bundle.replace("</script", r"<\/script")
     with contextlib.suppress(OSError, InputError):
         kept.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(kept, script.encode())

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Draws the pictures of topologies.md. It needs Graphviz and a built stepsim.
+# Draws the pictures of the README and the manual. It needs Graphviz, a built stepsim and the Python package.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 
@@ -21,3 +21,5 @@ draw full-mesh 5 1 'topology: full-mesh'
 draw dragonfly 9 1 'topology: dragonfly, routers_per_group: 3, global_links: 1'
 draw graph 4 1 'topology: graph, switches: {edge: {count: 2}},
   links: {down: {between: [nic, edge]}, across: {pairs: [[edge0, edge1]], lanes: 2}}'
+
+../../build/stepsim report gpt3-three-axes --plot terms,timeline,roofline,network -o report.png

@@ -142,6 +142,15 @@ def test_links_have_their_load(simulate):
     assert loads == pytest.approx({"node0 to switch": 1, "node1 to switch": 2 / 5, "node2 to switch": 3 / 5})
 
 
+def test_a_torus_is_drawn_as_its_grid():
+    network = {"topology": "torus", "shape": [4, 3], "link": {"bandwidth": "1 GB/s"}}
+    system = {"devices": {"gpu": {}}, "nics": {"nic": {}}, "links": {"slot": {"between": ["gpu", "nic"]}}}
+    workload = {"ops": [{"op": "all_to_all", "bytes": 1e6}]}
+    result = stepsim.run({"system": system | {"nodes": 12, "network": network}, "workload": workload})
+    parts = rows_of(stepsim.plot(result, "network"), 1)
+    assert sorted(len({part[axis] for part in parts}) for axis in "xy") == [3, 4]
+
+
 @pytest.mark.parametrize(("ending", "start"), [("png", b"\x89PNG"), ("svg", b"<svg"), ("pdf", b"%PDF")])
 def test_pictures(plain_file, tmp_path, ending, start):
     stepsim.plot(plain_file, "timeline").save(tmp_path / f"plot.{ending}")

@@ -18,7 +18,7 @@ from stepsim._terms import PARTS
 Spec = dict[str, Any]
 
 INK, FAINT_INK, RULE = "#1d2430", "#5c6675", "#e4e7ec"
-WIDE, NARROW, HEIGHT = 960, 400, 250
+WIDE, NARROW, HEIGHT = 960, 440, 250
 PICTURE_ENDINGS = (".png", ".svg", ".pdf")
 
 
@@ -126,7 +126,8 @@ def colour_by_term(parts: Iterable[str]) -> Spec:
 
 
 def palette(field: str, colours: Sequence[tuple[str, str]]) -> Spec:
-    return category(field, scale={"domain": [pair[0] for pair in colours], "range": [pair[1] for pair in colours]})
+    scale = {"domain": [pair[0] for pair in colours], "range": [pair[1] for pair in colours]}
+    return category(field, scale=scale) | ({} if colours else {"legend": None})  # Vega cannot size an empty legend.
 
 
 def _printable(value: object) -> object:

@@ -1,6 +1,7 @@
 """Plots of many runs: a comparison, a sweep, or any other study."""
 
 import math
+from typing import Any
 
 import pandas as pd
 
@@ -106,7 +107,9 @@ def grid(runs: pd.DataFrame) -> Chart | None:
     cells = cells.sort_values("rank").drop_duplicates(["x", "y"])
     cells["text"] = cells["value"].map(three_digits).where(cells["value"].notna(), "-")
     cells["dark"] = cells["value"] > (cells["value"].min() + cells["value"].max()) / 2
-    shade = amount("value", measure, scale={"range": ["#ece6f9", "#4b2a94"]}, legend={"titleOrient": "left"})
+    shade = amount(
+        "value", measure, scale={"range": ["#ece6f9", "#4b2a94"]}, legend={"titleOrient": "left", "format": "~s"}
+    )
     ink = {"expr": "datum.dark ? 'white' : 'black'"}
     figures = [{"mark": {"type": "text", "color": ink}, "encoding": {"text": {"field": "text"}}}]
     spec = {
@@ -164,7 +167,7 @@ def _parts_of(runs: pd.DataFrame) -> pd.DataFrame:
     return runs[[f"{part}_s" for part in PARTS]].set_axis(list(PARTS), axis="columns").fillna(0)
 
 
-def _note_on(run: "pd.Series[object]") -> str:
+def _note_on(run: "pd.Series[Any]") -> str:
     if run["status"] != "ok":
         return "cannot run"
     note = f"{duration(run['step_time_s'])}, {three_digits(run['speedup'])}x the speed"

@@ -62,7 +62,7 @@ def _view_of(result: Result, spans: pd.DataFrame, steps: list[int], most_spans: 
     own = spans[spans["step"].isin(steps) & ~spans["stream"].str.fullmatch(_BACKGROUND).astype(bool)]
     own = spans if own.empty else own
     end = own["end_s"].max()
-    begin = min(own["start_s"].min(), end - result.step_times.iloc[steps].sum())  # A step may begin with a wait.
+    begin = min(own["start_s"].min(), end - result.step_times.reindex(steps).sum())  # A step may begin with a wait.
     spans = spans[(spans["end_s"] > begin) & (spans["start_s"] < end)]
     ranks = _ranks_to_show(spans, most_spans)
     notes = []
