@@ -1,121 +1,186 @@
 #include "sim/io/hugging_face.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <initializer_list>
+#include <set>
+#include <string>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "sim/core/names.hpp"
-#include "sim/core/units.hpp"
+#include "sim/io/hugging_face_types.hpp"
+#include "sim/scenario/vocabulary.hpp"
 
 namespace stepsim {
 namespace {
 
-/// What a `model_type` implies although no key says so, beside the gated MLP and RMS norm that most have.
-struct Architecture {
-  std::string_view name;
-  std::string_view implied;
-};
-
-constexpr std::array<Architecture, 18> architectures{{
-    {"llama", "{}"},
-    {"mistral", "{}"},
-    {"mixtral", "{}"},
-    {"phi3", "{}"},
-    {"granite", "{}"},
-    {"qwen2", "{bias: qkv}"},
-    {"qwen2_5_vl", "{bias: qkv}"},
-    {"qwen3", "{qk_norm: true}"},
-    {"qwen3_moe", "{qk_norm: true}"},
-    {"qwen3_vl", "{qk_norm: true}"},
-    {"gemma", "{tied_embeddings: true}"},
-    {"gemma2", "{tied_embeddings: true, post_norms: true, full_attention_every: 2}"},
-    {"gemma3",
-     "{tied_embeddings: true, post_norms: true, qk_norm: true, full_attention_every: 6, vocab: 262208, heads: 8, "
-     "kv_heads: 4, head_dim: 256}"},
-    {"deepseek_v2", "{}"},
-    {"deepseek_v3", "{}"},
-    {"gpt_oss", "{bias: all, sinks: true, full_attention_every: 2, experts: {router_bias: true}}"},
-    {"gpt2", "{mlp: gelu, norm: layernorm, bias: all, tied_embeddings: true, dropout: true, positions: 1024}"},
-    {"bert",
-     "{mlp: gelu, norm: layernorm, bias: all, tied_embeddings: true, dropout: true, positions: 512, encoder: true}"},
-}};
-
 using Aliases = std::initializer_list<std::string_view>;
 
 /// Copies the first of the config's keys that is present.
-bool copy(const Tree& config, Aliases aliases, Tree& target, std::string_view key) {
+void copy(const Tree& config, Aliases aliases, Tree& target, std::string_view key) {
   for (const std::string_view alias : aliases) {
     if (const Tree* value = config.find(alias)) {
       target.set(key, *value);
-      return true;
+      return;
     }
   }
-  return false;
 }
 
-bool says(const Tree& config, std::string_view key, std::string_view text) {
-  const Tree* value = config.find(key);
-  return value != nullptr && value->text == text;
+/// The same, where 0 means that there is no such thing. Returns whether the key was copied.
+bool copy_unless_zero(const Tree& config, Aliases aliases, Tree& target, std::string_view key) {
+  copy(config, aliases, target, key);
+  if (target.find(key) != nullptr && target.find(key)->text == "0") target.erase(key);
+  return target.find(key) != nullptr;
 }
 
-Tree implied_keys(const Tree& config, const Tree& file) {
-  const Tree* type = config.find("model_type") != nullptr ? config.find("model_type") : file.find("model_type");
-  std::string_view name = type != nullptr ? std::string_view(type->text) : "";
-  if (name.ends_with("_text")) name.remove_suffix(5);
-  const Architecture* architecture = find_named(architectures, name);
-  if (architecture == nullptr) {
-    throw InputError(type != nullptr ? type->position : file.position,
-                     fmt::format("unknown model_type '{}'; write the model's shape under 'model' instead. Known are {}",
-                                 name, list_in_words(names_in(architectures))));
+void require(const Tree& config, Aliases aliases, Tree& model, std::string_view key) {
+  copy(config, aliases, model, key);
+  if (model.find(key) == nullptr)
+    throw InputError(config.position, fmt::format("the config has no '{}'; add it", *aliases.begin()));
+}
+
+/// A model that also sees or hears holds its language model under one of these keys.
+const Tree& text_config_of(const Tree& file) {
+  for (const std::string_view key : {"text_config", "llm_config", "language_config", "thinker_config"}) {
+    if (const Tree* nested = file.find(key); nested != nullptr && !nested->entries.empty())
+      return text_config_of(*nested);
   }
-  Tree model = parse_yaml(std::string(architecture->implied), *file.position.source, false);
-  if (model.find("mlp") == nullptr) model.set("mlp", Tree::scalar("swiglu", file.position));
-  if (model.find("norm") == nullptr) model.set("norm", Tree::scalar("rmsnorm", file.position));
-  return model;
+  return file;
 }
 
-void copy_window(const Tree& config, Tree& model, Warnings& warnings) {
-  if (!says(config, "use_sliding_window", "false")) copy(config, {"sliding_window"}, model, "window");
-  copy(config, {"sliding_window_pattern"}, model, "full_attention_every");
-  if (const Tree* types = config.find("layer_types"); types != nullptr && model.find("window") != nullptr) {
+const ModelType& type_of(const Tree& config, const Tree& file) {
+  const Tree* type = config.find("model_type") != nullptr ? config.find("model_type") : file.find("model_type");
+  if (type == nullptr) throw InputError(config.position, "the config has no 'model_type'; add it, such as \"llama\"");
+  std::string_view name = type->text;
+  if (name.ends_with("_text")) name.remove_suffix(5);
+  if (const ModelType* known = find_named(model_types(), name)) return *known;
+  throw InputError(type->position,
+                   fmt::format("unknown model_type '{}'. If it is built like a known one, put that here; or write its "
+                               "shape under 'model'. Known are {}",
+                               name, fmt::join(names_in(model_types()), ", ")));
+}
+
+void add_defaults(std::string_view keys, Tree& model) {
+  for (Tree::Entry& entry : parse_yaml(std::string(keys), *model.position.source, false).entries) {
+    if (model.find(entry.name) == nullptr) model.set(entry.name, std::move(entry.value));
+  }
+}
+
+void copy_shape(const Tree& config, Tree& model) {
+  require(config, {"num_hidden_layers", "n_layer", "n_layers", "num_layers"}, model, "layers");
+  require(config, {"hidden_size", "n_embd", "n_embed", "d_model", "dim"}, model, "hidden");
+  require(config, {"num_attention_heads", "n_head", "n_heads", "num_heads"}, model, "heads");
+  require(config, {"vocab_size"}, model, "vocab");
+  copy(config, {"num_key_value_heads"}, model, "kv_heads");
+  copy(config, {"head_dim"}, model, "head_dim");
+  const double head_dim = count_in(model, "hidden", 0) / std::max(1.0, count_in(model, "heads", 0));
+  if (model.find("head_dim") == nullptr && head_dim != std::floor(head_dim))
+    model.set("head_dim", Tree::scalar(fmt::format("{}", std::floor(head_dim)), config.position));
+  copy(config, {"n_inner", "ffn_dim", "ffn_hidden_size", "hidden_dim"}, model, "ffn_hidden");
+  (model.find("mlp")->text == "swiglu" ? require : copy)(config, {"intermediate_size"}, model, "ffn_hidden");
+  if (model.find("positions") == nullptr) return;
+  copy(config, {"type_vocab_size"}, model, "token_types");
+  copy(config, {"n_positions", "max_position_embeddings"}, model, "positions");
+  model.set("sequence", Tree(*model.find("positions")));
+}
+
+void copy_window(Translation& to) {
+  const Tree& config = to.config;
+  if (to.flag("use_sliding_window", true))
+    copy_unless_zero(config, {"sliding_window", "attention_chunk_size"}, to.model, "window");
+  if (const Tree* pattern = config.find("sliding_window_pattern")) {
+    const bool is_spelled = pattern->text.starts_with('L');  // As in "LLLG".
+    to.set("full_attention_every", is_spelled ? std::to_string(pattern->text.size()) : pattern->text);
+  }
+  if (const Tree* types = config.find("layer_types"); types != nullptr && to.model.find("window") != nullptr) {
     const auto first_full = std::ranges::find(types->items, "full_attention", &Tree::text);
     const auto every = first_full - types->items.begin() + 1;
-    model.set("full_attention_every", Tree::scalar(std::to_string(every), types->position));
+    to.set("full_attention_every", std::to_string(every));
     if (std::ranges::count(types->items, "full_attention", &Tree::text) != count_of(types->items) / every) {
-      warnings.add(
+      to.warnings.add(
           types->position,
           fmt::format("the layer types follow no period, so they are taken as full attention every {} layers", every));
     }
   }
-  if (model.find("window") == nullptr) model.erase("full_attention_every");
+  if (to.model.find("window") == nullptr) to.model.erase("full_attention_every");
 }
 
-void copy_experts(const Tree& config, Tree& model, Warnings& warnings) {
-  Tree experts = model.find("experts") != nullptr ? *model.find("experts") : Tree::mapping(config.position);
-  if (!copy(config, {"num_local_experts", "num_experts", "n_routed_experts"}, experts, "count")) return;
-  copy(config, {"num_experts_per_tok", "experts_per_token"}, experts, "top_k");
-  copy(config, {"moe_intermediate_size"}, experts, "ffn_hidden");
-  copy(config, {"n_shared_experts"}, experts, "shared");
-  copy(config, {"first_k_dense_replace"}, experts, "dense_layers");
-  model.set("experts", std::move(experts));
-  for (const std::string_view key : {"decoder_sparse_step", "moe_layer_freq", "mlp_only_layers"}) {
-    const Tree* value = config.find(key);
-    if (value != nullptr && (value->is(Tree::Kind::list) ? !value->items.empty() : value->text != "1")) {
-      warnings.add(value->position,
-                   fmt::format("'{}' is not followed: every layer after the dense ones is given experts", key));
+/// A model has its dense layers first, so those that the config puts elsewhere move there.
+int dense_layers(Translation& to) {
+  const auto step = [&](std::string_view key) { return std::max(1, static_cast<int>(to.number(key, 1))); };
+  const auto listed = [&](std::string_view key) {
+    std::set<std::string> layers;
+    if (const Tree* list = to.config.find(key)) {
+      for (const Tree& item : list->items) layers.insert(item.text);
     }
+    return layers;
+  };
+  const std::set<std::string> only_dense = listed("mlp_only_layers");
+  const std::set<std::string> only_sparse = listed("moe_layers");
+  const double first = to.number("first_k_dense_replace", 0);
+  const int ends_period = std::max(step("decoder_sparse_step"), step("interleave_moe_layer_step"));
+  const int begins_period = step("moe_layer_freq");
+  int dense = 0;
+  bool moved = false;
+  for (int layer = 0; layer < std::min<double>(to.size("layers"), limits::layers); ++layer) {
+    const bool by_rule = layer >= first && (layer + 1) % ends_period == 0 && layer % begins_period == 0 &&
+                         !only_dense.contains(std::to_string(layer));
+    if (only_sparse.empty() ? by_rule : only_sparse.contains(std::to_string(layer))) continue;
+    moved = moved || layer > dense;
+    ++dense;
   }
+  if (moved) {
+    to.warnings.add(to.config.position, fmt::format("the {} dense layers lie among those with experts, but are "
+                                                    "simulated first, which only pipeline stages notice",
+                                                    dense));
+  }
+  return dense;
+}
+
+void copy_experts(Translation& to) {
+  const Tree& config = to.config;
+  Tree experts = to.model.find("experts") != nullptr ? *to.model.find("experts") : Tree::mapping(config.position);
+  if (!copy_unless_zero(config, {"n_routed_experts", "num_local_experts", "num_experts"}, experts, "count")) return;
+  require(config, {"num_experts_per_tok", "experts_per_token"}, experts, "top_k");
+  copy(config, {"moe_intermediate_size"}, experts, "ffn_hidden");
+  copy_unless_zero(config, {"n_shared_experts"}, experts, "shared");
+  if (const int dense = dense_layers(to); dense > 0)
+    experts.set("dense_layers", Tree::scalar(std::to_string(dense), config.position));
+  to.model.set("experts", std::move(experts));
 }
 
 void copy_latent(const Tree& config, Tree& model) {
   Tree latent = Tree::mapping(config.position);
-  if (!copy(config, {"kv_lora_rank"}, latent, "kv_rank")) return;
-  copy(config, {"q_lora_rank"}, latent, "query_rank");
+  if (!copy_unless_zero(config, {"kv_lora_rank"}, latent, "kv_rank")) return;
+  copy_unless_zero(config, {"q_lora_rank"}, latent, "query_rank");
   copy(config, {"qk_rope_head_dim"}, latent, "rope_dim");
   copy(config, {"v_head_dim"}, latent, "value_dim");
   copy(config, {"qk_nope_head_dim"}, model, "head_dim");
   model.set("latent", std::move(latent));
+}
+
+void warn_of_other_parts(const Tree& file, Warnings& warnings) {
+  for (const auto& [key, part] : {std::pair{"vision_config", "vision tower"}, {"audio_config", "audio tower"}}) {
+    if (const Tree* tower = file.find(key))
+      warnings.add(tower->position, fmt::format("the {} is left out; only the text model is simulated", part));
+  }
+  const Tree* classes = file.find("architectures");
+  if (classes == nullptr || classes->items.empty()) return;
+  const Tree& name = classes->items.front();
+  const auto ends_so = [&](std::string_view ending) { return name.text.ends_with(ending); };
+  const bool is_bare_encoder = lower_case(name.text).find("bert") != std::string::npos && ends_so("Model");
+  if (!is_bare_encoder && std::ranges::none_of(Aliases{"LM", "LMHeadModel", "Generation"}, ends_so))
+    warnings.add(name.position, fmt::format("the head of {} is counted as that of a language model", name.text));
+}
+
+/// In the order in which people describe a model.
+void sort_keys(Tree& model) {
+  constexpr auto first = spellings("layers", "hidden", "heads", "kv_heads", "head_dim", "ffn_hidden", "vocab");
+  std::ranges::stable_sort(model.entries, {}, [&](const Tree::Entry& entry) {
+    return std::ranges::find(first, entry.name) - first.begin();
+  });
 }
 
 }  // namespace
@@ -124,33 +189,24 @@ bool is_hugging_face_config(const Tree& file) {
   return file.find("model_type") != nullptr || file.find("architectures") != nullptr;
 }
 
-Tree model_from_hugging_face(const Tree& file, Warnings& warnings) {
-  const Tree& config = file.find("text_config") != nullptr ? *file.find("text_config") : file;
-  if (const Tree* vision = file.find("vision_config"))
-    warnings.add(vision->position, "the vision tower is left out; only the text model is simulated");
-  Tree model = implied_keys(config, file);
-  model.position = file.position;
-  copy(config, {"num_hidden_layers", "n_layer"}, model, "layers");
-  copy(config, {"hidden_size", "n_embd"}, model, "hidden");
-  copy(config, {"num_attention_heads", "n_head"}, model, "heads");
-  copy(config, {"num_key_value_heads"}, model, "kv_heads");
-  copy(config, {"head_dim"}, model, "head_dim");
-  copy(config, {"intermediate_size", "n_inner"}, model, "ffn_hidden");
-  copy(config, {"vocab_size"}, model, "vocab");
-  copy(config, {"type_vocab_size"}, model, "token_types");
+HuggingFaceModel read_hugging_face(const Tree& file, Warnings& warnings) {
+  const Tree& config = text_config_of(file);
+  const ModelType& type = type_of(config, file);
+  warn_of_other_parts(file, warnings);
+  Tree model = Tree::mapping(file.position);
+  add_defaults(type.implied, model);
+  if (&config != &file) add_defaults(type.nested, model);
+  add_defaults("{mlp: swiglu, norm: rmsnorm}", model);
+  copy_shape(config, model);
   copy(file, {"tie_word_embeddings"}, model, "tied_embeddings");
   copy(config, {"tie_word_embeddings"}, model, "tied_embeddings");
-  if (model.find("positions") != nullptr) {
-    copy(config, {"max_position_embeddings", "n_positions"}, model, "positions");
-    model.set("sequence", Tree(*model.find("positions")));
-  }
-  if (says(config, "attention_bias", "true") && model.find("bias") == nullptr) {
-    model.set("bias", Tree::scalar(says(config, "mlp_bias", "true") ? "all" : "attention", config.position));
-  }
-  copy_window(config, model, warnings);
-  copy_experts(config, model, warnings);
+  Translation to{config, model, warnings};
+  copy_window(to);
+  copy_experts(to);
   copy_latent(config, model);
-  return model;
+  (type.adjust != nullptr ? type.adjust : follow_bias_flags)(to);
+  sort_keys(model);
+  return {std::string(type.name), std::move(model), to.other_parameters};
 }
 
 }  // namespace stepsim
