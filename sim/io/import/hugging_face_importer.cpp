@@ -1,37 +1,55 @@
+#include <algorithm>
 #include <cmath>
 #include <string>
 
 #include <fmt/format.h>
 
+#include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
+#include "sim/io/files.hpp"
 #include "sim/io/hugging_face.hpp"
 #include "sim/io/import/importers.hpp"
+#include "sim/io/import/training_job.hpp"
+#include "sim/io/import/words.hpp"
 #include "sim/io/import/yaml_text.hpp"
-#include "sim/io/scenario/sections.hpp"
-#include "sim/workload/models/model.hpp"
 
 namespace stepsim {
 namespace {
 
+constexpr std::size_t largest_config = 1 << 22;
+
 bool recognises(const ImportFile& file) {
   // A model's folder also holds its weights and its tokenizer, which are not worth reading.
-  const std::string start = ImportFile("", std::string(file.start())).text();
-  if (!trimmed(start).starts_with('{')) return false;
-  const auto has = [&](std::string_view key) { return start.find(fmt::format("\"{}\"", key)) != std::string::npos; };
-  return has("model_type") || has("architectures") || has("num_hidden_layers") || has("id2label");
+  const std::string start = as_utf8(std::string(file.start()));
+  const auto has = [&](std::string_view key) { return contains(start, fmt::format("\"{}\"", key)); };
+  return trimmed(start).starts_with('{') && (has("model_type") || has("architectures") || has("num_hidden_layers"));
+}
+
+/// JSON is read as YAML, whose advice on syntax would mislead here.
+Tree parse_json(const ImportFile& file) {
+  const std::string& text = file.text();
+  if (text.size() > largest_config) throw InputError({}, "this is over the limit of 4 MiB for a config");
+  if (std::ranges::count(text, '{') > std::ranges::count(text, '}') && !trimmed(text).ends_with("\n}")) {
+    throw InputError(file.position(static_cast<int>(std::ranges::count(trimmed(text), '\n')) + 1, 1),
+                     "the JSON is cut short here; copy the file again");
+  }
+  return parse_yaml(text, file.source());
 }
 
 Imported convert(const ImportRequest& request) {
   Imported imported;
-  Tree model = model_from_hugging_face(parse_yaml(request.file.text(), request.file.source()), imported.warnings);
-  Inheritance inheritance(imported.warnings);
-  ModelRunSpec spec;
-  Keys::read(model, spec.model, model_section, inheritance);
-  const double parameters = yield_of({.spec = spec}).parameters;
-  imported.summary = fmt::format("A model of {} parameters", with_commas(parameters));
+  const HuggingFaceModel model = read_hugging_face(parse_json(request.file), imported.warnings);
+  const double shaped = parameters_of(model.keys, imported.warnings);
+  const double parameters = shaped + model.other_parameters;
+  if (parameters != shaped) {
+    imported.assumptions.push_back(fmt::format(
+        "it runs with {} parameters ({}{}%), since no key describes some of its norms and biases", with_commas(shaped),
+        shaped > parameters ? "+" : "", three_digits(100 * (shaped / parameters - 1))));
+  }
+  imported.summary = fmt::format("A model of type {} with {} parameters", model.type, with_commas(parameters));
   imported.facts = {{"parameters", std::llround(parameters)}};
   imported.next = "stepsim run demo --set workload.training.model=FILE";
-  imported.text = yaml_heading(request, imported) + to_yaml(model);
+  imported.text = yaml_heading(request, imported) + to_yaml(model.keys);
   return imported;
 }
 

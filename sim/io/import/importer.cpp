@@ -74,7 +74,12 @@ std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder,
 std::span<const Importer> importers() {
   // Those that go by a file's start come first, so that a large trace is never read as text.
   static const std::array table{
-      hugging_face_importer,
+      hugging_face_importer,   //
+      nccl_topology_importer,  //
+      nccl_tests_importer,     //
+      nvidia_smi_importer,     //
+      torchtitan_importer,     //
+      megatron_importer,
   };
   return table;
 }

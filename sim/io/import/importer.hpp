@@ -65,7 +65,7 @@ struct Importer {
 
 struct ImportFlag {
   std::string_view name;
-  std::string ImportOptions::*target;
+  std::string ImportOptions::* target;
   std::string_view help;
 };
 

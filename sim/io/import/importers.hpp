@@ -7,5 +7,10 @@
 namespace stepsim {
 
 extern const Importer hugging_face_importer;
+extern const Importer megatron_importer;
+extern const Importer nccl_tests_importer;
+extern const Importer nccl_topology_importer;
+extern const Importer nvidia_smi_importer;
+extern const Importer torchtitan_importer;
 
 }  // namespace stepsim

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "sim/io/import/training_job.hpp"
+
+namespace stepsim {
+
+/// The command that starts Megatron-LM.
+struct MegatronLaunch {
+  FrameworkSettings flags;  ///< Spelled with dashes, as in `--num-layers`.
+  std::string program;      ///< Such as `pretrain_gpt.py`, if it is named.
+  int nodes = 0;            ///< As torchrun, DeepSpeed or Slurm is told. Zero if none is.
+  int devices_per_node = 0;
+};
+
+bool has_megatron_flags(std::string_view text);
+
+/// From a command line or a launch script.
+MegatronLaunch read_megatron_launch(const ImportFile& file, Warnings& warnings);
+
+}  // namespace stepsim

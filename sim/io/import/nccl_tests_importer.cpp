@@ -1,0 +1,285 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <set>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "sim/core/units.hpp"
+#include "sim/io/csv.hpp"
+#include "sim/io/import/hardware_names.hpp"
+#include "sim/io/import/importers.hpp"
+#include "sim/io/import/nccl_log.hpp"
+#include "sim/io/import/words.hpp"
+#include "sim/io/scenario/sections.hpp"
+
+namespace stepsim {
+namespace {
+
+using Row = NcclRun::Row;
+
+struct Program {
+  std::string_view name;
+  std::string_view op;  ///< Empty if none is like it.
+};
+
+/// A reduce is a broadcast in reverse, and in `sendrecv` each rank sends to the next.
+constexpr auto programs = std::to_array<Program>({{"all_reduce", "all_reduce"},
+                                                  {"all_gather", "all_gather"},
+                                                  {"reduce_scatter", "reduce_scatter"},
+                                                  {"alltoall", "all_to_all"},
+                                                  {"broadcast", "broadcast"},
+                                                  {"reduce", "broadcast"},
+                                                  {"sendrecv", "shift"},
+                                                  {"gather", ""},
+                                                  {"scatter", ""},
+                                                  {"hypercube", ""},
+                                                  {"alltoallv", ""}});
+
+const Program& program_named(std::string_view name) {
+  for (const Program& program : programs) {
+    if (program.name == name || program.op == name) return program;
+  }
+  throw InputError({}, fmt::format("unknown --collective '{}'; {}", name, suggest(name, names_in(programs))));
+}
+
+const Row& largest_row(const NcclRun& run) {
+  return *std::ranges::max_element(run.rows, {}, &Row::bytes);
+}
+
+/// How many shares make up the buffer: the ranks, or one where the buffer is not shared out.
+int shares_of(const NcclRun& run) {
+  const Row& row = largest_row(run);
+  const double shares = row.counted_bytes > 0 ? std::round(row.bytes / row.counted_bytes) : 1;
+  return static_cast<int>(std::clamp<double>(shares, 1, limits::devices));
+}
+
+/// The least and the most that busbw / algbw can be, given that both are rounded to two decimals.
+std::pair<double, double> bus_factor_range(const NcclRun& run) {
+  constexpr double rounding = 0.00501;
+  std::pair range{0.0, 2.0};
+  for (const Row& row : run.rows) {
+    if (row.algorithm_rate <= rounding) continue;
+    const double slack = row.bus_rate < 1000 ? rounding : 10 * rounding;
+    range.first = std::max(range.first, (row.bus_rate - slack) / (row.algorithm_rate + slack));
+    range.second = std::min(range.second, (row.bus_rate + slack) / (row.algorithm_rate - rounding));
+  }
+  return range;
+}
+
+/// The fewest and the most ranks for which an all-reduce's factor 2 (n - 1) / n lies in that range.
+std::pair<int, int> all_reduce_ranks(const NcclRun& run) {
+  const auto ranks = [](double factor) { return factor < 2 - 1e-6 ? 2 / (2 - factor) : limits::devices; };
+  const auto [least, most] = bus_factor_range(run);
+  return {static_cast<int>(std::ceil(ranks(least) - 1e-9)), static_cast<int>(ranks(most) + 1e-9)};
+}
+
+struct RankLayout {
+  int ranks = 0;
+  int per_node = 0;
+};
+
+/// A node whose NVLinks span many hosts.
+bool is_rack(const NodeOutline& node) {
+  return node.devices > 32;
+}
+
+bool is_inside(const RankLayout& layout, const NodeOutline& node) {
+  return layout.ranks <= (is_rack(node) ? node.devices : layout.per_node);
+}
+
+class TableWriter {
+ public:
+  TableWriter(const ImportRequest& request, Imported& imported) : request_(request), imported_(imported) {}
+
+  void add(const NcclRun& run) {
+    const Program& program = program_of(run);
+    if (program.op.empty())
+      return warn(run, fmt::format("stepsim has no '{}', so such runs are left out", program.name));
+    if (program.name == "reduce") assume("a reduce takes as long as a broadcast");
+    const std::string_view device = device_of(run);
+    const NodeOutline& node = node_of(device);
+    const RankLayout layout = layout_of(run, program, node);
+    if (layout.ranks < 2) return warn(run, "a run on one GPU measures no link, so it is left out");
+    if (layout.per_node > node.devices) {
+      warn(run, fmt::format("this run has {} on a node, but {} has {}; name another with --node",
+                            counted(layout.per_node, "GPU"), node.use, node.devices));
+    }
+    const std::string network = is_inside(layout, node) ? "" : network_of(node);
+    const std::string source = request_.file.is_on_disk() ? request_.file.path().stem().string() : "nccl-tests";
+    for (const Row& row : run.rows)
+      table_.add_row(node.use, device, network, program.op, layout.ranks, layout.per_node, row.bytes, row.time_us,
+                     source);
+    const std::string kind = fmt::format("{} on {}", program.op, counted(layout.ranks, "GPU"));
+    if (std::ranges::count(kinds_, kind) == 0) kinds_.push_back(kind);
+  }
+
+  [[nodiscard]] const Table& table() const { return table_; }
+  [[nodiscard]] const std::vector<std::string>& kinds() const { return kinds_; }
+
+ private:
+  /// Each message is given once, at the first run that it concerns.
+  void warn(const NcclRun& run, const std::string& message) {
+    if (said_.insert(message).second) imported_.warnings.add(request_.file.position(run.rows.front().line, 1), message);
+  }
+  void assume(const std::string& text) {
+    if (said_.insert(text).second) imported_.assumptions.push_back(text);
+  }
+
+  /// Only versions since 2.16 name their program. Otherwise the columns tell.
+  const Program& program_of(const NcclRun& run) {
+    if (const Program* named = find_named(programs, run.program)) return *named;
+    if (!request_.options.collective.empty()) return program_named(request_.options.collective);
+    const Row& row = largest_row(run);
+    const bool skips_in_place = row.checked && !row.checked_in_place;
+    if (shares_of(run) == 1) {
+      if (row.has_root) return program_named(row.reduces ? "reduce" : "broadcast");
+      const bool moves_once = bus_factor_range(run).second < 1.2 && run.ranks.size() > 2;
+      return program_named(!row.reduces || skips_in_place || moves_once ? "sendrecv" : "all_reduce");
+    }
+    if (row.has_root) return program_named("gather");
+    if (skips_in_place || (run.has_redop_column && !row.names_redop)) return program_named("alltoall");
+    if (row.reduces) return program_named("reduce_scatter");
+    if (row.names_redop && !row.checked)
+      warn(run,
+           "this table could be an all-gather or an all-to-all, and is taken as the first; --collective says which");
+    return program_named("all_gather");
+  }
+
+  std::string_view device_of(const NcclRun& run) {
+    if (!request_.options.device.empty()) return chosen_device(request_.options);
+    const std::string_view device = run.ranks.empty() ? "" : device_named(run.ranks.front().product);
+    if (device.empty() && request_.options.node.empty()) {
+      warn(run, fmt::format("{}, so it is taken as {}; say --node or --device",
+                            run.ranks.empty() ? "the log does not name the GPU"
+                                              : fmt::format("the catalog has no '{}'", run.ranks.front().product),
+                            usual_device));
+      return usual_device;
+    }
+    return device;
+  }
+
+  const NodeOutline& node_of(std::string_view device) {
+    const std::string_view usual = gpu_model(device.empty() ? usual_device : device)->node;
+    if (request_.options.node.empty()) assume(fmt::format("the node is wired like {}; --node names another", usual));
+    const auto [entry, is_new] = nodes_.try_emplace(usual);
+    if (is_new) entry->second = chosen_node(request_, usual);
+    return entry->second;
+  }
+
+  /// Zero if the table does not tell.
+  int ranks_by_table(const NcclRun& run, const Program& program, int listed) {
+    if (shares_of(run) > 1) return shares_of(run);
+    const auto [fewest, most] = all_reduce_ranks(run);
+    if (program.name != "all_reduce" || fewest > most || (listed >= fewest && listed <= most)) return listed;
+    if (most >= 2 * fewest) return listed;
+    // The roundest number in the range.
+    int step = 1 << 20;
+    while (most / step * step < fewest) step /= 2;
+    if (fewest < most) {
+      warn(run, fmt::format("the bandwidths suit {} to {} ranks, and {} is taken", fewest, most, most / step * step));
+    }
+    return most / step * step;
+  }
+
+  RankLayout layout_of(const NcclRun& run, const Program& program, const NodeOutline& node) {
+    std::map<std::string_view, std::set<int>> by_host;
+    for (const NcclRun::Rank& rank : run.ranks) {
+      if (rank.group == run.ranks.front().group) {
+        by_host[rank.host].insert(rank.number);
+      } else {
+        warn(run, "several groups ran at once, and the table describes one as if it ran alone");
+      }
+    }
+    RankLayout listed;
+    for (const auto& [host, ranks] : by_host)
+      listed = {listed.ranks + count_of(ranks), std::max(listed.per_node, count_of(ranks))};
+    const int nodes = chosen_nodes(request_.options);
+    int ranks = ranks_by_table(run, program, listed.ranks > 0 ? listed.ranks : run.logged_ranks);
+    if (ranks == 0) ranks = static_cast<int>(std::min<double>(1.0 * nodes * node.devices, limits::devices));
+    if (ranks == 0) {
+      throw InputError(
+          request_.file.position(run.rows.front().line, 1),
+          "nothing tells how many ranks ran this; keep the list of devices above the table, or say --nodes");
+    }
+    if (nodes > 0) return {ranks, (ranks + nodes - 1) / nodes};
+    if (ranks == listed.ranks) {
+      if (ranks != listed.per_node * count_of(by_host)) warn(run, "the nodes had unequal numbers of ranks");
+      return listed;
+    }
+    if (listed.ranks > 0)
+      warn(run, fmt::format("the list has {}, but the table is that of {}", counted(listed.ranks, "device"), ranks));
+    assume(fmt::format("a run whose devices are not listed has up to {} on each node; --nodes says otherwise",
+                       node.devices));
+    return {ranks, std::min(ranks, node.devices)};
+  }
+
+  /// `fabric:rate`, with the rate of all of a node's NICs in Gb/s.
+  std::string network_of(const NodeOutline& node) {
+    const std::string& name = request_.options.network;
+    const auto spelled = [&](std::string_view fabric, ByteRate rate) {
+      return fmt::format("{}:{}", fabric, rate.value * 8 / 1e9 * node.nics);
+    };
+    if (name.empty()) {
+      if (node.nic_rate == ByteRate(0))
+        throw InputError({}, fmt::format("a run spans nodes, but {} has no network; add one to it", node.use));
+      assume(fmt::format("the network is that of {}; --network names another", node.use));
+      return is_rack(node) ? "" : spelled(node.fabric, node.nic_rate);
+    }
+    if (const Words parts = split(name, ':'); parts.size() == 2 && small_integer(parts[1]) > 0) return name;
+    check_in_catalog(name, "links", "--network");
+    Tree entry = Tree::scalar(name, {});
+    CableSpec cable;
+    Inheritance inheritance(imported_.warnings);
+    Keys::read(entry, cable, cable_section, inheritance);
+    return spelled(split(name, '-').front(), cable.bandwidth * cable.lanes);
+  }
+
+  static constexpr std::string_view usual_device = "a100-sxm-80gb";
+
+  const ImportRequest& request_;
+  Imported& imported_;
+  Table table_{"collectives",
+               {"node", "device", "network", "op", "ranks", "ranks_per_node", "bytes", "time_us", "source"}};
+  std::vector<std::string> kinds_;
+  std::map<std::string_view, NodeOutline> nodes_;
+  std::set<std::string> said_;
+};
+
+bool recognises(const ImportFile& file) {
+  const std::string& text = file.text();
+  return (contains(text, "algbw") && contains(text, "busbw")) || contains(text, "# nThread ") ||
+         contains(text, "# Avg bus bandwidth");
+}
+
+Imported convert(const ImportRequest& request) {
+  Imported imported;
+  const std::vector<NcclRun> runs = read_nccl_log(request.file, imported.warnings);
+  TableWriter writer(request, imported);
+  for (const NcclRun& run : runs) writer.add(run);
+  const auto rows = static_cast<std::int64_t>(writer.table().rows());
+  if (rows == 0) {
+    const std::vector<std::string>& faults = imported.warnings.messages();
+    throw InputError({}, "the log has no usable row of results; check that the test ran to its end" +
+                             (faults.empty() ? "" : "\n" + faults.back()));
+  }
+  std::ostringstream text;
+  write_csv(writer.table(), text);
+  imported.text = text.str();
+  imported.summary = fmt::format("{} from {}: {}", counted(static_cast<double>(rows), "measurement"),
+                                 counted(count_of(runs), "run"), list_in_words(writer.kinds()));
+  imported.facts = {{"rows", rows}, {"runs", count_of(runs)}};
+  imported.next = "stepsim calibrate FILE -o calibration.yaml";
+  return imported;
+}
+
+}  // namespace
+
+const Importer nccl_tests_importer{"nccl-tests", "the output of nccl-tests", "node device network nodes collective",
+                                   recognises, convert};
+
+}  // namespace stepsim

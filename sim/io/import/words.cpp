@@ -1,0 +1,74 @@
+#include "sim/io/import/words.hpp"
+
+#include <algorithm>
+
+namespace stepsim {
+namespace {
+
+constexpr std::string_view blanks = " \t\r\n\v\f";
+
+/// The length of the decoration with which `text` begins, if any.
+std::size_t decoration_at(std::string_view text) {
+  if (text.front() == '\x1b' || text.front() == '|') return 1;
+  // A paste often loses a colour code's escape character, or shows it in one of these ways.
+  for (const std::string_view mark : {"\u00a0", "\ufffd", "\u241b", "^[", "\\e", "\\033", "\\x1b"}) {
+    if (text.starts_with(mark)) return mark.size();
+  }
+  if (text.front() != '[') return 0;
+  const std::size_t end = std::min(text.size(), text.substr(0, 24).find_first_not_of("0123456789;,", 1));
+  for (const std::string_view ending : {"m", "K", "]<stdout>:", "]<stderr>:"}) {
+    if (text.substr(end).starts_with(ending)) return end + ending.size();
+  }
+  return 0;
+}
+
+}  // namespace
+
+Words words_of(std::string_view text) {
+  Words words;
+  for (std::size_t at = text.find_first_not_of(blanks); at != std::string_view::npos;) {
+    const std::size_t end = text.find_first_of(blanks, at);
+    words.push_back(text.substr(at, end - at));
+    at = text.find_first_not_of(blanks, end);
+  }
+  return words;
+}
+
+bool has_word(const Words& words, std::string_view word) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+bool contains(std::string_view text, std::string_view piece) {
+  return text.find(piece) != std::string_view::npos;
+}
+
+bool begins_with_digit(std::string_view text) {
+  return !text.empty() && text.front() >= '0' && text.front() <= '9';
+}
+
+std::optional<int> small_integer(std::string_view text) {
+  if (text.empty() || text.size() > 9 || text.find_first_not_of("0123456789") != std::string_view::npos)
+    return std::nullopt;
+  int number = 0;
+  for (const char digit : text) number = number * 10 + (digit - '0');
+  return number;
+}
+
+std::string without_decoration(std::string_view line) {
+  std::string plain;
+  plain.reserve(line.size());
+  while (!line.empty()) {
+    const std::size_t length = decoration_at(line);
+    plain += length > 0 ? ' ' : line.front();
+    line.remove_prefix(std::max<std::size_t>(1, length));
+  }
+  return plain;
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(text.size(), line.size() + 1));
+  return line;
+}
+
+}  // namespace stepsim

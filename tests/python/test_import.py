@@ -1,0 +1,311 @@
+"""`stepsim import` on files of our own making: what it writes must load, run and give the figures of the input."""
+
+import csv
+import gzip
+import io
+import json
+import random
+import subprocess
+
+import pytest
+
+from support import PROGRAM, ROOT
+
+SAMPLES = {path.name: path.read_text() for path in sorted((ROOT / "tests/io/imports").iterdir())}
+KINDS = {
+    "config.json": "hugging-face",
+    "topo.txt": "nvidia-smi-topo",
+    "topo.xml": "nccl-topo-xml",
+    "all_reduce.log": "nccl-tests",
+    "pretrain.sh": "megatron",
+    "job.toml": "torchtitan",
+}
+
+
+@pytest.fixture
+def convert(cli, tmp_path):
+    """From a file's content to the JSON of its import, with the text that was written. Or to the refusal."""
+
+    def convert(content, *flags, expect=0):
+        (tmp_path / "given").write_bytes(content if isinstance(content, bytes) else content.encode())
+        done = cli("import", "given", "-o", "out.yaml", "--json", *flags, expect=expect)
+        if expect:
+            return done.stderr
+        text = (tmp_path / "out.yaml").read_text()
+        body = "".join(line for line in text.splitlines(keepends=True) if not line.startswith("#"))
+        return json.loads(done.stdout) | {"text": text, "body": body, "said": done.stderr}
+
+    return convert
+
+
+@pytest.fixture
+def run(cli, tmp_path):
+    def run(scenario):
+        (tmp_path / "job.yaml").write_text(scenario)
+        return json.loads(cli("run", "job.yaml", "--json").stdout)
+
+    return run
+
+
+@pytest.fixture
+def bus_rate(run):
+    """Of a large ring all-reduce on the node that was imported last."""
+
+    def bus_rate(nodes=1):
+        ops = "[{op: all_reduce, bytes: 8 GB, algorithm: ring}]"
+        result = run(f"system: {{use: out.yaml, nodes: {nodes}}}\nworkload: {{ops: {ops}}}")
+        return 8e9 / result["step_time_s"] * 2 * (result["ranks"] - 1) / result["ranks"]
+
+    return bus_rate
+
+
+def matrix(gpus, cell):
+    names = [f"GPU{gpu}" for gpu in range(gpus)]
+    rows = [[name] + ["X" if a == b else cell(a, b) for b in range(gpus)] + ["0-15"] for a, name in enumerate(names)]
+    return "".join("\t".join(row) + "\n" for row in [["", *names, "CPU Affinity"], *rows])
+
+
+def rows_of(imported):
+    return list(csv.DictReader(io.StringIO(imported["text"])))
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_file_is_known_by_its_content_however_it_was_saved(convert, name):
+    text = SAMPLES[name]
+    clean = convert(text)
+    assert clean["kind"] == KINDS[name]
+    for saved in (text.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16"), gzip.compress(text.encode())):
+        assert convert(saved)["body"] == clean["body"]
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_file_that_is_cut_short_never_passes_for_whole(tmp_path, name):
+    text = SAMPLES[name].split("\nLegend")[0].split(" 2>&1")[0]
+    # A script or a TOML file that ends between two lines is a sound one, so these are cut inside a quote.
+    quotes = [at + 2 for at in range(len(text)) if text[at - 2 : at + 1] in ('= "', 'N="')]
+    for cut in quotes or random.Random(1).sample(range(40, len(text) - 30), 12):
+        done = subprocess.run([PROGRAM, "import", "-"], input=text[:cut], capture_output=True, text=True)
+        assert done.returncode == 2 or "warning: " in done.stderr, text[:cut]
+        assert done.returncode in (0, 2)
+        assert "standard input" in done.stderr
+
+
+def test_what_cannot_be_imported_is_refused_and_harms_nothing(convert, cli, tmp_path):
+    (tmp_path / "out.yaml").write_text("older")
+    assert "nccl-tests" in convert("Dear diary", expect=2)
+    assert "empty" in convert("", expect=2)
+    assert "cut short" in convert(gzip.compress(SAMPLES["topo.xml"].encode())[:-40], expect=2)
+    assert "--device has no effect" in convert(SAMPLES["config.json"], "--device", "b200", expect=2)
+    assert "did you mean 'h200-sxm'" in convert(SAMPLES["topo.txt"], "--device", "h200sxm", expect=2)
+    assert "would replace" in cli("import", "given", "-o", "given", expect=2).stderr
+    assert (tmp_path / "out.yaml").read_text() == "older"
+
+
+def test_text_from_a_file_stays_text(cli, convert, tmp_path):
+    name = "=a\nnodes: 7\u2028\x1b[31m"
+    (tmp_path / name).write_text(SAMPLES["topo.txt"])
+    assert "\x1b" not in cli("import", name, "-o", "node: #1.yaml").stdout
+    assert "nodes: 1\n" in cli("show", "node: #1.yaml").stdout
+    convert(SAMPLES["job.toml"] + '"x\\nsystem: 1" = 1\n', "--node", "node: #1.yaml")
+    cli("run", "out.yaml")
+    (tmp_path / name).write_text(SAMPLES["all_reduce.log"])
+    assert rows_of({"text": cli("import", name).stdout})[0]["source"].startswith("'=a")
+
+
+def test_a_config_or_its_folder_gives_a_model_that_runs(cli, convert, run, tmp_path):
+    attention = 64 * 16 * (8 + 2 + 2 + 8) + 2 * 16
+    expected = 4 * (attention + 2 * 64) + 3 * 64 * 160 + 3 * 8 * (3 * 64 * 32 + 64) + 2 * 1000 * 64 + 64
+    assert convert(SAMPLES["config.json"])["parameters"] == expected
+    job = "system: dgx-h100\nworkload: {training: {model: out.yaml, sequence: 64}}"
+    assert run(job)["parameters"] == expected
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/a.safetensors").write_bytes(bytes(100))
+    (tmp_path / "model/config.json").write_text(SAMPLES["config.json"])
+    assert json.loads(cli("import", "model", "--json").stdout)["parameters"] == expected
+
+
+L, H, F, V = 2, 64, 160, 1000
+SHAPE = {"num_hidden_layers": L, "hidden_size": H, "num_attention_heads": 8, "intermediate_size": F, "vocab_size": V}
+LLAMA = L * (4 * H * H + 3 * H * F + 2 * H) + 2 * V * H + H
+UNGATED = L * (4 * H * H + 2 * H * F)
+EXPERTS = {"num_experts": 4, "num_experts_per_tok": 1}
+
+
+@pytest.mark.parametrize(
+    ("kind", "more", "expected"),
+    [
+        ("llama", {"mlp_bias": True}, LLAMA + L * (2 * F + H)),
+        ("olmo", {}, LLAMA - (2 * L + 1) * H),
+        ("olmo2", {}, LLAMA + L * 2 * H),
+        ("cohere", {}, LLAMA - V * H - L * H),
+        ("phi", {}, UNGATED + L * (4 * H + F + H + 2 * H) + 2 * V * H + V + 2 * H),
+        ("gpt_neox", {}, UNGATED + L * (4 * H + F + H + 4 * H) + 2 * V * H + 2 * H),
+        ("falcon", {}, UNGATED - L * 2 * H * (H - 8) + L * 2 * H + V * H + 2 * H),
+        (
+            "qwen2_moe",
+            EXPERTS | {"moe_intermediate_size": 32, "shared_expert_intermediate_size": 80},
+            LLAMA + L * (3 * H + 3 * H * (4 * 32 + 80 - F) + 4 * H + H),
+        ),
+        (
+            "llama4_text",
+            EXPERTS | {"intermediate_size_mlp": F, "interleave_moe_layer_step": 2},
+            LLAMA + 4 * 3 * H * F + 4 * H,
+        ),
+    ],
+)
+def test_each_architecture_has_its_own_count(convert, kind, more, expected):
+    assert convert(json.dumps({"model_type": kind} | SHAPE | more))["parameters"] == expected
+
+
+def test_a_nested_config_takes_its_class_defaults(convert):
+    imported = convert(json.dumps({"model_type": "llava", "text_config": {"model_type": "llama"}, "vision_config": {}}))
+    assert imported["parameters"] == 32 * 4096 * (4 * 4096 + 3 * 11008 + 2) + 4096 * (2 * 32000 + 1)
+    assert "vision tower" in imported["said"]
+
+
+def test_a_matrix_gives_its_pcie_tree_and_its_nvlinks(convert, bus_rate):
+    node = convert(SAMPLES["topo.txt"], "--network", "eth-100g")
+    assert (node["gpus"], node["nics"]) == (4, 2)
+    assert "count: 2, cores: 24" in node["body"]
+    for pair in ("gpu0, pcie1", "nic0, pcie1", "gpu1, pcie0", "pcie1, pcie0", "gpu2, pcie2", "gpu3, cpu1"):
+        assert f"[{pair}]" in node["body"]
+    assert 0.7 < bus_rate() / (18 * 25e9) < 1
+    assert 0.7 < bus_rate(nodes=4) / (2 * 100e9 / 8) < 1
+
+
+@pytest.mark.parametrize(
+    ("gpus", "cell", "device", "each_way"),
+    [
+        (4, lambda a, b: "NV4", "a100-sxm-80gb", 12 * 25e9),
+        (4, lambda a, b: "NV6", "h100-sxm", 18 * 25e9),
+        (16, lambda a, b: "NV6", "v100-sxm-32gb", 6 * 25e9),
+        (2, lambda a, b: "NV12", "a100-pcie-80gb", 12 * 25e9),
+        (4, lambda a, b: "PIX", "l40s", 31.5e9),
+    ],
+)
+def test_nvlinks_tell_the_gpu_and_whether_there_is_a_switch(convert, bus_rate, gpus, cell, device, each_way):
+    assert any(device in assumption for assumption in convert(matrix(gpus, cell))["assumptions"])
+    assert 0.6 < bus_rate() / each_way < 1
+
+
+def test_a_matrix_is_read_as_people_paste_it(convert):
+    text = SAMPLES["topo.txt"]
+    header, *rows = text.splitlines()
+    for pasted in (
+        f"me@host:~$ nvidia-smi topo -m\n\t\x1b[4m{header.strip()}\x1b[0m\n" + "\n".join(rows),
+        "\n".join(f"[12:00:01] {line}" for line in text.splitlines()),
+        "\n".join("| " + " | ".join(line.split()) + " |" for line in text.splitlines()),
+        text.replace("  ", "\u00a0 "),
+        text.replace("PIX     SYS     0", "PIXSYS0").replace("NV18    SYS     PIX", "NV18\nSYS     PIX"),
+        "\n".join(rows),
+    ):
+        assert convert(pasted)["body"] == convert(text)["body"], pasted
+
+
+def test_a_damaged_matrix_is_refused_at_its_line(convert):
+    text = SAMPLES["topo.txt"]
+    assert "given:6:1: the rows GPU1 and NIC0 disagree" in convert(text.replace("PXB", "PHB", 1), expect=2)
+    assert "given:3:1: the row GPU1 has 'PBX'" in convert(text.replace("PXB", "PBX", 1), expect=2)
+    assert "cut short" in convert(text[: text.index("GPU3    NV18")], expect=2)
+    without_nic_rows = convert(text[: text.index("NIC0    PIX")])
+    assert without_nic_rows["nics"] == 2
+    assert "4 rows but 6 columns" in without_nic_rows["said"]
+
+
+def test_xml_gives_its_rates_and_only_the_nics_that_matter(convert, bus_rate):
+    node = convert(SAMPLES["topo.xml"])
+    assert (node["gpus"], node["nics"]) == (2, 1)
+    assert "a100-pcie-80gb" in node["body"]
+    assert "bandwidth: 15.8 GB/s, pairs: [[gpu1, pcie0]]" in node["body"]
+    assert "link: ib-hdr" in node["body"]
+    assert 0.6 < bus_rate() / (12 * 25e9) < 1
+
+
+def test_damaged_xml_is_refused_at_its_place(convert):
+    text = SAMPLES["topo.xml"]
+    assert "given:7:13: a link needs a 'count'" in convert(text.replace('"12"', '"many"', 1), expect=2)
+    assert "damaged" in convert(text.replace("</gpu>", "", 1), expect=2)
+    assert "nested over" in convert("<system><cpu>" + "<pci>" * 999 + "</pci>" * 999 + "</cpu></system>", expect=2)
+    assert "no GPU" in convert('<system><cpu numaid="0"><pci busid="1"/></cpu></system>', expect=2)
+
+
+def test_a_log_gives_its_rows_through_noise_and_prefixes(convert):
+    text = SAMPLES["all_reduce.log"]
+    rows = rows_of(convert(text))
+    assert [(row["bytes"], row["time_us"]) for row in rows] == [
+        ("1000000", "50"),
+        ("10000000", "250"),
+        ("100000000", "2000"),
+    ]
+    assert list(rows[0].values())[:6] == ["dgx-h100", "h100-sxm", "ib:3200", "all_reduce", "4", "2"]
+    for prefix in ("[1,0]<stdout>:", " 0: ", "2025-01-01T00:00:00Z "):
+        assert rows_of(convert("".join(prefix + line for line in text.splitlines(keepends=True)))) == rows
+    assert rows_of(convert(text + text)) == rows + rows
+    assert rows_of(convert(text, "--network", "eth-100g"))[0]["network"] == "eth:800"
+
+
+def test_a_row_whose_figures_disagree_is_left_out_aloud(convert):
+    imported = convert(SAMPLES["all_reduce.log"].replace("250.0", "25.0", 1))
+    assert imported["rows"] == 2
+    assert "given:15:1:" in imported["said"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "shares", "factor", "in_place", "op"),
+    [
+        ("redop root", "sum -1", 1, 2 * 15 / 16, "0", "all_reduce"),
+        ("redop", "sum", 1, 2 * 15 / 16, "1e-07", "all_reduce"),
+        ("redop root", "sum -1", 16, 15 / 16, "0", "reduce_scatter"),
+        ("redop root", "none -1", 16, 15 / 16, "0", "all_gather"),
+        ("", "", 16, 15 / 16, "0e+00", "all_gather"),
+        ("redop root", "none -1", 16, 15 / 16, "N/A", "all_to_all"),
+        ("redop", "", 16, 15 / 16, "0", "all_to_all"),
+        ("root", "0", 1, 1, "0", "broadcast"),
+        ("redop root", "sum -1", 1, 1, "N/A", "shift"),
+    ],
+)
+def test_a_bare_table_tells_its_operation_and_ranks(convert, columns, cells, shares, factor, in_place, op):
+    figures = f"10000 64.00 {64 * factor:.2f}"
+    table = f"# size count type {columns} time algbw busbw error time algbw busbw error\n"
+    table += f"640000000 {160000000 // shares} float {cells} {figures} 0 {figures} {in_place}\n"
+    (row,) = rows_of(convert(table, *(["--nodes", "2"] if factor == 1 else [])))
+    assert (row["op"], row["ranks"], row["ranks_per_node"], row["time_us"]) == (op, "16", "8", "10000")
+
+
+def test_a_launch_script_gives_a_job_that_runs(cli, convert):
+    job = convert(SAMPLES["pretrain.sh"])
+    assert job["parameters"] == 8 * 1024 * (4 * 1024 + 3 * 2816 + 2) + 1024 * (2 * 32000 + 1)
+    assert job["said"].strip().endswith("may change the time: --enable-cuda-graph")
+    for line in ("virtual_stages: 2", "sharding: zero1", "recompute: selective", "every: 20", "samples: 32000"):
+        assert line in job["body"]
+    result = json.loads(cli("run", "out.yaml", "--json").stdout)
+    assert (result["ranks"], result["parameters"], result["warnings"]) == (16, job["parameters"], [])
+    assert result["tokens_per_s"] * result["step_time_s"] == pytest.approx(32 * 2048)
+
+
+def test_a_script_is_never_run_and_never_guessed(convert, tmp_path):
+    flags = "--hidden-size 64 --num-attention-heads 4 --seq-length 8 --micro-batch-size 1"
+    assert "given:2:1: --num-layers is $(touch_x)" in convert(f"{flags} \\\n--num-layers $(touch x)", expect=2)
+    assert not (tmp_path / "x").exists()
+    assert "$MORE is not set" in convert(f"pretrain_gpt.py {flags} --num-layers 2 $MORE")["said"]
+    assert "cut short" in convert(f"{flags} --num-layers 2 \\\n", expect=2)
+    assert "limit" in convert("A=aaaa\n" + "A=$A$A\n" * 40 + flags, expect=2)
+
+
+def test_a_torchtitan_job_runs_with_its_layout(cli, convert):
+    job = convert(SAMPLES["job.toml"])
+    assert job["said"].strip().endswith("may change the time: parallelism.enable_compiled_autograd")
+    for line in ("sharding: hsdp", "shard_group: 4", "precision: fp8", "fused: true", "recompute: full"):
+        assert line in job["body"]
+    result = json.loads(cli("run", "out.yaml", "--json").stdout)
+    assert (result["ranks"], result["warnings"]) == (2 * 4 * 2, [])
+    assert result["tokens_per_s"] * result["step_time_s"] == pytest.approx(2 * 8 * 4096)
+
+
+def test_a_flavor_that_is_not_known_needs_a_model(cli, convert, tmp_path):
+    text = SAMPLES["job.toml"].replace("0.6B", "mine")
+    assert "given:6:10:" in convert(text, expect=2)
+    (tmp_path / "config.json").write_text(SAMPLES["config.json"])
+    (tmp_path / "jobs").mkdir()
+    cli("import", "given", "--model", "config.json", "-o", "jobs/job.yaml")
+    cli("run", "jobs/job.yaml")
