@@ -106,9 +106,14 @@ Seconds gemm_time(const Kernel& kernel, const DeviceSpec& device, ByteRate memor
   if (!device.units) return kernel.flops / inner_loop_rate(shape, device);
   const Tiling tiling(shape, device, *device.units, memory);
   if (shape.tile_m > 0) return tiling.time_with(stated);
-  Seconds best = tiling.time_with(library_tiles.back());
+  // A matrix instruction has a fixed shape, but vector units need not pad a thin product, such as a single row.
+  const bool pads = shape.dtype != Dtype::fp32 && shape.dtype != Dtype::fp64;
+  const auto time_with = [&](const Tile& tile) {
+    return tiling.time_with(pads ? tile : Tile{std::min(tile.m, shape.m), std::min(tile.n, shape.n)});
+  };
+  Seconds best = time_with(library_tiles.back());
   for (const Tile& tile : library_tiles) {
-    if (on_chip(tile, shape.dtype) <= device.scratchpad) best = std::min(best, tiling.time_with(tile));
+    if (on_chip(tile, shape.dtype) <= device.scratchpad) best = std::min(best, time_with(tile));
   }
   return best;
 }

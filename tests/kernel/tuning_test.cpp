@@ -81,6 +81,12 @@ TEST_CASE("A tile pays for a part of the last wave, for its operands and for its
   CHECK(time_with("gemm={fetched: 0, epilogue: 1}") == near(2 * (arithmetic + 2 * 128 * 128 / (1000e12 / units))));
 }
 
+TEST_CASE("Only the matrix units pad a single row", "[kernel]") {
+  const std::vector<std::string> tiled{"units=1", "memory=null"};
+  CHECK(time_of("op: gemm, m: 1, n: 8192, k: 8192", tiled) == near(16 * 2 * side * side / peak));
+  CHECK(time_of("op: gemm, m: 1, n: 8192, k: 8192, dtype: fp32", tiled) == near(2 * side * side / vector_peak));
+}
+
 TEST_CASE("A cast and a prefill add their own kernels", "[kernel]") {
   const std::vector<std::string> casts{"gemm={cast_passes: 4, cast_overhead: 10 us}"};
   CHECK(time_of(square + ", dtype: fp8", casts) == near(square_time / 2));

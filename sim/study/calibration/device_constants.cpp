@@ -35,8 +35,8 @@ void add_shared(ConstantList& list, const DeviceSpec& device) {
 
 void add_products(ConstantList& list, const DeviceSpec& device) {
   const GemmTuning& gemm = device.gemm;
-  list.add("efficiency.gemm", device.efficiency.gemm, 0.1, 1);
-  list.add("efficiency.gemm_fp32", device.efficiency.gemm_fp32.value_or(device.efficiency.gemm), 0.01, 1);
+  list.add("efficiency.gemm", device.efficiency.gemm, 0.005, 1);
+  list.add("efficiency.gemm_fp32", device.efficiency.gemm_fp32.value_or(device.efficiency.gemm), 0.005, 1);
   list.add("gemm.narrow", gemm.narrow, 0.5, 1.2);
   list.add("gemm.cast_passes", gemm.cast_passes, 0.01, 6);
   list.add("gemm.cast_overhead", gemm.cast_overhead, 0.1 * microsecond, 25 * microsecond);
@@ -48,12 +48,12 @@ void add_products(ConstantList& list, const DeviceSpec& device) {
 
 void add_attention(ConstantList& list, const DeviceSpec& device) {
   const AttentionTuning& attention = device.attention;
-  list.add("efficiency.attention", device.efficiency.attention, 0.01, 1);
+  list.add("efficiency.attention", device.efficiency.attention, 0.002, 1);
   list.add("attention.backward", attention.backward, 0.3, 1.5);
   list.add("attention.narrow", attention.narrow, 0.4, 1.5);
   list.add("attention.softmax_flops", unless_ideal(attention.softmax_flops, 0.0, 20.0), 4, 400);
   if (attention.prefill_copies > 0) {
-    list.add("attention.prefill_copies", attention.prefill_copies, 0.02, 1);
+    list.add("attention.prefill_copies", attention.prefill_copies, 0.02, 1.05);
     list.add("attention.prefill_overhead", attention.prefill_overhead, 0.2 * microsecond, 15 * microsecond);
   }
   if (!device.units) return;
