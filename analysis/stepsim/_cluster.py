@@ -1,5 +1,6 @@
 """Runs the points of a sweep on a Dask cluster. The program then makes the table, as for any other sweep."""
 
+import functools
 import hashlib
 import itertools
 import json
@@ -30,7 +31,7 @@ def summaries_from(
         for values in itertools.product(*grid.values())
     ]
     parcel = Parcel.pack(subject, [f"{key}={value}" for key, values in grid.items() for value in values])
-    version = call(["--version"])[0].strip()
+    version = _own_version()
     identity = hashlib.sha256(repr((version, parcel.digest(), points)).encode()).hexdigest()[:16]
     journal = Path(f"{output}.dask-journal") if output is not None else folder / "journal"
     lines = _read_journal(journal, identity)
@@ -86,13 +87,18 @@ class _Batch:
         self.points = points
 
 
+@functools.cache
+def _own_version() -> str:
+    return call(["--version"])[0].strip()
+
+
 def _identity(parcel: Parcel) -> Parcel:
     return parcel
 
 
 def _run_batch(batch: _Batch, parcel: Parcel, version: str) -> dict[int, str]:
     """Runs on a worker."""
-    if (own := call(["--version"])[0].strip()) != version:
+    if (own := _own_version()) != version:
         raise StepsimError(f"a worker has stepsim {own}, and the client {version}; install the same on both")
     with tempfile.TemporaryDirectory(prefix="stepsim-") as name:
         root = Path(name)

@@ -22,4 +22,7 @@ draw dragonfly 9 1 'topology: dragonfly, routers_per_group: 3, global_links: 1'
 draw graph 4 1 'topology: graph, switches: {edge: {count: 2}},
   links: {down: {between: [nic, edge]}, across: {pairs: [[edge0, edge1]], lanes: 2}}'
 
-../../build/stepsim report gpt3-three-axes --plot terms,timeline,roofline,network -o report.png
+result=$(mktemp --suffix .h5)
+trap 'rm "$result"' EXIT
+../../build/stepsim run gpt3-three-axes --set workload.training.batch.global=128 -o "$result" >/dev/null
+../../build/stepsim report "$result" --plot timeline,roofline,network -o report.png

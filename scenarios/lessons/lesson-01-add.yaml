@@ -24,7 +24,7 @@
 #
 # ## Change one thing
 #
-# Buy ten times the arithmetic, or twice the bandwidth. Which helps? The third variant buys nothing, and only admits
+# Buy ten times the arithmetic, or twice the bandwidth. Which helps? The last variant buys nothing, and only admits
 # that no memory reaches its datasheet and that a kernel takes time to start.
 #
 #     t_step (more-flops)       48 MiB / 12 GiB/s = 3.91 ms
@@ -46,6 +46,7 @@ workload:
   ops:
     - {name: add, op: add, rows: 4194304, cols: 1, dtype: fp32}
 variants:
+  as-built: {}
   more-flops: {system.devices.gpu.peak: 10 TFLOP/s}
   more-bandwidth: {system.devices.gpu.memory.dram.bandwidth: 24 GiB/s}
   realistic:

@@ -54,6 +54,7 @@ workload:
     - {name: thin, op: gemm, m: 10, n: 10000, k: 10000}
     - {name: square, op: gemm, m: 10000, n: 10000, k: 10000}
 variants:
+  dense-bf16: {}
   fp8: {workload.ops.square.dtype: fp8}
   two-of-four: {workload.ops.square.sparsity: {zeros: 0.5, structured: true}}
   scattered: {workload.ops.square.sparsity: {zeros: 0.5}}

@@ -62,7 +62,7 @@ workload:
   ops:
     - {name: read, op: kernel, bytes: 1 GB, working_set: 1 MB, spill: true}
 variants:
-  registers: {workload.ops.read.working_set: 1 MB}
+  registers: {}
   cache: {workload.ops.read.working_set: 40 MB}
   hbm: {workload.ops.read.working_set: 40 GB}
   host: {workload.ops.read.working_set: 100 GB}

@@ -63,6 +63,7 @@ workload:
     - {name: gather, op: kernel, bytes: 1 GB, dtype: fp32, access: strided, stride: 8}
     - {name: scan, op: kernel, bytes: 2 GB, occupancy: 0.125}
 variants:
+  careless: {}
   tiled: &tiled {workload.ops.product.tile: [400, 400]}
   fused: &fused {workload.ops.chain.fused: true}
   coalesced: &coalesced {workload.ops.gather.stride: 1}

@@ -52,6 +52,7 @@ workload:
   ops:
     - {name: small, op: kernel, bytes: 500 kB, repeat: 20}
 variants:
+  on-the-gpu: {}
   on-the-cpu: {workload.ops.small.op: host}
   graph: {workload.graph: true}
   larger: {workload.ops.small.bytes: 10 MB}

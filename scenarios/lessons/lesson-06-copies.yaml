@@ -58,6 +58,7 @@ workload:
     - {name: upload, op: copy, from: host, to: device, bytes: 400 MB}
     - {name: work, op: kernel, flops: 1.2 TFLOP, bytes: 400 MB}
 variants:
+  one-copy: {}
   pageable: {workload.ops.upload.pinned: false}
   quarters:
     workload.ops:

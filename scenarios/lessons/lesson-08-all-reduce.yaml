@@ -6,7 +6,8 @@
 # ## By hand
 #
 # In a **ring all-reduce**, each of n GPUs sends (n - 1) / n of the buffer round the ring to add it up, and as much again
-# to share the result. So the time hardly grows with n. The model has four layers, each with 500 MB of gradients.
+# to share the result. So the time hardly grows with n. The model has four layers, each with 500 MB of gradients,
+# a forward pass of 10 ms and a backward pass of 20 ms.
 #
 #     one layer   2 x 7 / 8 x 500 MB / 25 GB/s = 35 ms
 #     t_sync      4 x 35 ms = 140 ms
@@ -26,7 +27,7 @@
 # The last layer's gradients are ready as soon as its backward pass ends, so they can travel while the others are still
 # being computed. On PCIe the link is then the slowest stage, and is busy from that moment on.
 #
-#     t_step (overlap)   40 ms + 20 ms + 140 ms = 200 ms
+#     t_step (overlap)   4 x 10 ms + 20 ms + 140 ms = 200 ms
 #
 # ```sh
 # stepsim run lesson-08-all-reduce --variant overlap
@@ -60,7 +61,7 @@ workload:
     model: {layers: [{count: 4, forward: 10 ms, backward: 20 ms, parameters: 250e6}]}
     overlap: {data: false}
 variants:
-  pcie: {workload.training.overlap.data: false}
+  pcie: {}
   overlap: &overlap {workload.training.overlap.data: true}
   nvlink: &nvlink {<<: *overlap, system.links.port.bandwidth: 450 GB/s}
   servers:

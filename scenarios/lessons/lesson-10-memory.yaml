@@ -30,7 +30,8 @@
 # ## Change one thing
 #
 # Serve the model instead. Gradients and optimizer go, and a **cache** comes, with a key and a value for each token and
-# block. To make one token for each sequence, the device reads all the weights once and every sequence's cache.
+# block. To make one token for each sequence, the device reads all the weights once and every sequence's cache. The
+# run takes a little longer than these sums, since it moves activations too.
 #
 #     one sequence's cache   1,000 x 20 x 2 x 5,000 x 2 B = 400 MB
 #     a token, batch 1       (12.1 GB + 400 MB) / 2 TB/s = 6.25 ms

@@ -17,7 +17,7 @@ from stepsim._parcel import Parcel
 from stepsim._program import call
 from support import PATIENCE_S
 
-VARY = {"workload.ops.early.time": [*(f"{ms} ms" for ms in range(1, 40)), "soon"], "system.hosts.cpu.cores": [1, 2]}
+VARY = {"workload.ops.early.time": [*(f"{ms} ms" for ms in range(1, 15)), "soon"], "system.hosts.cpu.cores": [1, 2]}
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,10 @@
 """Pages, as Chromium draws them, and pictures."""
 
+import io
 import json
 import xml.etree.ElementTree as ElementTree
 
+import pandas as pd
 import pytest
 
 import stepsim
@@ -91,6 +93,20 @@ def test_16384_gpus_take_under_10_mb(tmp_path):
     stepsim.write_report(result, tmp_path / "large.html")
     assert result.summary["ranks"] == 16384
     assert (tmp_path / "large.html").stat().st_size < 10e6
+
+
+def test_a_crowded_timeline_is_sampled_and_each_term_keeps_its_share(monkeypatch):
+    monkeypatch.setattr("stepsim._charts.timeline._MOST_SPANS", 1000)
+    pairs = [
+        ({"op": "kernel", "time": f"{300 + pair % 7} us"}, {"op": "host", "time": "101 us"}) for pair in range(2000)
+    ]
+    system = {"devices": {"gpu": {}}, "hosts": {"cpu": {}}, "links": {"slot": {"between": ["gpu", "cpu"]}}}
+    result = stepsim.run({"system": system, "workload": {"ops": [op for pair in pairs for op in pair]}})
+    chart = stepsim.plot(result, "timeline")
+    spans = pd.read_csv(io.StringIO(rows_of(chart)))
+    assert len(spans) <= 1000
+    assert "sampled" in chart.caption
+    assert sorted(spans.groupby("p")["d"].sum() / spans["d"].sum()) == pytest.approx([0.25, 0.75], abs=0.03)
 
 
 def test_one_slow_rank_among_thousands_shows():

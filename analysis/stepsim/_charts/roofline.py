@@ -12,6 +12,7 @@ from stepsim._units import counted, duration, percent, three_digits, with_prefix
 
 _MOST_KERNELS = 400
 _MOST_NAMED = 7
+_LONGEST_NAME = 140  # Pixels.
 _MOST_ROOFS = 4
 _TERA = 1e12
 _PEAK, _BANDWIDTH = "peak_flops_per_s", "bandwidth_bytes_per_s"
@@ -122,7 +123,7 @@ def _point_layers(points: pd.DataFrame, xs: _Range, ys: _Range) -> list[Spec]:
     }
     names = {
         "data": data(_nameable(points, xs, ys)),
-        "mark": {"type": "text", "align": {"expr": "datum.align"}, "dy": 18, "fontSize": 11, "limit": 110},
+        "mark": {"type": "text", "align": {"expr": "datum.align"}, "dy": 18, "fontSize": 11, "limit": _LONGEST_NAME},
         "encoding": {"text": {"field": "kernel"}},
     }
     return [marks, names]
@@ -132,9 +133,10 @@ def _nameable(points: pd.DataFrame, xs: _Range, ys: _Range) -> pd.DataFrame:
     """The heaviest points whose names would not collide."""
     across = NARROW * np.log(points["x"] / xs[0]) / math.log(xs[1] / xs[0])
     up = HEIGHT * np.log(points["y"] / ys[0]) / math.log(ys[1] / ys[0])
-    width = (6 * points["kernel"].str.len()).clip(upper=110)
-    fits_right = across + width < NARROW
-    across = across.where(fits_right, across - width)
+    width = (6 * points["kernel"].str.len()).clip(upper=_LONGEST_NAME) + 10
+    # Under a slope there is room to the right, and under a level roof to both sides.
+    is_centred = (points["bound"] == "compute") | (across + width > NARROW)
+    across = across.where(~is_centred, across - width / 2)
     chosen: list[int] = []
     for point in points.index:
         apart = (
@@ -145,4 +147,4 @@ def _nameable(points: pd.DataFrame, xs: _Range, ys: _Range) -> pd.DataFrame:
         )
         if len(chosen) < _MOST_NAMED and all(apart):
             chosen.append(point)
-    return points.assign(align=np.where(fits_right, "left", "right")).loc[chosen, ["x", "y", "kernel", "align"]]
+    return points.assign(align=np.where(is_centred, "center", "left")).loc[chosen, ["x", "y", "kernel", "align"]]

@@ -8,9 +8,9 @@ import pandas as pd
 from stepsim._charts.chart import Chart, Spec, amount, category, colour_by_term, data, tooltip
 from stepsim._result import Result
 from stepsim._terms import PARTS
-from stepsim._units import counted, duration, time_unit
+from stepsim._units import duration, time_unit
 
-MOST_SPANS = 130_000  # In one result's first timelines together, at about 25 bytes each.
+_MOST_SPANS = 130_000  # In one result's first timelines together, at about 25 bytes each.
 _MOST_NAMES = 5_000
 _LONGEST_NAME = 100
 _MOST_RANKS = 16
@@ -29,6 +29,7 @@ class _View:
     begin: float
     end: float
     notes: list[str]
+    most_spans: int
 
 
 def first_steps(result: Result) -> Chart | None:
@@ -40,7 +41,7 @@ def first_steps(result: Result) -> Chart | None:
     is_shown = (counts.index == counts.index[0] + np.arange(len(counts))) & (counts.cumsum() <= _FEW_SPANS)
     steps = list(counts.index[: max(1, is_shown.sum())])
     title = "Timeline of one step" if len(steps) == 1 else f"Timeline of {len(steps)} steps"
-    return _chart(result, title, "zoom", _view_of(result, spans, steps, MOST_SPANS))
+    return _chart(result, title, "zoom", _view_of(result, spans, steps, _MOST_SPANS))
 
 
 def checkpoint_step(result: Result) -> Chart | None:
@@ -49,7 +50,7 @@ def checkpoint_step(result: Result) -> Chart | None:
     steps = np.unique(spans["step"])
     if len(steps) < 2 or steps[-1] == steps[-2] + 1:
         return None
-    view = _view_of(result, spans, [steps[-1]], MOST_SPANS // 4)
+    view = _view_of(result, spans, [steps[-1]], _MOST_SPANS // 4)
     return _chart(result, f"Timeline of step {steps[-1]:,}, with its checkpoint", "checkpoint_zoom", view)
 
 
@@ -58,32 +59,29 @@ def _spans_of(result: Result) -> pd.DataFrame:
 
 
 def _view_of(result: Result, spans: pd.DataFrame, steps: list[int], most_spans: int) -> _View:
-    most_spans //= result.jobs_in_file
     own = spans[spans["step"].isin(steps) & ~spans["stream"].str.fullmatch(_BACKGROUND).astype(bool)]
     own = spans if own.empty else own
     end = own["end_s"].max()
     begin = min(own["start_s"].min(), end - result.step_times.reindex(steps).sum())  # A step may begin with a wait.
     spans = spans[(spans["end_s"] > begin) & (spans["start_s"] < end)]
-    ranks = _ranks_to_show(spans, most_spans)
+    ranks = _ranks_to_show(spans, result.table("classes"))
     notes = []
     if len(ranks) < result.summary["simulated"]["classes"]:
         notes.append(f"It shows {len(ranks)} of {result.summary['ranks']:,} ranks, with the one that computes longest.")
     elif len(ranks) < result.summary["ranks"]:
         notes.append(f"Ranks that behave alike are shown once: {len(ranks)} for all {result.summary['ranks']:,}.")
-    spans = spans[spans["rank"].isin(ranks)]
-    if len(spans) > most_spans:
-        spans = spans.nsmallest(most_spans, "start_s")
-        end = spans["end_s"].max() if spans["start_s"].max() == begin else spans["start_s"].max()
-        notes.append(f"It ends after {counted(most_spans, 'span')}; 'stepsim export --perfetto' has them all.")
-    return _View(spans, begin, end, notes)
+    return _View(spans[spans["rank"].isin(ranks)], begin, end, notes, most_spans // result.jobs_in_file)
 
 
-def _ranks_to_show(spans: pd.DataFrame, most_spans: int) -> list[int]:
-    counts = spans["rank"].value_counts().sort_index()
-    wanted = int(np.clip(most_spans // counts.max(), 1, min(_MOST_RANKS, len(counts))))
-    ranks = counts.index[np.linspace(0, len(counts) - 1, wanted).round().astype(int)].to_list()
+def _ranks_to_show(spans: pd.DataFrame, classes: pd.DataFrame) -> list[int]:
+    """All, or else one for each stage of a pipeline, or else some from all over."""
+    stored = np.unique(spans["rank"])
+    stages = classes[classes["rank"].isin(stored)].drop_duplicates("stage")
+    if len(stored) > _MOST_RANKS // 2 and len(stages) > 1:
+        stored = np.unique(stages["rank"])
+    ranks: list[int] = stored[np.linspace(0, len(stored) - 1, min(_MOST_RANKS, len(stored))).astype(int)].tolist()
     computing = (spans["end_s"] - spans["start_s"]).where(spans["term"] == "compute", 0)
-    slowest = computing.groupby(spans["rank"]).sum().idxmax()
+    slowest = int(computing.groupby(spans["rank"]).sum().idxmax())
     ranks[int(np.abs(np.array(ranks) - slowest).argmin())] = slowest
     return ranks
 
@@ -98,7 +96,7 @@ def _lanes_of(result: Result, spans: pd.DataFrame) -> tuple["pd.Series[str]", bo
     if merged:
         keys["stream"] = np.where(place < 2, "host", "device")
         keys["place"] = place >= 2
-        if result.terms.loc[["load", "host", "save"], "share"].sum() < 0.05 and keys["place"].any():
+        if result.terms.loc[["load", "host"], "share"].sum() < 0.05 and keys["place"].any():
             keys = keys[keys["place"]]
     keys = keys.sort_values(["rank", "place", "stream"])
     if ranks == 1:
@@ -107,15 +105,35 @@ def _lanes_of(result: Result, spans: pd.DataFrame) -> tuple["pd.Series[str]", bo
     return (names if keys["stream"].nunique() == 1 else names + " · " + keys["stream"]), merged
 
 
+def _sampled(spans: pd.DataFrame, view: _View) -> tuple[pd.DataFrame, list[str]]:
+    """Keeps the middle of the step whole. Elsewhere a short span stays if it covers a cell's centre, and fills it."""
+    half = view.most_spans // 2
+    start, end = spans["start_s"] - view.begin, spans["end_s"] - view.begin
+    first = (len(spans) - half) // 2
+    low, high = np.sort(start)[[first, first + half]]
+    is_whole = (start >= low) & (start < high)
+    cell = (view.end - view.begin) / half
+    while (is_kept := is_whole | ((end / cell).round() > (start / cell).round())).sum() > view.most_spans:
+        cell *= 1.3
+    stays = is_whole | (end - start >= cell)
+    edges = {
+        column: view.begin + times.where(stays, (times / cell).round() * cell)
+        for column, times in (("start_s", start), ("end_s", end))
+    }
+    whole = f"all of them are there from {duration(low)} to {duration(high)}"
+    return spans.assign(**edges)[is_kept], [f"Spans under {duration(cell)} are sampled; {whole}."]
+
+
 def _chart(result: Result, title: str, zoom: str, view: _View) -> Chart:
     lane_of_span, merged = _lanes_of(result, view.spans)
     spans = view.spans.loc[lane_of_span.index]
-    lane_numbers, lanes = pd.factorize(lane_of_span)
+    spans["lane"], lanes = pd.factorize(lane_of_span)
+    spans, sampling = (spans, []) if len(spans) <= view.most_spans else _sampled(spans, view)
     name_numbers, names = pd.factorize(spans["name"].astype(str).str.slice(0, _LONGEST_NAME))
     tick = (view.end - view.begin) / _TICKS
     start, end = (((spans[edge] - view.begin) / tick).clip(0, _TICKS).round() for edge in ("start_s", "end_s"))
     part = pd.Categorical(spans["term"].astype(str), _FROM_BOTTOM_TO_TOP).codes
-    numbers = {"l": lane_numbers, "n": np.minimum(name_numbers, _MOST_NAMES), "p": part, "s": start, "d": end - start}
+    numbers = {"l": spans["lane"], "n": np.minimum(name_numbers, _MOST_NAMES), "p": part, "s": start, "d": end - start}
     rows = pd.DataFrame(numbers).astype(int).sort_values("p", kind="stable")
     texts = {
         "l": ("lane", list(lanes)),
@@ -144,7 +162,12 @@ def _chart(result: Result, title: str, zoom: str, view: _View) -> Chart:
         "layer": _bars_and_names(zoom, colour_by_term(spans["term"]), named=not merged),
     }
     shared = ["A device's streams share its lane, with kernels on top."] if merged else []
-    return Chart(title, " ".join([f"{duration(view.end - view.begin)} in all.", *view.notes, *shared]), spec, wide=True)
+    return Chart(
+        title,
+        " ".join([f"{duration(view.end - view.begin)} in all.", *view.notes, *shared, *sampling]),
+        spec,
+        wide=True,
+    )
 
 
 def _onto_columns(zoom: str, length: float, keep_all: bool) -> list[Spec]:
@@ -180,8 +203,8 @@ def _bars_and_names(zoom: str, colour: Spec, named: bool) -> list[Spec]:
     is_pale = f"datum.term == '{PARTS['waiting'][0]}'"
     ink = {"expr": f"{is_pale} ? '#7a3b06' : 'white'"}
     names = {
-        "transform": [{"filter": f"datum.columns > 40{visible}"}],
-        "mark": {"type": "text", "align": "left", "dx": 4, "color": ink, "limit": {"expr": "0.85 * datum.columns - 4"}},
+        "transform": [{"filter": f"datum.columns > 55{visible}"}],
+        "mark": {"type": "text", "align": "left", "dx": 4, "color": ink, "limit": {"expr": "0.68 * datum.columns - 6"}},
         "encoding": {"text": {"field": "name"}, "tooltip": tooltip("name", "term", "time", "lane")},
     }
     return [bars, names]
