@@ -10,6 +10,11 @@ namespace stepsim {
 /// Two activities of one kernel: the longer of them at an `overlap` of 1, their sum at 0, and a p-norm between.
 Seconds overlapped(Seconds first, Seconds second, double overlap);
 
+/// A matrix instruction has a fixed shape, to which operands are padded. The vector units take any.
+constexpr bool pads_operands(Dtype dtype) {
+  return dtype != Dtype::fp32 && dtype != Dtype::fp64;
+}
+
 /// The tier just inside the main memory, or null.
 const MemorySpec* cache_of(const DeviceSpec& device);
 

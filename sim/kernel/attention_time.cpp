@@ -46,14 +46,17 @@ double rows_that_fit(double width, const AttentionShape& shape, const DeviceSpec
 }
 
 Blocks blocks_of(const AttentionShape& shape, double width, const DeviceSpec& device, int units) {
-  constexpr double keys_in_step = 64;
+  const bool pads = pads_operands(shape.dtype);
+  const double keys_in_step = pads ? 64 : 1;
   const double most_rows = rows_that_fit(width, shape, device);
   const bool decodes = shape.queries < std::min(shape.keys, most_rows);
   const bool packs = decodes || (device.attention.packs_heads && shape.pass == Pass::forward);
   const double heads_in_block = packs ? shape.heads / shape.kv_heads : 1;
   const double queries = shape.queries * heads_in_block;
-  const double rows = decodes ? std::min(most_rows, rounded_up(queries, fewest_rows)) : most_rows;
-  const double count = shape.batch * shape.heads / heads_in_block * std::ceil(queries / rows);
+  const double pieces = std::ceil(queries / most_rows);
+  const double padded_rows = decodes ? std::min(most_rows, rounded_up(queries, fewest_rows)) : most_rows;
+  const double rows = pads ? padded_rows : queries / pieces;
+  const double count = shape.batch * shape.heads / heads_in_block * pieces;
 
   // A block walks as far as its last query sees, so a mask saves less than its area.
   const double positions = std::min(rows / heads_in_block, rounded_up(shape.queries, keys_in_step));
@@ -66,7 +69,7 @@ Blocks blocks_of(const AttentionShape& shape, double width, const DeviceSpec& de
 }
 
 Seconds time_in_blocks(const AttentionShape& shape, const DeviceSpec& device, int units) {
-  constexpr double width_step = 32;  // Kernels are built for heads of such widths, and pad the others.
+  const double width_step = pads_operands(shape.dtype) ? 32 : 1;  // Kernels are built for heads of such widths.
   const AttentionTuning& tuning = device.attention;
   const double width = rounded_up(shape.key_dim, width_step) + rounded_up(shape.value_dim, width_step);
   const Blocks blocks = blocks_of(shape, width, device, units);

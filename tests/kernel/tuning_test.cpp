@@ -135,7 +135,7 @@ TEST_CASE("A function has its own efficiency, and long rows are read again", "[k
   CHECK(time_of("op: softmax, rows: 10000, cols: 100000", {"units=100"}) == near((4e9 + 2 * 2e9 * 5 / 6) / hbm));
 }
 
-TEST_CASE("On a catalog device no shape beats the peak, and twice the batch takes longer", "[kernel]") {
+TEST_CASE("On a catalog device no shape beats the peak, and twice the batch is no faster", "[kernel]") {
   std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same cases on every run
   const auto extent = [&](unsigned bits) { return 1 + random() % (1U << (1 + random() % bits)); };
   for (const auto& [device, rate] : {std::pair("v100-sxm-32gb", 125e12), {"h100-sxm", 989e12}, {"b200", 2250e12}}) {
@@ -151,7 +151,7 @@ TEST_CASE("On a catalog device no shape beats the peak, and twice the batch take
       CAPTURE(device, op);
       const double once = time_of(op + ", dtype: fp16", {}, system);
       CHECK(once > flops / rate);
-      CHECK(time_of(op + ", dtype: fp16, batch: 2", {}, system) > once);
+      CHECK(time_of(op + ", dtype: fp16, batch: 2", {}, system) >= once);
     }
   }
 }

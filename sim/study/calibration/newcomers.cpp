@@ -249,6 +249,8 @@ Calibration new_entries(std::span<const Measurements> tables, std::span<const st
       const DeviceSpec spec = read_spec(use_of({likeness.relative}), device_section, known);
       introduce(name, "devices", likeness.relative, added, warnings);
       scale_device(name.name, likeness.scale, spec, added);
+      // PyTorch's attention for CPUs applies a mask in blocks of this size.
+      if (!spec.units) added.set("devices", name.name, "attention.block", "512");
       for (const std::filesystem::path& path : facts) state_sizes(name.name, path, spec, added);
     }
   }
