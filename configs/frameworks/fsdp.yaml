@@ -1,7 +1,8 @@
 # PyTorch's first FSDP, as Composer runs it
 use: pytorch
-kernel_efficiency: 0.74  # fitted to the MPT benchmarks
 sharding: zero3
+reduce: bf16  # Composer's mixed precision
 bucket: 0 B  # each block is one unit
 copies_shards: false  # its flat parameters are gathered in place
 clips_gradients: true
+drains_micro_batches: true  # assumed: the trainer reads each micro-batch's loss

@@ -1,14 +1,24 @@
 # Megatron-LM of 2020 to 2022: unfused attention, and no overlap of gradients
-kernel_efficiency: 0.84  # fitted to runs of Megatron-LM, Calculon and DLPerf
-dispatch: 12 us  # assumed
-micro_batch_overhead: 200 us  # assumed
-step_overhead: 2 ms  # assumed
+# Speeds and overheads here are assumed, as where a fit starts; configs/calibration.yaml has the fitted ones.
+kernel_efficiency: 0.95
+sliced_efficiency: 0.9
+collective_efficiency: 0.85
+elementwise_traffic: 1.3
+dispatch: 25 us
+collective_dispatch: 60 us
+micro_batch_overhead: 1 ms
+update_overhead: 300 us
+step_overhead: 3 ms
 gradients: fp32  # Megatron-LM: 18 bytes for each parameter
 bucket: 1 TB  # one buffer for all of a chunk's gradients
 workspace: 1 GiB  # assumed
-optimizer_passes: 1.5  # assumed: it also copies between 16 and 32 bits
+optimizer_passes: 1.5  # it also copies between 16 and 32 bits
 clips_gradients: true
 fp32_logits: true
 overlaps_weight_gradients: true
+drains_micro_batches: true  # Megatron-LM: it reads a batch's sizes on the host, and synchronises after each receive
+scatters_activations: true  # Megatron-LM, until 2023
+accumulates_apart: true  # Megatron-LM fused it into the products only in 2022
+vocab_multiple: 128  # Megatron-LM
 attention: unfused
 overlap: {data: false, pipeline: false}

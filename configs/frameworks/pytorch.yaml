@@ -1,13 +1,21 @@
 # Eager PyTorch with autocast and DistributedDataParallel
-kernel_efficiency: 0.8  # assumed: typical of the other frameworks
-dispatch: 10 us  # assumed: 7 to 8 us for a small op, and more under autograd
-step_overhead: 1 ms  # assumed
+# Speeds and overheads here are assumed, as where a fit starts; configs/calibration.yaml has the fitted ones.
+kernel_efficiency: 0.95
+sliced_efficiency: 0.9
+collective_efficiency: 0.85
+elementwise_traffic: 1.3
+dispatch: 12 us  # 7 to 8 us for a small op, and more under autograd
+collective_dispatch: 60 us
+micro_batch_overhead: 1 ms
+update_overhead: 300 us
+step_overhead: 3 ms
 weights: fp32  # autocast keeps them so
 gradients: fp32
 bucket: 25 MiB  # PyTorch's default
 workspace: 1 GiB  # assumed: the CUDA context, and the buffers of cuBLAS and NCCL
-optimizer_passes: 2.5  # assumed, for the foreach implementation of Adam
+optimizer_passes: 2.5  # the foreach implementation of Adam
 reduces_each_micro_batch: true  # FSDP's default
 copies_shards: true  # FSDP
 fp32_logits: true  # autocast
+accumulates_apart: true  # autograd
 fused: false

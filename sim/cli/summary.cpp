@@ -181,6 +181,28 @@ std::string busiest(const BusiestLink& link) {
                                           100 * link.utilisation, list_in_words(sharers)));
 }
 
+std::string support_in_words(const Support& support) {
+  const std::string name = support.name.empty() ? "the " + support.part : support.name;
+  return support.footing == Footing::borrowed ? fmt::format("{} borrowed from {}", name, support.from)
+                                              : fmt::format("{} {}", name, name_of(support.footing));
+}
+
+std::string rests_on(const Basis& basis) {
+  Phrases phrases;
+  for (const Support& support : basis.supports) {
+    phrases.push_back(support.name == "ideal" ? "the framework ideal" : support_in_words(support));
+  }
+  std::string text = line("Rests on", phrases);
+  if (const std::optional<Evidence>& runs = basis.similar_runs) {
+    const std::string which =
+        runs->borrowed_from.empty() ? runs->name + (runs->on.empty() ? "" : " on " + runs->on) : runs->borrowed_from;
+    text += labelled(
+        "Error", fmt::format("{} on average over {} of {}{}", percent(runs->error), counted(runs->rows, "measured run"),
+                             which, runs->borrowed_from.empty() ? ", as fitted" : ""));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string summary_of(const Result& result, const Style& style) {
@@ -188,7 +210,8 @@ std::string summary_of(const Result& result, const Style& style) {
   title.pop_back();
   std::string text = style.bold(title) + '\n';
   for (const JobResult& job : result.jobs) text += job_summary(job, style) + (result.jobs.size() > 1 ? "\n" : "");
-  return result.busiest_link ? text + busiest(*result.busiest_link) : text;
+  if (result.busiest_link) text += busiest(*result.busiest_link);
+  return text + rests_on(result.basis);
 }
 
 }  // namespace stepsim

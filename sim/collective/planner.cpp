@@ -132,7 +132,7 @@ const Planner::Layout& Planner::layout(const Algorithm& algorithm, const Collect
 CollectivePlan Planner::timed(const Layout& layout, const CollectiveCall& call, const AlgorithmSpec& tuning,
                               const ProtocolSpec& protocol) const {
   CollectivePlan plan{.protocol = protocol.name};
-  const double efficiency = protocol.efficiency * tuning.efficiency;
+  const double efficiency = protocol.efficiency * tuning.efficiency * call.efficiency;
   const Bytes own_part = shares_buffer_out(call.op) ? call.bytes / group_.size() : Bytes(0);
   const Seconds startup = protocol.startup + tuning.startup + own_part / router_.system().spec().library.local_copy;
   for (const Phase& phase : layout.phases) {

@@ -21,9 +21,16 @@ constexpr auto names_of(Recompute /*tag*/) {
   return spellings("none", "selective", "full");
 }
 
-enum class AttentionKernel : std::uint8_t { flash, unfused };
+/// `flash` is the best fused kernel for the device, and the other two are older generations.
+enum class AttentionKernel : std::uint8_t { flash, flash2, flash1, unfused };
 constexpr auto names_of(AttentionKernel /*tag*/) {
-  return spellings("flash", "unfused");
+  return spellings("flash", "flash2", "flash1", "unfused");
+}
+
+/// What selective recomputation repeats: the core of attention, or all but that and every other product.
+enum class SelectivePolicy : std::uint8_t { attention, operators };
+constexpr auto names_of(SelectivePolicy /*tag*/) {
+  return spellings("attention", "operators");
 }
 
 enum class Dispatch : std::uint8_t { all_to_all, all_gather };
@@ -54,7 +61,15 @@ struct OverlapSpec {
 struct FrameworkSpec {
   Places at;
   double kernel_efficiency = 1;
+  double attention_efficiency = 1;
+  double sliced_efficiency = 1;
+  double collective_efficiency = 1;
+  double elementwise_traffic = 1;
+  double cast_traffic = 1;
   Seconds dispatch;
+  Seconds collective_dispatch;
+  Seconds update_overhead;
+
   Seconds micro_batch_overhead;
   Seconds step_overhead;
   std::optional<Dtype> weights;
@@ -68,6 +83,11 @@ struct FrameworkSpec {
   bool copies_shards = false;
   bool fp32_logits = false;
   bool overlaps_weight_gradients = false;
+  bool drains_micro_batches = false;
+  bool scatters_activations = false;
+  bool accumulates_apart = false;
+  int vocab_multiple = 1;
+  SelectivePolicy selective = SelectivePolicy::attention;
   bool fused = true;
   AttentionKernel attention = AttentionKernel::flash;
   Sharding sharding = Sharding::none;

@@ -56,6 +56,7 @@ struct CollectiveCall {
   std::string algorithm = "auto";
   /// In an all-to-all: what is left of the traffic between nodes once copies bound for one node travel together.
   double remote_share = 1;
+  double efficiency = 1;  ///< Its bandwidth over that of the same call in a benchmark.
 };
 
 /// A name that refers to something declared elsewhere, with the place to blame if nothing has it.

@@ -158,11 +158,24 @@ void ModelState::begin_gradient(int layer) {
     builder_.allocate(MemoryKind::buffers, sizes_.reduced * weights.trainable);
 }
 
+/// The first micro-batch's gradients become the kept ones, unless those are of another type.
+void ModelState::accumulate(LayerState& state, bool is_sharded) {
+  const bool is_first = !std::exchange(state.has_accumulated, true);
+  if (!spec_.framework.accumulates_apart || !spec_.model.plain_layers.empty()) return;
+  if (is_first && sizes_.gradient == sizes_.computed) return;
+  const auto& weights = state.layer->weights;
+  const double held = is_sharded ? owned_parameters(*state.layer)
+                                 : weights[WeightKind::dense].trainable + weights[WeightKind::expert].trainable;
+  const Bytes traffic = (sizes_.computed + sizes_.gradient * (is_first ? 1 : 2)) * held;
+  if (held > 0) writer_.add(writer_.kernel("accumulate gradients", {.kind = KernelKind::pointwise, .bytes = traffic}));
+}
+
 void ModelState::end_gradient(int layer, bool is_last) {
   const bool each_time =
       sharding_ >= Sharding::zero2 && spec_.framework.reduces_each_micro_batch && writer_.layout().pipeline == 1;
-  if (!is_last && !each_time) return;
   LayerState& state = layers_[layer];
+  accumulate(state, each_time);
+  if (!is_last && !each_time) return;
   const bool held = std::exchange(state.holds_gradient, false);
   for (const WeightKind kind : every<WeightKind>()) {
     bucket_[kind] += state.layer->weights[kind].trainable;

@@ -40,6 +40,7 @@ class ModelState {
     OpId fetched = none;
     bool resident = false;
     bool holds_gradient = false;
+    bool has_accumulated = false;
   };
   using Amounts = EnumArray<WeightKind, double>;
 
@@ -50,6 +51,7 @@ class ModelState {
   [[nodiscard]] double owned_parameters() const;
   void keep(MemoryKind kind, Bytes bytes, const std::optional<Place>& offloaded);
   void fetch(int layer);
+  void accumulate(LayerState& state, bool is_sharded);
   void send_bucket();
   OpId gather_updated(const Amounts& parameters, bool beside);
   OpId issue(const Op& op, bool beside);

@@ -18,9 +18,7 @@ void clip_gradients(Bytes gradients, StageWriter& writer) {
     std::iota(stages.begin(), stages.end(), 0);
     writer.add(writer.collective_between("gradient norm", stages, Axis::pipeline, Collective::barrier, Bytes(0)));
   }
-  Op read_norm = writer.builder().mark("read gradient norm");
-  read_norm.blocks_thread = true;
-  writer.add(read_norm);
+  writer.drain("read gradient norm");
 }
 
 /// Reads the gradient, and reads and writes the state and the weight. Plain layers state all their time themselves.
@@ -86,6 +84,7 @@ StateSizes::StateSizes(const TrainingSpec& spec) : computed(size_of(result_type(
 void add_optimizer_step(const TrainingSpec& spec, std::span<const double> owns, StageWriter& writer) {
   const double parameters = std::accumulate(owns.begin(), owns.end(), 0.0);
   if (spec.framework.clips_gradients) clip_gradients(StateSizes(spec).gradient * parameters, writer);
+  writer.builder().spend(writer.main(), "update overhead", spec.framework.update_overhead * count_of(owns));
   if (spec.offload.optimizer || spec.offload.parameters) {
     update_offloaded(spec, owns, writer);
   } else if (parameters > 0) {

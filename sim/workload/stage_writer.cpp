@@ -40,7 +40,7 @@ const std::vector<Op>& StageWriter::ops_of(const std::vector<Action>& actions) {
   const auto [entry, is_new] = ops_of_actions_.try_emplace(&actions);
   if (!is_new) return entry->second;
   for (const Action& action : actions) {
-    Op op = action.call ? builder_.exchange(exchange(action.name, channel_of(action.team), *action.call))
+    Op op = action.call ? dispatched(builder_.exchange(exchange(action.name, channel_of(action.team), *action.call)))
                         : kernel(action.name, action.kernel);
     op.launches = static_cast<std::uint8_t>(action.launches);
     op.blocks_thread = action.stalls_host;
@@ -51,9 +51,24 @@ const std::vector<Op>& StageWriter::ops_of(const std::vector<Action>& actions) {
 
 Exchange StageWriter::exchange(std::string name, int channel, CollectiveCall call) const {
   call.algorithm = job_spec_.collectives.algorithm;
+  call.efficiency = spec_.framework.collective_efficiency;
   const Position position =
       job_spec_.collectives.at.states("algorithm") ? job_spec_.collectives.at("algorithm") : spec_.at("parallel");
   return {.channel = channel, .call = std::move(call), .name = std::move(name), .position = position};
+}
+
+Op StageWriter::dispatched(Op op) const {
+  if (!job_spec_.graph) op.thread_time = Time(spec_.framework.collective_dispatch);
+  return op;
+}
+
+bool StageWriter::overlaps_sends() const {
+  return spec_.overlap.pipeline.value_or(spec_.framework.overlap.pipeline.value_or(true));
+}
+
+/// Under sequence parallelism each rank has only its share anyway.
+bool StageWriter::scatters() const {
+  return spec_.framework.scatters_activations && layout_.tensor > 1 && !layout_.sequence_parallel;
 }
 
 int StageWriter::channel_of(const Team& team) {
@@ -69,30 +84,32 @@ int StageWriter::channel_between(const std::vector<int>& stages, Axis axis) {
 }
 
 Op StageWriter::kernel(std::string_view name, Kernel shape) {
-  shape.efficiency = spec_.framework.kernel_efficiency;
+  shape.efficiency *= spec_.framework.kernel_efficiency;
+  if (shape.kind == KernelKind::attention) shape.efficiency *= spec_.framework.attention_efficiency;
+  shape.sustained = true;
   return builder_.kernel(name, shape, spec_.at("precision"));
 }
 
 Op StageWriter::collective(std::string name, const Team& team, Collective op, Bytes bytes) {
-  return builder_.exchange(exchange(std::move(name), channel_of(team), {op, bytes}));
+  return dispatched(builder_.exchange(exchange(std::move(name), channel_of(team), {op, bytes})));
 }
 
 Op StageWriter::collective_between(std::string name, const std::vector<int>& stages, Axis axis, Collective op,
                                    Bytes bytes) {
-  return builder_.exchange(exchange(std::move(name), channel_between(stages, axis), {op, bytes}));
+  return dispatched(builder_.exchange(exchange(std::move(name), channel_between(stages, axis), {op, bytes})));
 }
 
 Exchange StageWriter::message(std::string name, int from_stage, int to_stage, Bytes bytes) {
-  Exchange result =
-      exchange(std::move(name), channel_between({from_stage, to_stage}, Axis::pipeline), {Collective::send, bytes});
+  const CollectiveCall call{Collective::send, scatters() ? bytes / layout_.tensor : bytes};
+  Exchange result = exchange(std::move(name), channel_between({from_stage, to_stage}, Axis::pipeline), call);
   result.senders = 1;
   return result;
 }
 
 void StageWriter::send(std::string name, int to_stage, Bytes bytes) {
   if (to_stage == stage_) return;
-  const Op op = builder_.exchange(message(std::move(name), stage_, to_stage, bytes));
-  if (spec_.overlap.pipeline.value_or(spec_.framework.overlap.pipeline.value_or(true))) {
+  const Op op = dispatched(builder_.exchange(message(std::move(name), stage_, to_stage, bytes)));
+  if (overlaps_sends()) {
     add_beside(fmt::format("to stage {}", to_stage), op);
   } else {
     add(op);
@@ -100,7 +117,11 @@ void StageWriter::send(std::string name, int to_stage, Bytes bytes) {
 }
 
 void StageWriter::receive(std::string name, int from_stage, Bytes bytes) {
-  if (from_stage != stage_) add(builder_.receive(message(std::move(name), from_stage, stage_, bytes)));
+  if (from_stage == stage_) return;
+  Op op = dispatched(builder_.receive(message(std::move(name), from_stage, stage_, bytes)));
+  op.blocks_thread = spec_.framework.drains_micro_batches && !overlaps_sends();
+  add(op);
+  if (scatters()) add(collective("gather activations", layout_.tensor_team(), Collective::all_gather, bytes));
 }
 
 }  // namespace stepsim

@@ -31,6 +31,12 @@ class StageWriter {
     return builder_.add_after(builder_.stream(stream), main_, op);
   }
   void wait(OpId op) { builder_.wait(main_, op); }
+  /// The launching thread waits for all that is in the main stream.
+  void drain(std::string_view reason) {
+    Op op = builder_.mark(reason);
+    op.blocks_thread = true;
+    add(op);
+  }
 
   /// The actions must stay where they are until `forget_actions`.
   void run(const std::vector<Action>& actions, Portion portion = Portion::all);
@@ -49,6 +55,9 @@ class StageWriter {
 
  private:
   [[nodiscard]] Exchange exchange(std::string name, int channel, CollectiveCall call) const;
+  [[nodiscard]] Op dispatched(Op op) const;
+  [[nodiscard]] bool overlaps_sends() const;
+  [[nodiscard]] bool scatters() const;
   int channel_of(const Team& team);
   int channel_between(const std::vector<int>& stages, Axis axis);
   Exchange message(std::string name, int from_stage, int to_stage, Bytes bytes);

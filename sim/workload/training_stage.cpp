@@ -109,6 +109,7 @@ void TrainingStage::run(const Slot& slot) {
 }
 
 void TrainingStage::forward(const Chunk& chunk) {
+  if (plan_.spec.framework.drains_micro_batches && chunk.stage == 0) writer_.drain("fetch micro-batch");
   builder_.spend(writer_.main(), "micro-batch overhead", plan_.spec.framework.micro_batch_overhead);
   const int end = chunk.first_layer + chunk.layers;
   for (int index = chunk.first_layer; index < end; ++index) {

@@ -139,6 +139,16 @@ void add_links(const Result& result, Json& json) {
                           {"shared_by", sharers}};
 }
 
+void add_basis(const Basis& basis, Json& json) {
+  Json& supports = json["rests_on"] = Json::array();
+  for (const Support& support : basis.supports) {
+    supports.push_back({{"part", support.part}, {"name", support.name}, {"footing", name_of(support.footing)}});
+    if (!support.from.empty()) supports.back()["from"] = support.from;
+  }
+  if (const std::optional<Evidence>& runs = basis.similar_runs)
+    json["similar_runs"] = {{"runs", runs->rows}, {"error", runs->error}};
+}
+
 }  // namespace
 
 std::string to_json(const Result& result) {
@@ -149,6 +159,7 @@ std::string to_json(const Result& result) {
   }
   json["energy_j"] = result.energy_j;
   add_links(result, json);
+  add_basis(result.basis, json);
   json["warnings"] = result.warnings;
   return dumped(json, 2);
 }

@@ -16,9 +16,24 @@ void declare_overlap(Keys& keys, OverlapSpec& overlap) {
 constexpr Section<OverlapSpec> overlap_section{"overlap", "", declare_overlap};
 
 void declare_framework(Keys& keys, FrameworkSpec& framework) {
+  const Rule speed{0, 2, true};
   keys.value("kernel_efficiency", framework.kernel_efficiency,
-             "The speed of its kernels in a running job, over that of the device's best ones alone.", fraction());
+             "The speed of its kernels in a running job, over that of a benchmark's.", speed);
+  keys.value("attention_efficiency", framework.attention_efficiency, "A further factor on fused attention.", speed);
+  keys.value("sliced_efficiency", framework.sliced_efficiency,
+             "A further factor on a product that is cut into slices to overlap its tensor collective.", speed);
+  keys.value("collective_efficiency", framework.collective_efficiency,
+             "The bandwidth of collectives among ranks that are never quite in step, over a benchmark's.", fraction());
+  keys.value("elementwise_traffic", framework.elementwise_traffic,
+             "The bytes of its element-wise kernels over those that the model counts: copies, casts and transposes.",
+             between(0.1, 100));
+  keys.value("cast_traffic", framework.cast_traffic, "The same for casting operands to 8 bits or fewer.",
+             between(0.1, 100));
+
   keys.value("dispatch", framework.dispatch, "Host time for each launch, beside the host's own `launch`.");
+  keys.value("collective_dispatch", framework.collective_dispatch, "Further host time for each collective or send.");
+  keys.value("update_overhead", framework.update_overhead,
+             "Host time in the optimizer, for each layer that a rank holds.");
   keys.value("micro_batch_overhead", framework.micro_batch_overhead, "Host time before each forward pass of a stage.");
   keys.value("step_overhead", framework.step_overhead, "Host time at the start of each step.");
   keys.value("weights", framework.weights, "As kept. By default 16 bits, with an fp32 copy in the optimizer.");
@@ -36,6 +51,16 @@ void declare_framework(Keys& keys, FrameworkSpec& framework) {
   keys.value("fp32_logits", framework.fp32_logits, "The loss keeps its input in fp32.");
   keys.value("overlaps_weight_gradients", framework.overlaps_weight_gradients,
              "Tensor collectives of the backward pass hide behind a gradient's product.");
+  keys.value("drains_micro_batches", framework.drains_micro_batches,
+             "The host waits for the device before each forward pass, and so cannot run ahead.");
+  keys.value("scatters_activations", framework.scatters_activations,
+             "Between stages, each tensor rank sends its share of the activations, and the receivers gather them.");
+  keys.value("accumulates_apart", framework.accumulates_apart,
+             "A kernel of its own adds each micro-batch's gradients to the kept ones.");
+  keys.value("vocab_multiple", framework.vocab_multiple,
+             "Each tensor rank's share of the logits is padded to a multiple of this.", between(1, 65536));
+  keys.value("selective", framework.selective,
+             "What `recompute: selective` repeats: the core of attention, or all but that and every other product.");
   keys.value("fused", framework.fused, "The default for `fused`.");
   keys.value("attention", framework.attention, "The default for `attention`.");
   keys.value("sharding", framework.sharding, "The default for `parallel.sharding`.");
@@ -95,7 +120,9 @@ void declare_model_run(Keys& keys, ModelRunSpec& run) {
   keys.value("weight_precision", run.weight_precision, "In which matrices that do not train are stored.");
   keys.mapping("sparsity", run.sparsity, sparsity_section, "Of the blocks' matrices.");
   keys.value("fused", run.fused, "Each element-wise operation is one kernel, as when compiled.");
-  keys.value("attention", run.attention, "`unfused` passes the whole score matrix through memory.");
+  keys.value("attention", run.attention,
+             "`flash` is the device's best kernel, and `flash2` and `flash1` are older ones. `unfused` passes the "
+             "whole score matrix through memory.");
   keys.mapping("overlap", run.overlap, overlap_section, "What runs beside compute. By default as the framework does.");
   keys.mapping("experts", run.experts, expert_traffic_section, "Shapes the traffic between expert ranks.");
 }
@@ -153,8 +180,9 @@ void declare_training(Keys& keys, TrainingSpec& training) {
   declare_model_run(keys, training);
   keys.value("sequence", training.sequence, "Tokens in a sample.");
   keys.mapping("batch", training.batch, batch_section, "In samples.");
-  keys.value("recompute", training.recompute,
-             "`selective` repeats the core of attention, and `full` each block's forward pass.");
+  keys.value(
+      "recompute", training.recompute,
+      "`selective` repeats a part of each block's forward pass, which the framework chooses, and `full` all of it.");
   keys.value("optimizer", training.optimizer, "Two fp32 moments for each parameter, or one.");
   keys.value("frozen", training.frozen, "Layers that do not train. With layer 0, the embedding is frozen too.");
   keys.mapping("lora", training.lora, lora_section,

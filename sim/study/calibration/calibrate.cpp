@@ -98,6 +98,8 @@ class Calibrator {
     if (!options_.leave_out.empty()) leave_each_out(trials, fit);
     for (const FittedConstant& fitted : fit.constants()) {
       adopt(fitted.constant, fitted.value);
+      // Later stages ask what has been measured.
+      current_.add(Evidence{fitted.constant.entry, std::string(trials.front().table->kind->name)});
       outcome_.constants.push_back(fitted);
     }
   }

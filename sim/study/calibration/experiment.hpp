@@ -28,6 +28,8 @@ struct Experiment {
   /// The constants that these rows may set.
   std::function<std::vector<Constant>(const Calibration&)> constants;
   std::optional<Tree> scenario;  ///< Where one row is a whole scenario.
+  /// If `answer` is slow: a quick estimate that changes with the constants in the same way, for the fit to steer by.
+  std::function<std::vector<Answer>(const Calibration&)> sketch;
 };
 
 enum class Measure : std::uint8_t { time, bandwidth, step };

@@ -6,6 +6,12 @@
 #include "sim/core/parallel.hpp"
 
 namespace stepsim {
+namespace {
+
+/// As a share of the present cost, for a step of one spread.
+constexpr double first_damping = 0.01;
+
+}  // namespace
 
 Fit::Fit(std::vector<Trial> trials, Calibration calibration, const RunControl& control)
     : trials_(std::move(trials)), calibration_(std::move(calibration)), control_(control) {
@@ -28,6 +34,7 @@ Fit::Fit(std::vector<Trial> trials, Calibration calibration, const RunControl& c
     }
   }
   has_mattered_.resize(constants_.size());
+  offsets_.resize(objective_.weights.size());
 }
 
 Calibration Fit::calibration_at(std::span<const double> point) const {
@@ -42,12 +49,29 @@ Calibration Fit::calibration_at(std::span<const double> point) const {
 
 void Fit::put_residuals(int trial, const Calibration& calibration, std::vector<double>& residuals) const {
   const auto& [table, experiment, weights] = trials_[trial];
-  const std::vector<Answer> answers = experiment->answer(calibration);
+  const std::vector<Answer> answers =
+      experiment->sketch ? experiment->sketch(calibration) : experiment->answer(calibration);
   for (int row = 0; row < count_of(answers); ++row) {
+    const int at = first_row_[trial] + row;
+    const Observation& observed = table->observations[experiment->rows[row]];
     const bool counts = weights[row] > 0 && answers[row].time > Seconds(0);
-    residuals[first_row_[trial] + row] =
-        counts ? std::log(table->observations[experiment->rows[row]].ratio(answers[row])) : 0;
+    residuals[at] = counts ? std::log(observed.ratio(answers[row])) + offsets_[at] : 0;
   }
+}
+
+/// Makes the sketches exact at the present point.
+void Fit::anchor_sketches() {
+  const Calibration calibration = calibration_at(model_.point);
+  const auto anchor = [&](int trial) {
+    const Experiment& experiment = *trials_[trial].experiment;
+    if (!experiment.sketch) return;
+    const std::vector<Answer> exact = experiment.answer(calibration);
+    const std::vector<Answer> rough = experiment.sketch(calibration);
+    for (int row = 0; row < count_of(exact); ++row)
+      offsets_[first_row_[trial] + row] = std::log(exact[row].time / rough[row].time);
+  };
+  for_each_in_parallel(count_of(trials_), anchor, control_, "fitting");
+  model_.residuals = residuals_at(model_.point);
 }
 
 std::vector<double> Fit::residuals_at(std::span<const double> point) const {
@@ -104,11 +128,19 @@ bool Fit::take_step(double& damping) {
 }
 
 void Fit::solve() {
-  constexpr int most_rounds = 20;
-  constexpr double least_gain = 0.005;
   if (constants_.empty()) return;
-  model_.residuals = residuals_at(model_.point);
-  double damping = 0.01;
+  anchor_sketches();
+  descend();
+  if (std::ranges::none_of(trials_, [](const Trial& trial) { return trial.experiment->sketch != nullptr; })) return;
+  anchor_sketches();
+  double damping = first_damping;
+  take_step(damping);
+}
+
+void Fit::descend() {
+  constexpr int most_rounds = 20;
+  constexpr double least_gain = 0.01;
+  double damping = first_damping;
   for (int round = 0; round < most_rounds; ++round) {
     renew_slopes();
     const double before = cost();

@@ -39,6 +39,8 @@ class Fit {
   [[nodiscard]] Calibration calibration_at(std::span<const double> point) const;
   void put_residuals(int trial, const Calibration& calibration, std::vector<double>& residuals) const;
   [[nodiscard]] std::vector<double> residuals_at(std::span<const double> point) const;
+  void anchor_sketches();
+  void descend();
   void renew_slopes();
   bool take_step(double& damping);
   [[nodiscard]] double cost() const { return objective_.cost(model_.point, model_.residuals); }
@@ -48,7 +50,8 @@ class Fit {
   const RunControl& control_;
   std::vector<Constant> constants_;
   std::vector<std::vector<int>> trials_of_constant_;
-  std::vector<int> first_row_;  ///< Of each trial, among the residuals.
+  std::vector<int> first_row_;   ///< Of each trial, among the residuals.
+  std::vector<double> offsets_;  ///< By row: the logarithm of the true answer over its sketch.
   std::vector<bool> has_mattered_;
   Objective objective_;
   Linearised model_;

@@ -1,13 +1,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <regex>
 
 #include <fmt/format.h>
 
 #include "sim/io/scenario/entry.hpp"
 #include "sim/study/calibration/experiment.hpp"
 
-// Data-parallel runs of the catalog's models, in a table that names things as their publishers did.
+// Data-parallel runs and mixtures of experts, in a table that names things as their publishers did.
 
 namespace stepsim {
 namespace {
@@ -25,39 +26,82 @@ constexpr std::array<Gpu, 6> gpus{{{"v100-sxm2-16gb", "dgx-1", "v100-sxm-16gb"},
                                    {"h100-sxm5-80gb", "dgx-h100", "h100-sxm"},
                                    {"b200-sxm", "dgx-b200", "b200"}}};
 
-/// The number after a label in the free text, as in "seq_len 128".
-std::optional<double> number_after(const std::string& details, std::string_view label) {
-  const std::size_t at = details.find(label);
-  if (at == std::string::npos) return std::nullopt;
-  const std::string_view rest = trimmed(std::string_view(details).substr(at + label.size()));
-  return parse_number(rest.substr(0, rest.find_first_not_of("0123456789")));
+/// Where the free text of `details` has a number that a key of `training` takes.
+struct Detail {
+  const char* pattern;
+  const char* key;
+};
+
+constexpr std::array<Detail, 21> details_of_experts{{{R"(seq_len (\d+))", "sequence"},
+                                                     {R"((\d+) layers)", "model.layers"},
+                                                     {R"(hidden (\d+))", "model.hidden"},
+                                                     {R"((\d+) heads)", "model.heads"},
+                                                     {R"((?:heads of|qk) (\d+))", "model.head_dim"},
+                                                     {R"((\d+) kv heads)", "model.kv_heads"},
+                                                     {R"(dense ffn (\d+))", "model.ffn_hidden"},
+                                                     {R"(vocab (\d+))", "model.vocab"},
+                                                     {R"((\d+) dense)", "model.experts.dense_layers"},
+                                                     {R"((\d+) experts)", "model.experts.count"},
+                                                     {R"(experts of (\d+))", "model.experts.ffn_hidden"},
+                                                     {R"(top (\d+))", "model.experts.top_k"},
+                                                     {R"(qk \d+\+(\d+))", "model.latent.rope_dim"},
+                                                     {R"(, v (\d+))", "model.latent.value_dim"},
+                                                     {R"(q rank (\d+))", "model.latent.query_rank"},
+                                                     {R"(kv rank (\d+))", "model.latent.kv_rank"},
+                                                     {R"(\bdp (\d+))", "parallel.data"},
+                                                     {R"(\btp (\d+))", "parallel.tensor"},
+                                                     {R"(\bpp (\d+))", "parallel.pipeline"},
+                                                     {R"(\bep (\d+))", "parallel.expert"},
+                                                     {R"(virtual (\d+))", "parallel.virtual_stages"}}};
+
+/// Empty if the text lacks it.
+std::string number_in(const Row& row, const char* pattern) {
+  constexpr std::size_t longest_text = 2000;  // The library's matcher recurses on each character.
+  const std::string details = row.text("details").substr(0, longest_text);
+  std::smatch match;
+  return std::regex_search(details, match, std::regex(pattern)) ? match.str(1) : "";
 }
 
-/// The keys of `training` that follow from the workload, if the catalog has it.
-std::optional<std::string> workload_keys(const Row& row) {
+/// A mixture of experts is taken to run on Megatron Core, with Llama's vocabulary unless it states its own.
+std::optional<Tree> training_of_experts(const Row& row) {
+  if (number_in(row, R"((\d+) experts)").empty()) return std::nullopt;
+  Tree training = row.yaml("{framework: megatron-core, model: {mlp: swiglu, norm: rmsnorm, vocab: 128256}}", "details");
+  for (const auto& [pattern, key] : details_of_experts) {
+    const std::string number = number_in(row, pattern);
+    if (!number.empty()) training.set_path(key, Tree::scalar(number, row.at("details")));
+  }
+  const double shared_width = parse_number(number_in(row, R"(shared (\d+))")).value_or(0);
+  const double width = parse_number(number_in(row, R"(experts of (\d+))")).value_or(unlimited);
+  training.set_path("model.experts.shared", row.yaml(fmt::format("{}", std::round(shared_width / width)), "details"));
+  return training;
+}
+
+/// Nothing where the table lacks what the time depends on, such as a loader's work or a store's rates.
+std::optional<Tree> training_of(const Row& row) {
+  if (row.word("kind") == "moe") return training_of_experts(row);
+  if (row.word("kind") != "ddp") return std::nullopt;
   const std::string workload = lower_case(row.text("workload"));
-  if (workload.starts_with("resnet50")) return "model: resnet-50, optimizer: sgd";
-  const std::optional<double> sequence = number_after(row.text("details"), "seq_len");
-  if (workload != "bert-large" || !sequence) return std::nullopt;
-  return fmt::format("model: bert-large, sequence: {}, attention: unfused, fused: true", *sequence);
+  if (workload.starts_with("resnet50")) return row.yaml("{model: resnet-50, optimizer: sgd}");
+  const std::string sequence = number_in(row, R"(seq_len (\d+))");
+  if (workload != "bert-large" || sequence.empty()) return std::nullopt;
+  return row.yaml(fmt::format("{{model: bert-large, sequence: {}, attention: unfused, fused: true}}", sequence));
 }
 
 std::optional<Tree> scenario_of(const Row& row) {
   const Gpu* gpu = find_named(gpus, row.word("gpu"));
-  const std::optional<std::string> workload = workload_keys(row);
-  if (row.word("kind") != "ddp" || gpu == nullptr || !workload || !row.has("micro_batch") || !row.has("global_batch"))
-    return std::nullopt;
+  std::optional<Tree> training = training_of(row);
+  if (gpu == nullptr || !training || !row.has("micro_batch") || !row.has("global_batch")) return std::nullopt;
   const int ranks = row.get<int>("gpus", between(1, limits::devices));
   const int per_node = std::min(ranks, row.get_or("gpus_per_node", 8));
   Tree scenario =
       row.yaml(fmt::format("system: {{use: {}, devices: {{gpu: {}}}, nodes: {}}}\n"
-                           "workload: {{placement: {{devices_per_node: {}}}, training: {{{}}}}}\n"
+                           "workload: {{placement: {{devices_per_node: {}}}}}\n"
                            "run: {{out_of_memory: warn}}",
-                           gpu->node, gpu->device, (ranks + per_node - 1) / per_node, per_node, *workload));
-  scenario.set_path("workload.training.batch.global", row.cell("global_batch"));
-  scenario.set_path("workload.training.batch.micro", row.cell("micro_batch"));
-  scenario.set_path("workload.training.parallel.data", row.cell("gpus"));
-  if (row.has("dtype")) scenario.set_path("workload.training.precision", row.cell("dtype"));
+                           gpu->node, gpu->device, (ranks + per_node - 1) / per_node, per_node));
+  training->set_path("batch.global", row.cell("global_batch"));
+  training->set_path("batch.micro", row.cell("micro_batch"));
+  if (row.has("dtype")) training->set("precision", row.cell("dtype"));
+  scenario.set_path("workload.training", std::move(*training));
   return scenario;
 }
 

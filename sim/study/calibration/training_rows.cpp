@@ -94,7 +94,7 @@ Tree training_of(const Row& row) {
               {"recompute", "recompute"},
               {"attention", "attention"}},
              training);
-  if (row.word("attention").starts_with("flash")) training.set("attention", row.yaml("flash", "attention"));
+  if (row.word("attention") == "flash3") training.set("attention", row.yaml("flash", "attention"));
   if (row.has("compiled")) training.set("fused", truth(row, "compiled"));
   training.set("parallel", parallel_of(row));
   if (row.has("overlap")) training.set("overlap", overlap_of(row));
@@ -103,6 +103,54 @@ Tree training_of(const Row& row) {
 
 Reference framework_of(const Row& row) {
   return row.has("framework") ? row.name("framework") : Reference{"pytorch"};
+}
+
+/// A step grows by the same time with each further micro-batch, so two short ones give a long one's time.
+/// Interleaving only shortens the pipeline's fill.
+void add_sketch(const Row& row, Experiment& experiment) {
+  constexpr double few_layer_passes = 400;
+  if (!row.has("dp") || !row.has("global_batch") || !experiment.scenario) return;
+  const double round = 1.0 * row.get<int>("dp") * row.get_or("micro_batch", 1);
+  const double micro_batches = row.get<int>("global_batch") / round;
+  if (micro_batches <= 4 || micro_batches * row.get<int>("layers") <= few_layer_passes) return;
+  const auto shortened = [&](int count) {
+    Tree scenario = *experiment.scenario;
+    scenario.set_path("workload.training.batch.global", row.yaml(fmt::format("{}", count * round)));
+    scenario.set_path("workload.training.parallel.virtual_stages", row.yaml("1"));
+    return scenario_experiment(row, std::move(scenario)).answer;
+  };
+  const double saved = (row.get_or("pp", 1) - 1) * (1 - 1.0 / row.get_or("virtual_stages", 1));
+  experiment.sketch = [one = shortened(1), two = shortened(2),
+                       further = micro_batches - 1 - saved](const Calibration& calibration) {
+    const Seconds first = one(calibration).front().time;
+    return std::vector{Answer{first + (two(calibration).front().time - first) * further}};
+  };
+}
+
+/// What no table of kernels shows: the clock after hours of real work, and the speed of the first FlashAttention.
+std::vector<Constant> device_constants_of(const Row& row, const Calibration& calibration) {
+  if (!row.has("device")) return {};
+  const Reference device = row.name("device");
+  const EfficiencySpec efficiency = read_spec(use_of(device), device_section, calibration).efficiency;
+  ConstantList list("devices", device, calibration);
+  list.add("efficiency.in_job", efficiency.in_job, 0.75, 1.1);
+  if (row.word("attention") == "flash1") list.add("efficiency.flash1", efficiency.flash1, 0.2, 1);
+  return list.take();
+}
+
+/// The efficiency of the network's link, unless collectives were measured on it.
+std::vector<Constant> network_constants_of(const Row& row, const Machine& machine, const Calibration& calibration) {
+  const Tree* network = machine.system.find("network");
+  const Tree* link = network != nullptr ? network->find("link") : nullptr;
+  if (link == nullptr || link->find("use") == nullptr) return {};
+  const Reference entry{link->find("use")->text, row.at("network")};
+  const auto is_measured = [&](const Evidence& evidence) {
+    return evidence.name == entry.name && evidence.table != training_table;
+  };
+  if (std::ranges::any_of(calibration.evidence(), is_measured)) return {};
+  std::vector<Constant> constants = link_constants(entry, calibration);
+  std::erase_if(constants, [](const Constant& constant) { return constant.key != "efficiency"; });
+  return constants;
 }
 
 Experiment training_experiment(const Row& row) {
@@ -119,9 +167,11 @@ Experiment training_experiment(const Row& row) {
     throw InputError(row.at("gpus"), fmt::format("dp x tp x pp x cp is {}, and must equal 'gpus'", ranks));
   }
   Experiment experiment = scenario_experiment(row, std::move(scenario));
-  experiment.constants = [framework = framework_of(row)](const Calibration& calibration) {
-    return framework_constants(framework, calibration);
+  experiment.constants = [row, machine](const Calibration& calibration) {
+    return framework_constants(framework_of(row), calibration) + device_constants_of(row, calibration) +
+           network_constants_of(row, machine, calibration);
   };
+  add_sketch(row, experiment);
   return experiment;
 }
 

@@ -31,7 +31,9 @@ LayerBuilder::Piece unfused_core(LayerBuilder& builder, const AttentionShape& sh
   return piece;
 }
 
-LayerBuilder::Piece fused_core(AttentionShape shape) {
+LayerBuilder::Piece fused_core(AttentionShape shape, AttentionKernel kind) {
+  if (kind == AttentionKernel::flash2) shape.generation = AttentionGeneration::flash2;
+  if (kind == AttentionKernel::flash1) shape.generation = AttentionGeneration::flash1;
   const Action forward{"attention", attention_kernel(shape)};
   shape.pass = Pass::backward;
   return {{forward}, {{"attention backward", attention_kernel(shape)}}};
@@ -46,7 +48,7 @@ std::vector<Action> in_rounds(std::vector<Action> core, const Team& team, Bytes 
     action.kernel.flops = action.kernel.flops / (rounds * rounds);
     action.kernel.bytes =
         action.kernel.bytes / (action.kernel.kind == KernelKind::attention ? rounds : rounds * rounds);
-    action.kernel.blocks /= rounds;
+
     action.kernel.gemm.batch /= rounds * rounds;
   }
   Action shift = LayerBuilder::collective_action(name, team, Collective::shift, block);
@@ -64,10 +66,11 @@ void add_core(LayerBuilder& builder, const AttentionShape& shape, double cached)
   const LayerOptions& options = builder.options();
   const ModelRunSpec& spec = options.spec;
   const TransformerSizes sizes(options);
-  const bool unfused = spec.attention.value_or(spec.framework.attention) == AttentionKernel::unfused;
+  const AttentionKernel kind = spec.attention.value_or(spec.framework.attention);
+  const bool unfused = kind == AttentionKernel::unfused;
   const bool drops = sizes.model.dropout && options.training;
   const Bytes cache_element = size_of(options.cache_type.value_or(options.activations()));
-  LayerBuilder::Piece core = unfused ? unfused_core(builder, shape, drops) : fused_core(shape);
+  LayerBuilder::Piece core = unfused ? unfused_core(builder, shape, drops) : fused_core(shape, kind);
   builder.layer().cache = cache_element * (shape.batch * std::min(shape.keys, shape.window) * cached);
   if (!unfused && options.past > 0) core.forward.front().kernel.bytes = builder.layer().cache;
 
@@ -85,11 +88,13 @@ void add_core(LayerBuilder& builder, const AttentionShape& shape, double cached)
   // The softmax's output, and with dropout also its mask and its output.
   const double scores = unfused ? sizes.tokens * shape.heads * shape.keys : 0;
   const Bytes of_scores = (drops ? sizes.element * 2 + Bytes(1) : sizes.element) * scores;
-  if (options.recompute == Recompute::selective) {
+  if (options.recompute == Recompute::selective && spec.framework.selective == SelectivePolicy::attention) {
     builder.layer().recompute = core.forward;
     builder.layer().scratch += of_scores;
   } else {
     builder.save(of_scores);
+    // The policy by operators keeps what attention yields.
+    builder.layer().costly += sizes.element * (sizes.tokens * shape.heads * shape.value_dim);
   }
 }
 

@@ -19,6 +19,14 @@ Collective transpose_of(Collective op) {
   return op == Collective::reduce_scatter ? Collective::all_gather : op;
 }
 
+/// A product that overlaps the collective of its own operand or result runs in slices, one for each rank.
+void slice_products(std::vector<Action>& actions, double efficiency) {
+  for (Action& action : actions) {
+    if (!action.call && action.kernel.kind == KernelKind::gemm && !action.weight_gradient)
+      action.kernel.efficiency = efficiency;
+  }
+}
+
 Action beside_next(Action action, bool overlaps) {
   action.beside_next = overlaps;
   return action;
@@ -36,7 +44,10 @@ void insert_before_product(std::vector<Action>& actions, Action action, bool of_
 }  // namespace
 
 Action LayerBuilder::pointwise_action(const Pointwise& op, double elements, Pass pass) const {
-  const double tensors = (pass == Pass::forward ? op.forward : op.backward) * (options_.fused() ? 1 : op.eager_factor);
+  const FrameworkSpec& framework = options_.spec.framework;
+  const double excess = op.name == quantize.name ? framework.cast_traffic : framework.elementwise_traffic;
+  const double tensors =
+      (pass == Pass::forward ? op.forward : op.backward) * (options_.fused() ? 1 : op.eager_factor) * excess;
   return {.name = in_pass(op.name, pass),
           .kernel = pointwise_kernel(elements, tensors, options_.activations()),
           .launches = options_.fused() ? 1 : op.eager_kernels};
@@ -146,6 +157,7 @@ void LayerBuilder::column_parallel(Linear linear) {
   linear.out /= layout.tensor;
   if (layout.sequence_parallel) linear.saved_share /= layout.tensor;
   Piece piece = products(linear);
+  if (overlaps && layout.sequence_parallel) slice_products(piece.forward, spec.framework.sliced_efficiency);
   if (layout.sequence_parallel) {
     insert_before_product(piece.forward, exchange(Collective::all_gather, Pass::forward, overlaps));
     // Only this rank's share of the input was saved, and the weight gradient needs it whole.
@@ -166,6 +178,8 @@ void LayerBuilder::row_parallel(Linear linear) {
   Piece piece = products(linear);
   const Collective op = layout.sequence_parallel ? Collective::reduce_scatter : Collective::all_reduce;
   const Action sum = collective_action(fmt::format("tensor {}", name_of(op)), layout.tensor_team(), op, output);
+  if (overlaps && layout.tensor > 1) slice_products(piece.forward, spec.framework.sliced_efficiency);
+  if (overlaps && layout.sequence_parallel) slice_products(piece.backward, spec.framework.sliced_efficiency);
   if (overlaps) {  // Slices of the product are summed as they come out.
     insert_before_product(piece.forward, beside_next(sum, true));
   } else {
@@ -177,6 +191,24 @@ void LayerBuilder::row_parallel(Linear linear) {
     insert_before_product(piece.backward, beside_next(gather, overlaps));
   }
   add(piece);
+}
+
+/// torchtitan's policy keeps the results of attention, of reductions and of every other product, and repeats the rest.
+void LayerBuilder::recompute_by_operator(Bytes input) {
+  Bytes kept = input + layer_.costly;
+  for (const Action& action : layer_.forward) {
+    const bool is_reduction = action.call && action.call->op != Collective::all_gather;
+    if (is_reduction || (!action.call && action.kernel.kind == KernelKind::attention)) continue;
+    Action& again = layer_.recompute.emplace_back(action);
+    again.beside_next = again.beside_next && again.call;
+    if (action.call || action.kernel.kind != KernelKind::gemm) continue;
+    GemmShape half = action.kernel.gemm;
+    half.n /= 2;
+    again.kernel = gemm_kernel(half);
+    kept += size_of(options_.activations()) * (half.batch * half.m * half.n);
+  }
+  layer_.scratch += std::max(Bytes(0), layer_.saved - kept);
+  layer_.saved = std::min(layer_.saved, kept);
 }
 
 Layer LayerBuilder::finish(Bytes input, Bytes output) {
@@ -199,6 +231,9 @@ Layer LayerBuilder::finish(Bytes input, Bytes output) {
     layer_.recompute = layer_.forward;
     layer_.scratch += std::max(Bytes(0), layer_.saved - input);
     layer_.saved = input;
+  } else if (options_.recompute == Recompute::selective && input.limited() &&
+             options_.spec.framework.selective == SelectivePolicy::operators) {
+    recompute_by_operator(input);
   }
   for (Action& action : layer_.recompute) action.name += " again";
   return std::move(layer_);

@@ -41,6 +41,7 @@ struct Layer {
   EnumArray<WeightKind, Weights> weights;
   Bytes saved;    ///< From the forward pass to the backward pass.
   Bytes scratch;  ///< More, while it runs.
+  Bytes costly;   ///< What a selective policy keeps, beside the input and the results of products.
   Bytes output;
   Bytes cache;  ///< Of keys and values.
   Flops model_flops;
@@ -134,6 +135,7 @@ class LayerBuilder {
 
  private:
   Piece products(const Linear& linear);
+  void recompute_by_operator(Bytes input);
   void add_adapters(const Linear& linear, Piece& piece);
   [[nodiscard]] bool trains() const { return options_.training && !options_.frozen && options_.lora_rank == 0; }
 

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "sim/workload/models/families.hpp"
@@ -157,12 +159,13 @@ Layer transformer_output(const LayerOptions& options) {
     builder.pointwise(gelu, own_tokens * sizes.hidden);
   }
   add_norm(builder, own_tokens, sizes.hidden);
-  builder.column_parallel({.name = "logits",
-                           .rows = tokens,
-                           .in = sizes.hidden,
-                           .out = 1.0 * sizes.model.vocab,
-                           .bias = encoder,
-                           .plain = true});
+  const double multiple = 1.0 * options.spec.framework.vocab_multiple * options.layout.tensor;
+  const double padded =
+      multiple > options.layout.tensor ? std::ceil(sizes.model.vocab / multiple) * multiple : sizes.model.vocab;
+  // The padding is computed, but is no part of the model.
+  builder.parameters((sizes.model.vocab - padded) * (sizes.hidden + (encoder ? 1 : 0)) / options.layout.tensor);
+  builder.column_parallel(
+      {.name = "logits", .rows = tokens, .in = sizes.hidden, .out = padded, .bias = encoder, .plain = true});
   const double vocabulary = 1.0 * sizes.model.vocab / options.layout.tensor;
   if (sizes.model.tied_embeddings && options.layout.pipeline == 1) builder.parameters(-sizes.hidden * vocabulary);
   if (options.training) {
