@@ -1,0 +1,231 @@
+"""`predict` and `calibrate` on training runs, and calibration files in what-ifs."""
+
+import csv
+import io
+import itertools
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+STORED = Path(__file__).parent / "stored/calibration-1.yaml"
+RUN = {
+    "framework": "megatron-core",
+    "node": "dgx-h100",
+    "device": "h100-sxm",
+    "gpus": 8,
+    "layers": 4,
+    "hidden": 2048,
+    "heads": 16,
+    "vocab": 32000,
+    "seq_len": 1024,
+    "dp": 8,
+    "global_batch": 8,
+}
+JOB = """\
+system: dgx-h100
+workload:
+  training: {model: {use: llama-3.1-8b, layers: 4}, framework: torchtitan}
+"""
+
+
+def write_rows(path, rows):
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+@pytest.fixture
+def predict(cli, tmp_path):
+    def run(rows, *arguments):
+        write_rows(tmp_path / "asked.csv", rows)
+        return list(csv.DictReader(io.StringIO(cli("predict", "asked.csv", *arguments).stdout)))
+
+    return run
+
+
+@pytest.fixture
+def summary(cli, tmp_path):
+    def run(text, *arguments):
+        (tmp_path / "job.yaml").write_text(text)
+        return json.loads(cli("run", "job.yaml", "--json", *arguments).stdout)
+
+    return run
+
+
+def constant(text, key):
+    return float(re.search(rf"\b{key}: ([\d.]+)", text)[1])
+
+
+def random_run(rng):
+    tp, pp, cp, dp = (rng.choice(choices) for choices in ([1, 2, 16], [1, 2, 3], [1, 2], [1, 2, 6]))
+    experts = rng.choice([0, 8])
+    return RUN | {
+        "framework": rng.choice(["fsdp", "torchtitan", "megatron-lm", "megatron-deepspeed", "megatron-core", "pytorch"]),
+        "node": rng.choice(["dgx-1", "dgx-a100", "dgx-b200", "gb200-nvl72", "mi300x-8"]),
+        "device": rng.choice(["v100-sxm-16gb", "a100-sxm-40gb", "h200-sxm", "mi300x"]),
+        "network": rng.choice(["", "ib:100", "roce:1600", "efa:3200", "opa:400"]),
+        "gpus": tp * pp * cp * dp,
+        "layers": rng.choice([2, 7]),
+        "hidden": rng.choice([1024, 1728, 1000]),
+        "kv_heads": rng.choice([2, 16]),
+        "mlp": rng.choice(["gelu", "swiglu"]),
+        "tied_embeddings": rng.choice(["true", "false"]),
+        "experts": experts,
+        "top_k": experts // 4,
+        "attention": rng.choice(["unfused", "flash1", "flash2", "flash3"]),
+        "dtype": rng.choice(["fp16", "bf16", "fp8"]),
+        "micro_batch": 2,
+        "global_batch": 2 * dp * rng.choice([1, 4, 6]),
+        "dp": dp,
+        "tp": tp,
+        "pp": pp,
+        "cp": cp,
+        "ep": 2 if experts and dp * tp > 1 else 1,
+        "virtual_stages": rng.choice([1, 2]),
+        "sequence_parallel": rng.choice(["true", "false"]),
+        "sharding": rng.choice(["none", "zero1", "zero2", "zero3"]),
+        "recompute": rng.choice(["none", "selective", "full"]),
+        "compiled": rng.choice(["true", "false"]),
+        "overlap": rng.choice(["", "none", "data", "data+tensor"]),
+    }
+
+
+def test_any_sound_row_gets_an_answer(predict):
+    rng = random.Random(1)
+    answers = predict([random_run(rng) for _ in range(150)])
+    assert len(answers) == 150
+    for answer in answers:
+        assert 0 < float(answer["predicted_step_time_s"]) < 60
+        assert float(answer["predicted_peak_memory_gb"]) > 0
+
+
+def test_a_row_is_a_scenario_that_run_answers_alike(cli, predict, summary):
+    rng = random.Random(2)
+    answers = predict([random_run(rng) | {"id": f"run {number}"} for number in range(4)])
+    for answer in answers:
+        result = summary(cli("predict", "asked.csv", "--scenario", answer["id"]).stdout)
+        assert result["step_time_s"] == pytest.approx(float(answer["predicted_step_time_s"]), rel=1e-5)
+        assert result["memory_bytes"]["peak"] == pytest.approx(1e9 * float(answer["predicted_peak_memory_gb"]), rel=1e-5)
+
+
+def test_a_run_that_does_not_fit_still_gets_a_time(predict):
+    small, large = predict([RUN | {"micro_batch": 1}, RUN | {"micro_batch": 512, "global_batch": 4096}])
+    assert (small["predicted_oom"], large["predicted_oom"]) == ("false", "true")
+    assert float(large["predicted_step_time_s"]) > float(small["predicted_step_time_s"])
+
+
+def test_errors_go_to_standard_error(cli, predict, tmp_path):
+    [answer] = predict([RUN])
+    write_rows(tmp_path / "measured.csv", [RUN | {"step_time_s": 2 * float(answer["predicted_step_time_s"])}])
+    assert re.search(r"time +1 row +50\.0%", cli("predict", "measured.csv").stderr)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"gpus": 16}, r"bad.csv:3:4: dp x tp x pp x cp is 8"),
+        ({"device": "h100-smx"}, r"bad.csv:3:3: .*did you mean 'h100-sxm'"),
+        ({"hidden": "wide"}, r"bad.csv:3:6: "),
+        ({"seq_len": ""}, r"bad.csv:3:9: .*'seq_len'"),
+    ],
+)
+def test_a_bad_cell_is_named(cli, tmp_path, change, message):
+    write_rows(tmp_path / "bad.csv", [RUN, RUN | change])
+    done = cli("predict", "bad.csv", expect=2)
+    assert re.search(message, done.stderr)
+    assert done.stdout == ""
+
+
+@pytest.mark.parametrize("framework", ["megatron-core", "our-trainer"])
+def test_a_fit_recovers_a_frameworks_constants(cli, predict, tmp_path, framework):
+    (tmp_path / "truth.yaml").write_text(
+        "format_version: 1\n"
+        "frameworks:\n"
+        "  megatron-core: {kernel_efficiency: 0.6, dispatch: 50 us}\n"
+        "  our-trainer: {use: pytorch, kernel_efficiency: 0.6, dispatch: 50 us}\n"
+    )
+    rows = [
+        RUN | {"framework": framework, "hidden": hidden, "layers": layers, "seq_len": tokens, "global_batch": batch}
+        for hidden, layers, tokens, batch in itertools.product([512, 4096], [4, 12], [128, 2048, 16384], [8, 512])
+    ]
+    measured = [
+        row | {"step_time_s": answer["predicted_step_time_s"]}
+        for row, answer in zip(rows, predict(rows, "--calibration", "truth.yaml"), strict=True)
+    ]
+    write_rows(tmp_path / "measured.csv", measured)
+    report = cli("calibrate", "measured.csv", "-o", "fitted.yaml").stdout
+    fitted = (tmp_path / "fitted.yaml").read_text()
+    assert constant(fitted, "kernel_efficiency") == pytest.approx(0.6, rel=0.08)
+    assert constant(fitted, "dispatch") == pytest.approx(50, rel=0.08)
+    held, before, after = re.search(r"training_runs +20 .*% +(\d+) +([\d.]+)% +([\d.]+)%", report).groups()
+    assert int(held) == 4
+    assert float(after) < 2 < float(before)
+
+
+def test_one_step_time_is_met_and_survives_a_change_of_device(cli, summary, tmp_path):
+    measured = 1.3 * summary(JOB)["step_time_s"]
+    done = cli("calibrate", "job.yaml", "--step-time", f"{measured}s", "-o", "mine.yaml")
+    assert "torchtitan: the rows do not pin down" in done.stderr
+    assert summary(JOB, "--calibration", "mine.yaml")["step_time_s"] == pytest.approx(measured, rel=0.01)
+    assert summary(JOB + "calibration: mine.yaml")["step_time_s"] == pytest.approx(measured, rel=0.01)
+    other = ["--set", "system.use=dgx-b200"]
+    slowdown = summary(JOB, *other, "--calibration", "mine.yaml")["step_time_s"] / summary(JOB, *other)["step_time_s"]
+    assert slowdown == pytest.approx(1.3, rel=0.1)
+
+
+def test_a_second_fit_keeps_the_scenarios_own_calibration(cli, summary, tmp_path):
+    measured = 1.2 * summary(JOB + f"calibration: {STORED}")["step_time_s"]
+    cli("calibrate", "job.yaml", "--step-time", f"{measured}s", "-o", "both.yaml")
+    assert "lab-gpu" in (tmp_path / "both.yaml").read_text()
+    assert summary(JOB, "--calibration", "both.yaml")["step_time_s"] == pytest.approx(measured, rel=0.01)
+
+
+def test_a_calibration_of_format_1_opens_whole(cli, summary):
+    product = "system: {devices: {gpu: lab-gpu}}\nworkload: {ops: [{op: gemm, m: 1e4, n: 1e4, k: 1e4}]}\n"
+    result = summary(product, "--calibration", STORED)
+    assert result["step_time_s"] == pytest.approx(2e12 / (0.5 * 200e12))
+    assert result["rests_on"] == [{"part": "device", "name": "lab-gpu", "footing": "fitted"}]
+    assert summary(JOB, "--calibration", STORED)["similar_runs"] == {"runs": 12, "error": 0.044}
+    assert "dispatch: 33 us" in cli("show", "torchtitan", "--calibration", STORED).stdout
+    assert "efficiency: 0.5" in cli("show", "pcie4-x16", "--calibration", STORED).stdout
+
+
+def test_the_summary_says_what_is_fitted_borrowed_and_ideal(summary):
+    def footings(*settings):
+        result = summary(JOB, *(f"--set={setting}" for setting in settings))
+        return {item["part"]: (item["footing"], item.get("from")) for item in result["rests_on"]}
+
+    assert footings() == dict.fromkeys(["device", "library", "framework"], ("fitted", None))
+    assert footings("system.devices.gpu.peak.bf16=2 PFLOP/s")["device"] == ("borrowed", "h100-sxm")
+    assert footings("workload.training.framework=pytorch")["framework"] == ("borrowed", "the other frameworks")
+    assert footings("workload.training.framework=ideal")["framework"] == ("ideal", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("format_version: 2", "mine.yaml:1:17: a newer stepsim"),
+        ("system: dgx-h100", "this is not a calibration"),
+        ("format_version: 1\ndevices: {l4: {overhed: 1 us}}", "mine.yaml:2:16: unknown key 'overhed'"),
+        ("format_version: 1\ndevices: {fsdp: {dispatch: 1 us}}", "'fsdp' is already one of the frameworks"),
+    ],
+)
+def test_a_bad_calibration_is_refused_even_where_it_is_not_used(cli, tmp_path, text, message):
+    (tmp_path / "mine.yaml").write_text(text)
+    assert message in cli("run", "first", "--calibration", "mine.yaml", expect=2).stderr
+
+
+def test_a_calibration_without_effect_says_so(cli):
+    assert "this calibration has no effect" in cli("run", "first", "--calibration", STORED).stderr
+
+
+def test_other_runs_are_answered_where_they_say_enough(predict):
+    run = {"kind": "ddp", "workload": "resnet50-v1.5", "gpu": "A100-SXM4-80GB", "gpus": 16, "dtype": "fp16"}
+    run |= {"micro_batch": 64, "global_batch": 1024}
+    once, twice, loader = predict([run, run | {"global_batch": 2048}, run | {"kind": "loader"}])
+    assert 1.5 < float(twice["predicted_step_time_s"]) / float(once["predicted_step_time_s"]) <= 2
+    assert loader["predicted_step_time_s"] == ""
