@@ -54,20 +54,16 @@ double attended_pairs(const AttentionShape& shape) {
 }
 
 Kernel attention_kernel(const AttentionShape& shape) {
-  constexpr double tokens_in_block = 128;
   const bool backward = shape.pass == Pass::backward;
   const double width = shape.key_dim + shape.value_dim;
   const double keys_read = std::min(shape.keys, shape.window + shape.queries - 1);
   const double elements = shape.batch * width * (shape.heads * shape.queries + shape.kv_heads * keys_read);
   const double flops = 2 * shape.batch * shape.heads * attended_pairs(shape) * width * forward_passes_in(shape.pass);
-  // Decoding has few queries, and splits the keys instead.
-  const double split = shape.queries < tokens_in_block ? keys_read : shape.queries;
   return {.kind = KernelKind::attention,
           .dtype = shape.dtype,
           .flops = Flops(flops),
           .bytes = size_of(shape.dtype) * (elements * (backward ? 2 : 1)),
-          .attention = shape,
-          .blocks = shape.batch * shape.heads * std::ceil(split / tokens_in_block)};
+          .attention = shape};
 }
 
 Kernel pointwise_kernel(double elements, double tensors, Dtype dtype, double flops_per_element) {

@@ -60,11 +60,10 @@ struct Kernel {
   double stride = 1;      ///< Elements from one access to the next; unlimited for random access.
   bool spill = false;
   bool zero_copy = false;
-  bool sustained = false;     ///< One of a long run of kernels, during which the device settles at its sustained clock.
-  GemmShape gemm;             ///< For the kind `gemm`.
-  AttentionShape attention;   ///< For the kind `attention`, as is `blocks`.
-  double blocks = unlimited;  ///< The independent pieces of work that the device can spread.
-  double row_length = 0;      ///< For a `pointwise` kernel that reduces along rows, such as a norm: their length.
+  bool sustained = false;    ///< One of a long run of kernels, during which the device settles at its sustained clock.
+  GemmShape gemm;            ///< For the kind `gemm`.
+  AttentionShape attention;  ///< For the kind `attention`.
+  double row_length = 0;     ///< For a `pointwise` kernel that reduces along rows, such as a norm: their length.
   std::optional<VectorFunction> function;  ///< For a `pointwise` kernel that has an efficiency of its own.
 
   [[nodiscard]] std::uint64_t digest() const;

@@ -43,7 +43,8 @@ TEST_CASE("A framework's efficiencies scale the kernels that they name, and no o
   CHECK(kernel_ratio("quantize", "framework.elementwise_traffic=3", {"precision=fp8"}) == near(1));
   CHECK(kernel_ratio("quantize", "framework.cast_traffic=3", {"precision=fp8"}) == near(3));
   CHECK(kernel_ratio("mlp down", "framework.sliced_efficiency=0.5", {"parallel.tensor=2"}) == near(1));
-  CHECK(kernel_ratio("mlp down", "framework.sliced_efficiency=0.5", {"parallel.tensor=2", "overlap.tensor=true"}) == near(2));
+  CHECK(kernel_ratio("mlp down", "framework.sliced_efficiency=0.5", {"parallel.tensor=2", "overlap.tensor=true"}) ==
+        near(2));
 }
 
 TEST_CASE("A framework's collectives reach its share of the bandwidth", "[workload]") {
@@ -54,7 +55,8 @@ TEST_CASE("A framework's collectives reach its share of the bandwidth", "[worklo
 
 TEST_CASE("The host pays for each collective, and in the optimizer for each layer", "[workload]") {
   // Each block has two all-reduces in each pass; the embedding has one, the loss three, and the logits' gradient one.
-  CHECK(busy_s(train({"parallel.tensor=2"}, "framework.collective_dispatch=1 ms"), Term::host) == near((4 * layers + 5) * ms));
+  CHECK(busy_s(train({"parallel.tensor=2"}, "framework.collective_dispatch=1 ms"), Term::host) ==
+        near((4 * layers + 5) * ms));
   CHECK(busy_s(train({}, "framework.update_overhead=1 ms"), Term::host) == near((layers + 2) * ms));
 }
 

@@ -10,6 +10,7 @@ namespace {
 
 /// As a share of the present cost, for a step of one spread.
 constexpr double first_damping = 0.01;
+constexpr double least_slope = 1e-3;
 
 }  // namespace
 
@@ -82,7 +83,13 @@ std::vector<double> Fit::residuals_at(std::span<const double> point) const {
   return residuals;
 }
 
-void Fit::renew_slopes() {
+bool Fit::has_slope(int constant, int trial) const {
+  const auto slopes = std::span(model_.slopes[constant]).subspan(first_row_[trial], trials_[trial].weights.size());
+  return std::ranges::any_of(slopes, [](double slope) { return std::abs(slope) > least_slope; });
+}
+
+/// Unless `everywhere`, a slow trial on which a constant had no effect is taken to feel none still.
+void Fit::renew_slopes(bool everywhere) {
   constexpr double nudge = 0.04;  // Wide, to step over the small kinks of a maximum.
   std::vector<double> steps;
   std::vector<Calibration> nudged;
@@ -93,7 +100,9 @@ void Fit::renew_slopes() {
     const double size = std::min(nudge, unknown.spread());
     point[index] += steps.emplace_back(point[index] + size > unknown.most ? -size : size);
     nudged.push_back(calibration_at(point));
-    for (const int trial : trials_of_constant_[index]) runs.emplace_back(index, trial);
+    for (const int trial : trials_of_constant_[index]) {
+      if (everywhere || !trials_[trial].experiment->sketch || has_slope(index, trial)) runs.emplace_back(index, trial);
+    }
   }
   model_.slopes.assign(constants_.size(), model_.residuals);
   const auto run = [&](int number) {
@@ -105,7 +114,7 @@ void Fit::renew_slopes() {
     for (int row = 0; row < count_of(model_.residuals); ++row) {
       double& slope = model_.slopes[index][row];
       slope = (slope - model_.residuals[row]) / steps[index];
-      if (std::abs(slope) > 1e-3) has_mattered_[index] = true;
+      if (std::abs(slope) > least_slope) has_mattered_[index] = true;
     }
   }
 }
@@ -127,11 +136,15 @@ bool Fit::take_step(double& damping) {
   return false;
 }
 
+bool Fit::has_sketches() const {
+  return std::ranges::any_of(trials_, [](const Trial& trial) { return trial.experiment->sketch != nullptr; });
+}
+
 void Fit::solve() {
   if (constants_.empty()) return;
   anchor_sketches();
   descend();
-  if (std::ranges::none_of(trials_, [](const Trial& trial) { return trial.experiment->sketch != nullptr; })) return;
+  if (!has_sketches()) return;
   anchor_sketches();
   double damping = first_damping;
   take_step(damping);
@@ -142,7 +155,7 @@ void Fit::descend() {
   constexpr double least_gain = 0.01;
   double damping = first_damping;
   for (int round = 0; round < most_rounds; ++round) {
-    renew_slopes();
+    renew_slopes(round == 0);
     const double before = cost();
     // The slopes serve for as long as the steps gain much.
     for (double last = before; take_step(damping) && cost() < last * 0.9;) last = cost();
@@ -168,10 +181,15 @@ std::vector<FittedConstant> Fit::constants() const {
 
 Calibration Fit::reweighted(std::span<const std::vector<double>> weights) const {
   if (constants_.empty()) return calibration_;
-  Objective objective{objective_.unknowns};
-  for (const std::vector<double>& own : weights)
-    objective.weights.insert(objective.weights.end(), own.begin(), own.end());
-  return calibration_at(objective.minimum(model_, 0));
+  Fit other = *this;
+  std::vector<double>& by_row = other.objective_.weights;
+  by_row.clear();
+  for (const std::vector<double>& own : weights) by_row.insert(by_row.end(), own.begin(), own.end());
+  if (has_sketches()) return calibration_at(other.objective_.minimum(model_, 0));
+  for (int index = 0; index < count_of(constants_); ++index)
+    other.model_.point[index] = objective_.unknowns[index].start;
+  other.solve();
+  return calibration_at(other.model_.point);
 }
 
 }  // namespace stepsim

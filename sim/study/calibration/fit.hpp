@@ -32,16 +32,19 @@ class Fit {
   void solve();
   /// Those that the rows depend on.
   [[nodiscard]] std::vector<FittedConstant> constants() const;
-  /// The calibration that the linear model at the solution gives with these weights, by trial, in place of the trials'.
+  /// The fit with these weights, by trial, in place of the trials'. Slow trials are not simulated again for it: the
+  /// linear model at the solution stands in.
   [[nodiscard]] Calibration reweighted(std::span<const std::vector<double>> weights) const;
 
  private:
   [[nodiscard]] Calibration calibration_at(std::span<const double> point) const;
   void put_residuals(int trial, const Calibration& calibration, std::vector<double>& residuals) const;
   [[nodiscard]] std::vector<double> residuals_at(std::span<const double> point) const;
+  [[nodiscard]] bool has_sketches() const;
   void anchor_sketches();
   void descend();
-  void renew_slopes();
+  void renew_slopes(bool everywhere);
+  [[nodiscard]] bool has_slope(int constant, int trial) const;
   bool take_step(double& damping);
   [[nodiscard]] double cost() const { return objective_.cost(model_.point, model_.residuals); }
 
