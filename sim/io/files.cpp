@@ -97,6 +97,19 @@ std::string read_text(const std::filesystem::path& path, const Position& blame, 
   return text;
 }
 
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder, const Position& place) {
+  std::error_code fault;
+  std::vector<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, fault)) {
+    std::error_code ignored;
+    if (entry.is_regular_file(ignored) && !entry.path().filename().string().starts_with('.'))
+      files.push_back(entry.path());
+  }
+  if (fault) throw InputError(place, fmt::format("cannot be read: {}", fault.message()));
+  std::ranges::sort(files);
+  return files;
+}
+
 void check_writable(const std::filesystem::path& path) {
   std::error_code ignored;
   const bool is_other = std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored);

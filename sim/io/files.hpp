@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sim/core/error.hpp"
 
@@ -13,6 +14,9 @@ std::string as_utf8(std::string bytes);
 
 /// A text file's content as UTF-8. `blame` is where the path was given.
 std::string read_text(const std::filesystem::path& path, const Position& blame, std::size_t most_bytes);
+
+/// The ordinary files of a folder that are not hidden, by name.
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder, const Position& place);
 
 /// Throws unless a file could be written there, so that a long run does not end in vain.
 void check_writable(const std::filesystem::path& path);

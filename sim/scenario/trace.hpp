@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -55,9 +54,9 @@ struct TracedKernel {
 
 struct TracedCollective {
   Collective op = Collective::all_reduce;
-  Bytes bytes;    ///< The whole buffer, as in nccl-tests.
-  int group = 0;  ///< One of the rank's. That of a send is its source and its destination.
-  int tag = 0;
+  Bytes bytes;            ///< The whole buffer, as in nccl-tests.
+  int group = 0;          ///< One of the rank's. That of a send is its source and its destination.
+  std::uint64_t tag = 0;  ///< Calls match in order among those with one tag.
 
   auto operator<=>(const TracedCollective&) const = default;
 };
@@ -85,7 +84,9 @@ struct TracedOp {
   int item = none;
   int step = 0;       ///< That launched it; `none` if that was before the first.
   Seconds host_time;  ///< For which the host worked between the op before and this one.
-  Seconds gap;        ///< For which its stream stood idle although nothing held it back.
+  /// For which its stream stood idle although nothing held it back. For a batch that the host had to wait for, how long
+  /// the workers took since the last such one.
+  Seconds gap;
   Seconds duration;
   Bytes bytes;
 };

@@ -6,6 +6,7 @@
 #include "sim/workload/memory_fit.hpp"
 #include "sim/workload/op_list.hpp"
 #include "sim/workload/placement.hpp"
+#include "sim/workload/trace.hpp"
 #include "sim/workload/training.hpp"
 
 namespace stepsim {
@@ -16,6 +17,8 @@ Job build_job(const JobSpec& spec, std::vector<PartId> offered, const JobContext
     build_training(job, *spec.training, context);
   } else if (spec.inference) {
     build_inference(job, *spec.inference, context);
+  } else if (spec.trace) {
+    build_trace(job, *spec.trace, context);
   } else {
     build_op_list(job, context);
   }

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "sim/core/names.hpp"
+#include "sim/io/files.hpp"
 #include "sim/io/import/importers.hpp"
 
 namespace stepsim {
@@ -56,29 +57,18 @@ Imported import_file(const ImportRequest& request, std::string_view kind) {
                        known_kinds(false));
 }
 
-std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder, const Position& place) {
-  std::error_code fault;
-  std::vector<std::filesystem::path> files;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, fault)) {
-    std::error_code ignored;
-    if (entry.is_regular_file(ignored) && !entry.path().filename().string().starts_with('.'))
-      files.push_back(entry.path());
-  }
-  if (fault) throw InputError(place, fmt::format("cannot be read: {}", fault.message()));
-  std::ranges::sort(files);
-  return files;
-}
-
 }  // namespace
 
 std::span<const Importer> importers() {
   // Those that go by a file's start come first, so that a large trace is never read as text.
   static const std::array table{
-      hugging_face_importer,   //
-      nccl_topology_importer,  //
-      nccl_tests_importer,     //
-      nvidia_smi_importer,     //
-      torchtitan_importer,     //
+      profiler_trace_importer,  //
+      chakra_trace_importer,    //
+      hugging_face_importer,    //
+      nccl_topology_importer,   //
+      nccl_tests_importer,      //
+      nvidia_smi_importer,      //
+      torchtitan_importer,      //
       megatron_importer,
   };
   return table;

@@ -6,6 +6,8 @@
 
 namespace stepsim {
 
+extern const Importer profiler_trace_importer;
+extern const Importer chakra_trace_importer;
 extern const Importer hugging_face_importer;
 extern const Importer megatron_importer;
 extern const Importer nccl_tests_importer;

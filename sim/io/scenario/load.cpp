@@ -52,11 +52,12 @@ void check_jobs(const WorkloadSpec& workload) {
   const auto check = [](const JobSpec& job, bool has_other_work) {
     if (job.has_steps()) return;
     if (job.flows.empty() && !has_other_work)
-      throw InputError(job.at(), "there is nothing to run; add 'ops', 'training', 'inference' or 'flows'");
+      throw InputError(job.at(), "there is nothing to run; add 'ops', 'training', 'inference', 'trace' or 'flows'");
     for (const std::string_view key : {"placement", "collectives", "graph"}) {
       if (job.at.states(key) && !(has_other_work && key == "collectives"))
-        throw InputError(job.at(key),
-                         fmt::format("'{}' has no effect here; put it beside 'ops', 'training' or 'inference'", key));
+        throw InputError(
+            job.at(key),
+            fmt::format("'{}' has no effect here; put it beside 'ops', 'training', 'inference' or 'trace'", key));
     }
   };
   check(workload, !workload.jobs.empty());

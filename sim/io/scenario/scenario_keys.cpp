@@ -64,6 +64,7 @@ void declare_job(Keys& keys, JobSpec& job) {
   keys.sequence("ops", job.ops, op_section, "One step, op by op.");
   keys.mapping("training", job.training, training_section, "Or the training of a model.");
   keys.mapping("inference", job.inference, inference_section, "Or one batch of generation, as one step.");
+  declare_trace_of_job(keys, job);
   if (keys.not_given_as("flows", Tree::Kind::scalar)) {
     keys.sequence("flows", job.flows, flow_section, "Transfers that belong to no rank. No step waits for them.");
   }

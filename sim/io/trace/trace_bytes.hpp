@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "sim/core/error.hpp"
+
+struct gzFile_s;
+
+namespace stepsim {
+
+/// The content of a trace, piece by piece, since it may be larger than the memory.
+class TraceBytes {
+ public:
+  /// A file, plain or gzipped. `blame` is where the path was given.
+  TraceBytes(const std::filesystem::path& path, const Position& blame);
+  /// Plain bytes in memory, which must outlive this.
+  TraceBytes(std::string name, std::string_view bytes);
+
+  /// Appends `count` bytes, or all that are left. Returns how many.
+  std::size_t append_to(std::string& buffer, std::size_t count);
+
+  [[nodiscard]] Position position(int line = 0, int column = 0) const { return {source_, line, column}; }
+
+ private:
+  struct Close {
+    void operator()(gzFile_s* file) const;
+  };
+
+  std::shared_ptr<const Source> source_;
+  std::unique_ptr<gzFile_s, Close> file_;
+  std::string_view memory_;
+  std::uint64_t delivered_ = 0;
+};
+
+/// A name from a trace, as one line of valid UTF-8 that is short enough to show.
+std::string shown_name(std::string_view name);
+
+}  // namespace stepsim

@@ -1,0 +1,231 @@
+#include "sim/workload/trace.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "sim/core/units.hpp"
+#include "sim/workload/trace_collectives.hpp"
+#include "sim/workload/trace_kernels.hpp"
+#include "sim/workload/trace_loader.hpp"
+
+namespace stepsim {
+namespace {
+
+/// Writes the program of one traced rank.
+class Replayer {
+ public:
+  Replayer(const TraceSpec& spec, int traced, const ReplayedCollectives& collectives, ExchangeTable& table,
+           const JobContext& context)
+      : spec_(spec),
+        rank_(spec.recording->ranks[traced]),
+        collectives_(collectives[traced]),
+        builder_(fmt::format("trace of rank {}", rank_.rank), table, context),
+        batches_(plan_batches(spec, rank_, table.job(), context)),
+        kernels_(rank_.kernels.size()) {
+    for (const std::string& name : rank_.streams) streams_.push_back(builder_.stream(name));
+  }
+
+  void write() && {
+    if (rank_.lateness > Seconds(0))
+      builder_.add(builder_.stream("host"), blocking(pause("late start", Term::waiting, rank_.lateness)));
+    while (count_of(deliveries_) < std::min(batches_.ahead, count_of(batches_.list))) order_batch();
+    for (int index = 0; index < count_of(rank_.ops); ++index) {
+      const TracedOp& op = rank_.ops[index];
+      // A step's end only looks on: it waits for the device in a stream of its own, which holds nothing back.
+      stream_ = op.kind == TracedKind::step_end ? builder_.stream("steps") : streams_[op.stream];
+      thread_time_ = Time(op.host_time / spec_.host_speed);
+      for (const int awaited : rank_.waits_of(index)) builder_.wait(stream_, added_[awaited]);
+      add_op(op, index);
+      added_.push_back(builder_.last(stream_));
+    }
+    builder_.finish();
+  }
+
+ private:
+  static Op blocking(Op op) {
+    op.blocks_thread = true;
+    return op;
+  }
+
+  Op pause(std::string_view label, Term term, Seconds time) {
+    if (Time(time) == Time()) return builder_.mark(label, OpKind::mark, term);
+    Op op = builder_.mark(label, OpKind::pause, term);
+    op.item = count_of(builder_.program().pauses);
+    builder_.program().pauses.emplace_back(time);
+    return op;
+  }
+
+  /// The host's traced time has its launches in it.
+  OpId add(Op op) {
+    op.launches = 0;
+    op.thread_time = std::exchange(thread_time_, Time());
+    return builder_.add(stream_, op);
+  }
+
+  void add_op(const TracedOp& op, int index) {
+    if (op.gap > Seconds(0) && op.kind != TracedKind::batch) add(pause("gap in the stream", Term::host, op.gap));
+    switch (op.kind) {
+      case TracedKind::kernel:
+      case TracedKind::device_copy:
+      case TracedKind::host_kernel:
+        add(kernel(op));
+        break;
+      case TracedKind::to_device:
+      case TracedKind::to_host:
+        add(copy(op));
+        break;
+      case TracedKind::collective:
+      case TracedKind::receive:
+      case TracedKind::unknown_collective:
+        add_collective(op, index);
+        break;
+      case TracedKind::join:
+        add(builder_.mark(rank_.names[op.name]));
+        break;
+      case TracedKind::host_wait:
+        add(blocking(builder_.mark("synchronise")));
+        break;
+      case TracedKind::batch:
+        take_batch();
+        break;
+      case TracedKind::step_end:
+        builder_.program().step_ends.push_back(add(builder_.mark("end of step")));
+        break;
+    }
+  }
+
+  Op kernel(const TracedOp& traced) {
+    const TracedKernel& kernel = rank_.kernels[traced.item];
+    const bool on_host = traced.kind == TracedKind::host_kernel;
+    std::optional<Op>& known = kernels_[traced.item];
+    if (!known) {
+      const DeviceSpec* device = spec_.traced_system && !on_host ? &spec_.traced_system->device : nullptr;
+      const Kernel shape = blaming(spec_.at("traced_on"), [&] { return shape_of(kernel, device); });
+      const std::string& name = rank_.names[kernel.name];
+      known = on_host ? builder_.host_work(name, shape, spec_.at()) : builder_.kernel(name, shape, spec_.at());
+      std::optional<ReplayedTime>& replayed = builder_.program().kernels[known->item].replayed;
+      if (!replayed && kernel.time > Seconds(0)) replayed = {kernel.time, device};
+    }
+    Op op = *known;
+    if (traced.kind == TracedKind::device_copy) op.term = Term::transfer;
+    if (const std::optional<ReplayedTime>& replayed = builder_.program().kernels[op.item].replayed)
+      op.stretch = static_cast<float>(traced.duration / replayed->time / (on_host ? spec_.host_speed : 1));
+    return op;
+  }
+
+  Op copy(const TracedOp& traced) {
+    const std::string& name = rank_.names[traced.name];
+    const bool has_paths = spec_.traced_system && !spec_.traced_system->copy_paths.empty() &&
+                           !builder_.context().system.spec().hosts.empty();
+    if (!has_paths || traced.bytes == Bytes(0)) return pause(name, Term::transfer, traced.duration);
+    const TracedSystem::Path& path =
+        spec_.traced_system->copy_paths[TracedSystem::copy_path(traced.kind, traced.pinned)];
+    const Seconds expected = path.latency + traced.bytes / path.rate;
+    if (expected == Seconds(0)) return pause(name, Term::transfer, traced.duration);
+    Transfer transfer{.bytes = traced.bytes, .pinned = traced.pinned, .position = spec_.at(), .is_replayed = true};
+    (traced.kind == TracedKind::to_host ? transfer.to : transfer.from).kind = Place::host;
+    Op op = builder_.transfer(name, Term::transfer, transfer);
+    op.blocks_thread = false;  // Where the host did wait, the trace has an op for it.
+    op.stretch = static_cast<float>(traced.duration / expected);
+    return op;
+  }
+
+  void add_collective(const TracedOp& traced, int index) {
+    const auto found = collectives_.find(index);
+    if (found == collectives_.end()) {
+      add(pause(rank_.names[traced.name], Term::waiting, traced.duration));
+      return;
+    }
+    const auto& [exchange, unexplained] = found->second;
+    if (unexplained > Seconds(0)) add(pause(exchange.name, Term::waiting, unexplained));
+    add(traced.kind == TracedKind::receive ? builder_.receive(exchange) : builder_.exchange(exchange));
+  }
+
+  void order_batch() {
+    const Seconds time = batches_.list[deliveries_.size()].by_workers;
+    deliveries_.push_back(builder_.add(builder_.stream("loader workers"), pause("load batch", Term::load, time)));
+  }
+
+  void take_batch() {
+    if (taken_ < count_of(deliveries_)) builder_.wait(stream_, deliveries_[taken_]);
+    add(blocking(pause("data loader", Term::load, batches_.list[taken_++].by_host)));
+    if (batches_.ahead > 0 && deliveries_.size() < batches_.list.size()) order_batch();
+  }
+
+  const TraceSpec& spec_;
+  const RankTrace& rank_;
+  const std::map<int, ReplayedCollective>& collectives_;
+  ProgramBuilder builder_;
+  BatchPlan batches_;
+  std::vector<std::optional<Op>> kernels_;
+  std::vector<StreamId> streams_;
+
+  std::vector<OpId> added_;  ///< The last for each traced op.
+  std::vector<OpId> deliveries_;
+  int taken_ = 0;
+  StreamId stream_ = 0;
+  Time thread_time_;
+};
+
+int ranks_of(const TraceSpec& spec, const Job& job) {
+  const int ranks = spec.fills_system ? job.ranks() : spec.ranks.value_or(spec.recording->world);
+  if (ranks <= job.ranks()) return ranks;
+  throw InputError(spec.at("ranks"), fmt::format("the replay has {}, and there are {}; add 'system.nodes', or set "
+                                                 "'ranks' beside the trace's 'file'",
+                                                 counted(ranks, "rank"), counted(job.ranks(), "device")));
+}
+
+StepPlan steps_of(const Trace& trace, const RunSpec& run) {
+  const int warmup = run.warmup.value_or(0);
+  if (trace.format == TraceFormat::chakra) return {warmup, run.steps.value_or(1)};
+  const int traced = count_of(trace.ranks.front().step_times);
+  const StepPlan plan{warmup, run.steps.value_or(std::max(1, traced - warmup))};
+  if (plan.total() <= traced) return plan;
+  throw InputError(run.at(run.steps ? "steps" : "warmup"),
+                   fmt::format("the trace has {}, which 'warmup' and 'steps' must share", counted(traced, "step")));
+}
+
+void warn_of_limits(const TraceSpec& spec, const Job& job, Warnings& warnings) {
+  const Trace& trace = *spec.recording;
+  if (job.spec->graph) warnings.add(job.spec->at("graph"), "'graph' has no effect on a trace");
+  if (trace.format == TraceFormat::profiler && !spec.traced_system && !trace.ranks.front().kernels.empty()) {
+    warnings.add(spec.at(), fmt::format("the catalog has no GPU like '{}', so the trace keeps its times on any system; "
+                                        "describe the traced system in 'traced_on'",
+                                        trace.device));
+  }
+  if (job.ranks() > trace.world && trace.ranks.front().collectives.empty())
+    warnings.add(spec.at("ranks"), "the trace has no collectives, so the added ranks exchange nothing");
+}
+
+std::string layout_of(const Trace& trace) {
+  const std::string traced = trace.is_complete()
+                                 ? counted(trace.world, "rank")
+                                 : fmt::format("{} of {}", trace.ranks.size(), counted(trace.world, "rank"));
+  return "a trace of " + traced;
+}
+
+}  // namespace
+
+void build_trace(Job& job, const TraceSpec& spec, const JobContext& context) {
+  const Trace& trace = *spec.recording;
+  job.devices.resize(ranks_of(spec, job));
+  job.steps = steps_of(trace, context.run);
+  job.layout = layout_of(trace);
+  warn_of_limits(spec, job, context.warnings);
+  ExchangeTable table(job);
+  const ReplayedCollectives collectives = match_collectives(spec, table, context.warnings);
+  std::map<int, int> programs;
+  for (int rank = 0; rank < job.ranks(); ++rank) {
+    // A rank that was not traced does what one of the traced ones did.
+    const auto own = std::ranges::lower_bound(trace.ranks, rank, {}, &RankTrace::rank);
+    const bool is_traced = own != trace.ranks.end() && own->rank == rank;
+    const int traced = is_traced ? static_cast<int>(own - trace.ranks.begin()) : rank % count_of(trace.ranks);
+    const auto [program, is_new] = programs.try_emplace(traced, count_of(programs));
+    job.program_of_rank.push_back(program->second);
+    if (is_new) blaming(spec.at(), [&] { Replayer(spec, traced, collectives, table, context).write(); });
+  }
+}
+
+}  // namespace stepsim

@@ -1,0 +1,71 @@
+#include "sim/workload/trace_loader.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace stepsim {
+namespace {
+
+/// PyTorch's default.
+constexpr int batches_ahead_for_each_worker = 2;
+
+/// The workers of all the node's ranks share its cores with their launching threads.
+double running_workers(int workers, const Job& job, const System& system) {
+  double cores = 0;
+  for (const HostSpec& host : system.spec().hosts)
+    cores += host.cores ? *host.cores * host.count.value_or(1) : unlimited;
+  const auto ranks = static_cast<double>(std::ranges::count(job.devices, job.devices.front().node, &PartId::node));
+  return cores == 0 ? workers : std::clamp(cores / ranks - 1, 1.0, 1.0 * workers);
+}
+
+void check_keys(const TraceSpec& spec, Warnings& warnings) {
+  if (spec.loading == Loading::none && spec.workers)
+    warnings.add(spec.at("workers"), "'workers' has no effect, since the trace shows no DataLoader");
+  if (spec.loading != Loading::by_workers && spec.traced_workers)
+    warnings.add(spec.at("traced_workers"), "'traced_workers' has no effect, since the trace shows no workers");
+  if (spec.loading != Loading::by_workers || !spec.workers) return;
+  if (*spec.workers == 0) {
+    throw InputError(spec.at("workers"),
+                     "the trace does not show what its workers did, so it cannot be replayed without them; record one "
+                     "with num_workers=0");
+  }
+  if (!spec.traced_workers)
+    throw InputError(spec.at("workers"), "the trace does not say how many workers it had; add 'traced_workers'");
+}
+
+/// The trace has what each batch cost, which the workers now share.
+void hand_to_workers(BatchPlan& plan, int workers, double running, Seconds first_step) {
+  plan.ahead = batches_ahead_for_each_worker * workers;
+  const Seconds head_start = first_step - plan.list.front().by_host;
+  for (BatchPlan::Batch& batch : plan.list) batch = {batch.by_host / running, Seconds(0)};
+  // They began on the first one during the step before.
+  plan.list.front().by_workers = std::max(Seconds(0), plan.list.front().by_workers - head_start);
+}
+
+}  // namespace
+
+BatchPlan plan_batches(const TraceSpec& spec, const RankTrace& rank, const Job& job, const JobContext& context) {
+  check_keys(spec, context.warnings);
+  const bool has_workers = spec.workers.value_or(0) > 0;
+  const double running = has_workers ? running_workers(*spec.workers, job, context.system) : 0;
+  const double pace =
+      has_workers && spec.traced_workers ? running_workers(*spec.traced_workers, job, context.system) / running : 1;
+  BatchPlan plan;
+  for (const TracedOp& op : rank.ops) {
+    if (op.kind != TracedKind::batch) continue;
+    const bool was_awaited = op.gap > Seconds(0);
+    plan.list.push_back({op.gap * (pace / spec.host_speed), was_awaited ? Seconds(0) : op.duration / spec.host_speed});
+    if (was_awaited) plan.ahead = limits::program_ops;
+  }
+  if (!has_workers || plan.list.empty()) return plan;
+  if (spec.loading == Loading::in_process) {
+    hand_to_workers(plan, *spec.workers, running, rank.step_times.front() / spec.host_speed);
+  } else if (plan.ahead == 0 && pace > 1) {
+    context.warnings.add(spec.at("workers"),
+                         "the traced workers kept up, so the trace cannot tell whether fewer would; they are taken to");
+  }
+  return plan;
+}
+
+}  // namespace stepsim
