@@ -40,6 +40,7 @@ struct Command {
 };
 
 Command run_command();
+Command explain_command();
 Command compare_command();
 Command sweep_command();
 Command show_command();

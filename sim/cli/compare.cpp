@@ -69,7 +69,7 @@ std::string table_of(const Study& study, const Style& style) {
 void print_comparison(const CompareOptions& options) {
   const std::string file = options.output.file_for("compare", options.comparison.inputs);
   const Study study = compare(options.comparison, ProgressLine().control());
-  options.output.deliver(study, file, table_of(study, Style()));
+  options.output.deliver(study, file, table_of(study, Style()), warnings_in(study));
 }
 
 }  // namespace

@@ -96,17 +96,22 @@ std::string StudyOutput::file_for(const std::string& kind, const std::vector<std
   return file;
 }
 
-void StudyOutput::deliver(const Study& study, const std::string& file, const std::string& text) const {
-  constexpr std::size_t most_warnings = 10;  // The table has them all, each with its run.
+void StudyOutput::deliver(const Study& study, const std::string& file, const std::string& text,
+                          const std::vector<std::string>& warnings) const {
   write_study(study, file);
-  std::set<std::string> shown;
+  for (const std::string& warning : warnings) std::cerr << "warning: " << printable(warning) << '\n';
+  std::cout << (json ? to_json(study) + '\n' : text + labelled("Result", file));
+}
+
+std::vector<std::string> warnings_in(const Study& study) {
+  constexpr int most = 10;
+  Warnings first;
   for (const StudyRun& run : study.runs) {
     for (const std::string& warning : run.figures.warnings) {
-      if (shown.size() < most_warnings && shown.insert(warning).second)
-        std::cerr << "warning: " << printable(warning) << '\n';
+      if (count_of(first.messages()) < most) first.add({}, warning);
     }
   }
-  std::cout << (json ? to_json(study) + '\n' : text + labelled("Result", file));
+  return first.messages();
 }
 
 std::string title(std::string_view text, const Style& style) {

@@ -20,9 +20,13 @@ struct StudyOutput {
   void declare(Arguments& arguments, const std::string& kind);
   /// The file to write. Throws if it cannot be written, or would replace one of the `inputs`.
   [[nodiscard]] std::string file_for(const std::string& kind, const std::vector<std::string>& inputs) const;
-  /// Stores the study, and then prints its warnings and either its JSON or `text`.
-  void deliver(const Study& study, const std::string& file, const std::string& text) const;
+  /// Stores the study, and then prints the warnings and either its JSON or `text`.
+  void deliver(const Study& study, const std::string& file, const std::string& text,
+               const std::vector<std::string>& warnings) const;
 };
+
+/// The first few of all the runs, each once. The table has them all, each with its run.
+std::vector<std::string> warnings_in(const Study& study);
 
 std::string title(std::string_view text, const Style& style);
 

@@ -16,6 +16,7 @@ namespace {
 struct SweepOptions {
   Subject subject;
   std::vector<std::string> varied;
+  std::string summaries;
   StudyOutput output;
 };
 
@@ -56,6 +57,14 @@ void sweep(const SweepOptions& options) {
   const RunControl control = progress.control();
   Study grid = lay_out_grid(options.subject, keys, control);
   const std::string file = options.output.file_for(grid.kind, {options.subject.scenario});
+  const auto deliver = [&] {
+    progress.clear();
+    options.output.deliver(grid, file, table_of(grid, Style()), warnings_in(grid));
+  };
+  if (!options.summaries.empty()) {
+    fill_grid(grid, options.summaries);
+    return deliver();
+  }
   Journal journal(file + ".journal");
   try {
     if (const int resumed = run_grid(options.subject, grid, journal, control); resumed > 0)
@@ -64,8 +73,7 @@ void sweep(const SweepOptions& options) {
     control.notice(fmt::format("the finished points are in {}.journal, and the same command resumes", file));
     throw;
   }
-  progress.clear();
-  options.output.deliver(grid, file, table_of(grid, Style()));
+  deliver();
   journal.discard();
 }
 
@@ -83,6 +91,8 @@ Command sweep_command() {
             arguments.repeated("--vary", options->varied, "key.key=a,b,c; repeat it for a grid");
             arguments.overrides(options->subject.overrides);
             options->output.declare(arguments, "sweep");
+            arguments.text("--summaries", options->summaries,
+                           "Take the points' results from this file, as\nPython does for a Dask cluster");
             return [options] { sweep(*options); };
           }};
 }

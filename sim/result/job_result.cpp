@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "sim/result/energy.hpp"
@@ -69,11 +70,52 @@ std::optional<double> mfu_of(const System& system, std::span<const RankClass> cl
   return peak.limited() ? std::optional(result.yield->model_flops / peak / result.step_time) : std::nullopt;
 }
 
+/// The two roofs above a kernel, as the hardware states them.
+std::pair<FlopRate, ByteRate> roofs_of(const System& system, const RankClass& rank, int kernel) {
+  const NamedKernel& named = rank.program->kernels[kernel];
+  const Ports::OfKernel& ports = rank.ports->kernels[kernel];
+  const DeviceSpec& device = system.part(rank.device).device();
+  if (named.on_host && rank.host.part == none) return {FlopRate(unlimited), ByteRate(unlimited)};
+  const ProcessorSpec& processor =
+      named.on_host ? static_cast<const ProcessorSpec&>(system.part(rank.host).host()) : device;
+  FlopRate peak = arithmetic_type(processor.peak, named.shape.dtype) ? peak_rate(processor.peak, named.shape.dtype)
+                                                                     : FlopRate(unlimited);
+  if (named.on_host) peak = peak / system.part(rank.host).host().cores.value_or(1);
+  if (named.shape.kind == KernelKind::gemm && named.shape.gemm.structured) peak = peak * device.sparse_speedup;
+  if (ports.residence.kind != Residence::own_memory) return {peak, rank.reach[ports.memory].rate};
+  return {peak, ports.residence.tier == none ? ByteRate(unlimited) : processor.memory[ports.residence.tier].bandwidth};
+}
+
+/// Adds up the kernels of one name.
+class KernelSum {
+ public:
+  void add(int calls, Flops flops, const KernelTask& task) {
+    const Seconds time(task.activity.work * calls);
+    sum_.calls += calls;
+    sum_.flops += flops * calls;
+    sum_.bytes += task.cost.traffic * calls;
+    sum_.time += time;
+    sum_.time_by_bound[task.cost.bound] += time;
+    time_by_tier_[task.served_by] += time;
+  }
+
+  KernelSummary named(const std::string& name) && {
+    sum_.name = name;
+    sum_.bound = std::ranges::max(every<Bound>(), {}, [&](Bound bound) { return sum_.time_by_bound[bound]; });
+    sum_.served_by = std::ranges::max_element(time_by_tier_, {}, [](const auto& tier) { return tier.second; })->first;
+    return std::move(sum_);
+  }
+
+ private:
+  KernelSummary sum_;
+  std::map<std::string, Seconds> time_by_tier_;
+};
+
 /// For one class of each program.
 void list_kernels(const FinishedRun& run, int first_class, JobResult& result) {
-  Table table("kernels",
-              {"stage", "name", "calls", "flops", "bytes", "flops_per_byte", "time_s", "bound", "served_by"});
-  std::map<std::string, KernelSummary> by_name;
+  Table table("kernels", {"stage", "name", "calls", "flops", "bytes", "flops_per_byte", "time_s", "bound", "served_by",
+                          "peak_flops_per_s", "bandwidth_bytes_per_s"});
+  std::map<std::string, KernelSum> by_name;
   std::set<const Program*> listed;
   for (int index = first_class; index < first_class + result.classes; ++index) {
     const RankClass& rank = run.folding.ranks[index];
@@ -89,20 +131,14 @@ void list_kernels(const FinishedRun& run, int first_class, JobResult& result) {
       const std::string& name = program.labels[program.kernels[kernel].label];
       const Flops flops = program.kernels[kernel].shape.flops;
       const Seconds time(task.activity.work);
+      const auto [peak, bandwidth] = roofs_of(run.system, rank, kernel);
       table.add_row(run.jobs[rank.job].program_of_rank[rank.rank], name, calls[kernel], flops, task.cost.traffic,
                     flops.value / std::max(1.0, task.cost.traffic.value), time, name_of(task.cost.bound),
-                    task.served_by);
-      KernelSummary& sum = by_name[name];
-      sum = {name,
-             sum.calls + calls[kernel],
-             sum.flops + flops * calls[kernel],
-             sum.bytes + task.cost.traffic * calls[kernel],
-             sum.time + time * calls[kernel],
-             task.cost.bound,
-             task.served_by};
+                    task.served_by, peak, bandwidth);
+      by_name[name].add(calls[kernel], flops, task);
     }
   }
-  for (auto& entry : by_name) result.kernels.push_back(std::move(entry.second));
+  for (auto& [name, sum] : by_name) result.kernels.push_back(std::move(sum).named(name));
   std::ranges::stable_sort(result.kernels, std::greater<>(), &KernelSummary::time);
   result.tables.push_back(std::move(table));
 }

@@ -68,8 +68,25 @@ struct KernelSummary {
   Flops flops;
   Bytes bytes;
   Seconds time;
-  Bound bound = Bound::compute;
+  EnumArray<Bound, Seconds> time_by_bound;  ///< Shapes of one name may differ in their bounds and their tiers.
+  Bound bound = Bound::compute;             ///< For the most time, as is `served_by`.
   std::string served_by;
+};
+
+/// What holds work back.
+enum class Limit : std::uint8_t { latency, bandwidth, compute, capacity };
+constexpr auto names_of(Limit /*tag*/) {
+  return spellings("latency", "bandwidth", "compute", "capacity");
+}
+
+/// The time that the critical path spends on work of one name under one limit.
+struct PathPiece {
+  std::string name;
+  std::string resource;  ///< In words, or the name of a memory tier or a store.
+  Term term = Term::compute;
+  Limit limit = Limit::compute;
+  bool is_shared = false;
+  Seconds time;
 };
 
 struct StepPercentiles {
@@ -121,7 +138,8 @@ struct JobResult {
   std::optional<int> largest_batch;
   std::optional<WholeRun> whole_run;
   std::vector<CollectiveChoice> collectives;
-  std::vector<KernelSummary> kernels;  ///< Of one rank of each stage, the most time first.
+  std::vector<KernelSummary> kernels;    ///< Of one rank of each stage, the most time first.
+  std::vector<PathPiece> critical_path;  ///< Only if it was asked for.
   std::string bottleneck;
   std::vector<std::string> left_ideal;
   std::vector<Table> tables;

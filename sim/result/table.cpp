@@ -6,8 +6,14 @@
 namespace stepsim {
 
 std::string_view Column::units() const {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> endings{
-      {{"bytes_per_s", "B/s"}, {"flops_per_byte", "FLOP/B"}, {"_s", "s"}, {"bytes", "B"}, {"flops", "FLOP"}}};
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> endings{{{"bytes_per_s", "B/s"},
+                                                                                  {"flops_per_s", "FLOP/s"},
+                                                                                  {"_per_s", "1/s"},
+                                                                                  {"_j", "J"},
+                                                                                  {"_s", "s"},
+                                                                                  {"flops_per_byte", "FLOP/B"},
+                                                                                  {"bytes", "B"},
+                                                                                  {"flops", "FLOP"}}};
   for (const auto& [ending, units] : endings) {
     if (name.ends_with(ending)) return units;
   }

@@ -9,7 +9,9 @@ namespace {
 
 std::string about_kernels(const JobResult& result) {
   EnumArray<Bound, Seconds> by_bound;
-  for (const KernelSummary& kernel : result.kernels) by_bound[kernel.bound] += kernel.time;
+  for (const KernelSummary& kernel : result.kernels) {
+    for (const Bound bound : every<Bound>()) by_bound[bound] += kernel.time_by_bound[bound];
+  }
   const Bound most = std::ranges::max(every<Bound>(), {}, [&](Bound bound) { return by_bound[bound]; });
   return fmt::format("kernels, mostly bound by {}",
                      EnumArray<Bound, const char*>{{"arithmetic", "memory bandwidth", "latency"}}[most]);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "sim/core/units.hpp"
+#include "sim/result/critical_path.hpp"
 #include "sim/result/link_use.hpp"
 #include "sim/result/whole_run.hpp"
 #include "sim/runtime/simulation.hpp"
@@ -78,9 +79,7 @@ void add_whole_run(const FinishedRun& run, int number, const JobContext& context
   }
 }
 
-}  // namespace
-
-Result simulate(const Scenario& scenario, const RunControl& control) {
+Result run_scenario(const Scenario& scenario, const RunControl& control, bool finds_paths) {
   Warnings warnings = scenario.warnings;
   const System system(scenario.system);
   system.warn_of_idle_keys(warnings);
@@ -90,8 +89,10 @@ Result simulate(const Scenario& scenario, const RunControl& control) {
   announce_cost(scenario, jobs, folding, control);
   const Tasks tasks = make_tasks(folding, jobs, context);
   Recorder recorder(jobs, folding, scenario.run);
+  PathFinder paths(system, jobs, folding, tasks, recorder);
+  StepObserver& observer = finds_paths ? static_cast<StepObserver&>(paths) : recorder;
   const RunTotals totals =
-      blaming(scenario.at("workload"), [&] { return run_jobs(jobs, folding, tasks, scenario.run, recorder, control); });
+      blaming(scenario.at("workload"), [&] { return run_jobs(jobs, folding, tasks, scenario.run, observer, control); });
 
   const FinishedRun run{system, jobs, folding, tasks, totals};
   Result result{.name = scenario.name,
@@ -107,13 +108,27 @@ Result simulate(const Scenario& scenario, const RunControl& control) {
                   counted(recording.classes_left_out, "class")));
     }
     add_whole_run(run, job, context, result.jobs.emplace_back(summarise_job(run, job, std::move(recording))));
+    if (finds_paths) result.jobs.back().critical_path = paths.mean_path(job, result.jobs.back(), totals);
   }
-  if (jobs.empty()) result.jobs.push_back(summarise_flows(run));
+  if (jobs.empty()) {
+    result.jobs.push_back(summarise_flows(run));
+    if (finds_paths) result.jobs.back().critical_path = path_of_flows(run);
+  }
   add_link_use(run, result);
   result.energy_j = joules_of_run(system, result);
   result.warnings = warnings.messages();
   result.basis = scenario.basis;
   return result;
+}
+
+}  // namespace
+
+Result simulate(const Scenario& scenario, const RunControl& control) {
+  return run_scenario(scenario, control, false);
+}
+
+Result simulate_with_critical_paths(const Scenario& scenario, const RunControl& control) {
+  return run_scenario(scenario, control, true);
 }
 
 }  // namespace stepsim

@@ -10,4 +10,7 @@ namespace stepsim {
 /// Throws an InputError if the scenario is unsound, and a CannotRun if a job does not fit or deadlocks.
 Result simulate(const Scenario& scenario, const RunControl& control = {});
 
+/// The same, and each job's result also has its `critical_path`.
+Result simulate_with_critical_paths(const Scenario& scenario, const RunControl& control = {});
+
 }  // namespace stepsim

@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "sim/core/units.hpp"
+#include "sim/io/files.hpp"
 #include "sim/io/result/study_json.hpp"
 
 namespace stepsim {
@@ -82,6 +83,20 @@ Scenario first_readable(const Subject& subject, const std::vector<StudyRun>& poi
   std::rethrow_exception(first_error);
 }
 
+void read_outcome(std::string_view line, StudyRun& point) {
+  const std::string_view word = line.substr(0, line.find(' '));
+  const std::string_view rest = trimmed(line.substr(word.size()));
+  const auto statuses = names_of(RunStatus());
+  const auto status = std::ranges::find(statuses, word) - statuses.begin();
+  if (status == count_of(statuses)) throw InputError({}, "begin the line with ok, invalid or cannot_run");
+  point.status = static_cast<RunStatus>(status);
+  if (point.ran()) {
+    point.figures = figures_in(rest);
+  } else {
+    point.reason = rest.empty() ? word : rest;
+  }
+}
+
 }  // namespace
 
 VariedKey read_varied_key(std::string_view text) {
@@ -128,6 +143,19 @@ int run_grid(const Subject& subject, Study& grid, Journal& journal, const RunCon
   };
   for_each_run(count_of(grid.runs), run_point, control, "sweeping");
   return resumed;
+}
+
+void fill_grid(Study& grid, const std::filesystem::path& summaries) {
+  constexpr std::size_t largest_file = std::size_t{1} << 33U;
+  const std::string text = read_text(summaries, {}, largest_file);
+  const std::vector<std::string_view> lines = split(trimmed(text), '\n');
+  const auto source = std::make_shared<const Source>(Source{summaries.string()});
+  if (lines.size() != grid.runs.size()) {
+    throw InputError({source}, fmt::format("it has {} for {}; give one for each", counted(count_of(lines), "line"),
+                                           counted(count_of(grid.runs), "point")));
+  }
+  for (int index = 0; index < count_of(lines); ++index)
+    blaming({source, index + 1, 1}, [&] { read_outcome(trimmed(lines[index]), grid.runs[index]); });
 }
 
 }  // namespace stepsim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,5 +24,9 @@ Study lay_out_grid(const Subject& subject, const std::vector<VariedKey>& keys, c
 
 /// Runs the points that the journal lacks, and adds them to it. Returns how many it had.
 int run_grid(const Subject& subject, Study& grid, Journal& journal, const RunControl& control = {});
+
+/// For points that ran elsewhere. The file has a line for each, in order: a status, a space, and then either the
+/// summary that `run --json` prints or the reason.
+void fill_grid(Study& grid, const std::filesystem::path& summaries);
 
 }  // namespace stepsim

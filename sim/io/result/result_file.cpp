@@ -167,6 +167,7 @@ auto reading(const std::filesystem::path& path, const Reader& read) {
 
 void write_result(const Result& result, const std::filesystem::path& path) {
   Hdf5 file = begin_file("run", result.scenario_text, to_json(result));
+  file.set_attribute("description", result.description);
   for (const Table& table : result.tables) write_table(table, file);
   if (result.headline().name.empty()) {
     write_job(result.headline(), file);

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "sim/result/job_result.hpp"
+
+namespace stepsim {
+
+/// What a stretch of a critical path was spent on. Its text lives as long as the run does.
+struct PathCause {
+  std::string_view name;
+  std::string_view resource;
+  Term term = Term::host;
+  Limit limit = Limit::latency;
+  bool is_shared = false;
+
+  auto operator<=>(const PathCause&) const = default;
+};
+
+using TimeByCause = std::map<PathCause, Seconds>;
+
+/// The chain of work that ends one step, followed back from the step's end through whatever finished last, on any rank.
+struct StepPath {
+  TimeByCause own;
+  /// The chain may leave the step, for a loader's batch or a checkpoint's write, which began in an earlier one.
+  TimeByCause background;
+  Seconds left_at;    ///< From the step's beginning. Zero if the chain stays in the step.
+  int writer = none;  ///< The class whose write it was, the length of which only the finished run knows.
+};
+
+/// Follows the critical path of each step, and passes the step on.
+class PathFinder final : public StepObserver {
+ public:
+  PathFinder(const System& system, std::span<const Job> jobs, const Folding& folding, const Tasks& tasks,
+             StepObserver& next)
+      : system_(system), jobs_(jobs), folding_(folding), tasks_(tasks), next_(next), paths_(jobs.size()) {}
+
+  void on_step(const StepTimeline& step) override;
+  void on_repeat(int job, int period, int steps) override { next_.on_repeat(job, period, steps); }
+
+  /// Through all the measured steps, as the time in a mean one. The longest piece comes first.
+  [[nodiscard]] std::vector<PathPiece> mean_path(int job, const JobResult& result, const RunTotals& totals) const;
+
+ private:
+  const System& system_;
+  std::span<const Job> jobs_;
+  const Folding& folding_;
+  const Tasks& tasks_;
+  StepObserver& next_;
+  std::vector<std::vector<StepPath>> paths_;  ///< By job, and by record.
+};
+
+/// For flows alone: the one that ends last.
+std::vector<PathPiece> path_of_flows(const FinishedRun& run);
+
+}  // namespace stepsim

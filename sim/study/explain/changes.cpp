@@ -1,0 +1,70 @@
+#include "sim/study/explain/changes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+namespace stepsim {
+
+Settings operator+(Settings first, const Settings& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::string Patient::set(std::string_view key, std::string_view value) const {
+  return fmt::format("workload.{}{}={}", spec.name.empty() ? "" : fmt::format("jobs.{}.", spec.name), key, value);
+}
+
+const ModelRunSpec* Patient::model() const {
+  if (spec.training) return &*spec.training;
+  return spec.inference ? &*spec.inference : nullptr;
+}
+
+std::string Patient::set_in_model(std::string_view key, std::string_view value) const {
+  return set(fmt::format("{}.{}", spec.training ? "training" : "inference", key), value);
+}
+
+Settings Patient::on_more_devices(double factor) const {
+  const SystemSpec& system = scenario.system;
+  if (model() == nullptr || !scenario.workload.jobs.empty() || spec.placement.nodes) return {};
+  Settings settings;
+  bool is_whole = true;
+  const auto scaled = [&](int count) {
+    is_whole = is_whole && std::trunc(count * factor) == count * factor && count * factor <= limits::devices;
+    return is_whole ? static_cast<int>(count * factor) : 0;
+  };
+  const DeviceSpec& device = system.devices.front();
+  const std::optional<int> per_node = spec.placement.devices_per_node;
+  if (per_node && *per_node * factor <= device.count.value_or(1) && system.nodes == 1) {
+    settings.push_back(set("placement.devices_per_node", scaled(*per_node)));
+  } else if (system.network) {
+    settings.push_back(fmt::format("system.nodes={}", scaled(system.nodes)));
+    if (spec.placement.count) settings.push_back(set("placement.count", scaled(*spec.placement.count)));
+  } else if (system.devices.size() == 1 && device.count && !per_node) {
+    settings.push_back(fmt::format("system.devices.{}.count={}", device.name, scaled(*device.count)));
+  }
+  return is_whole ? settings : Settings();
+}
+
+bool Patient::spends_time_on(Term term) const {
+  return job.charges.busy[term] + job.charges.exposed[term] > Seconds(0);
+}
+
+std::string as_value(double amount, Dimension dimension) {
+  const auto in = [&](double unit, std::string_view name) { return fmt::format("{:.12g}{}", amount / unit, name); };
+  switch (dimension) {
+    case Dimension::seconds:
+      return amount < 1e-3 ? in(1e-6, "us") : in(1e-3, "ms");
+    case Dimension::byte_rate:
+      return in(1e9, "GB/s");
+    case Dimension::flop_rate:
+      return in(1e12, "TFLOP/s");
+    case Dimension::bytes:
+      return amount < 1e9 ? in(1e6, "MB") : in(1e9, "GB");
+    default:
+      return in(1, "");
+  }
+}
+
+}  // namespace stepsim

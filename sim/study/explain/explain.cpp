@@ -1,0 +1,241 @@
+#include "sim/study/explain/explain.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "sim/core/units.hpp"
+#include "sim/study/simulate.hpp"
+
+namespace stepsim {
+namespace {
+
+/// GPUs that are twice as fast, or twice as many, are worth having only if they give at least this.
+constexpr double worthwhile_gpu_speedup = 1.1;
+constexpr double worthwhile_scaling = 1.25;
+
+struct Trial {
+  Change change;
+  StudyRun run;
+  double speedup = 0;  ///< Zero if it did not run.
+};
+
+/// Of one job, and not of whichever has the longest step.
+Figures figures_of_job(Result result, const std::string& name) {
+  std::erase_if(result.jobs, [&](const JobResult& job) { return job.name != name; });
+  result.jobs.front().name.clear();
+  return figures_of(result);
+}
+
+const JobResult& chosen_job(const Result& result, const std::string& name) {
+  if (name.empty()) {
+    const auto overfull = std::ranges::find(result.jobs, false, &JobResult::fits);
+    return overfull != result.jobs.end() ? *overfull : result.headline();
+  }
+  if (const JobResult* job = find_named(result.jobs, name)) return *job;
+  if (result.headline().name.empty()) throw InputError({}, "this scenario has only one job; leave out --job");
+  throw InputError({}, fmt::format("no job is called '{}'; {}", name, suggest(name, names_in(result.jobs))));
+}
+
+class Laboratory {
+ public:
+  Laboratory(const Subject& subject, const Patient& patient, const Figures& baseline, const RunControl& control)
+      : subject_(subject), patient_(patient), baseline_(baseline), control_(control) {}
+
+  /// A change that the scenario cannot take, or that repeats another, leaves no trial.
+  void try_out(const std::vector<Change>& changes) {
+    std::vector<Trial> trials;
+    for (const Change& change : changes) {
+      if (!change.settings.empty() && tried_.insert(change.settings).second) trials.push_back({change});
+    }
+    for_each_run(
+        count_of(trials), [&](int index, const RunControl& of_run) { run(trials[index], of_run); }, control_,
+        "trying changes");
+    for (const Trial& trial : trials) {
+      if (trial.run.status != RunStatus::invalid && (trial.run.ran() || patient_.job.fits)) keep(trial, trials);
+    }
+    std::ranges::stable_sort(trials_, std::greater<>(), &Trial::speedup);
+  }
+
+  [[nodiscard]] const std::vector<Trial>& trials() const { return trials_; }
+
+  /// The best that ran. Null if there is none.
+  [[nodiscard]] const Trial* best(Change::Role role) const {
+    const auto found =
+        std::ranges::find_if(trials_, [&](const Trial& trial) { return trial.change.role == role && trial.run.ran(); });
+    return found == trials_.end() ? nullptr : &*found;
+  }
+
+ private:
+  void run(Trial& trial, const RunControl& control) const {
+    trial.run.name = trial.change.name;
+    trial.run.settings = trial.change.settings;
+    attempt(trial.run, [&] {
+      Scenario scenario = subject_.with(trial.change.settings).load();
+      // A change that does not fit is no advice. Another job may need a cure of its own, though.
+      const bool others_fit = std::ranges::all_of(
+          patient_.result.jobs, [&](const JobResult& job) { return job.fits || &job == &patient_.job; });
+      scenario.run.out_of_memory = others_fit ? OutOfMemory::error : OutOfMemory::warn;
+      Figures figures = figures_of_job(simulate_briefly(std::move(scenario), control), patient_.job.name);
+      if (!figures.fits) throw CannotRun({}, "out of memory");
+      return figures;
+    });
+    if (trial.run.ran()) trial.speedup = speedup(trial.run.figures, baseline_);
+  }
+
+  void keep(const Trial& trial, const std::vector<Trial>& all) {
+    const std::string& family = trial.change.family;
+    const auto is_clearly_better = [&](const Trial& other) {
+      const bool needs_more = other.change.role == Change::hardware;  // More hardware is always faster.
+      return other.change.family == family && other.speedup > trial.speedup * least_useful_speedup &&
+             !(needs_more && trial.run.ran());
+    };
+    if (!family.empty() && (std::ranges::any_of(all, is_clearly_better) || !families_.insert(family).second)) return;
+    trials_.push_back(trial);
+  }
+
+  const Subject& subject_;
+  const Patient& patient_;
+  const Figures& baseline_;
+  const RunControl& control_;
+  std::set<Settings> tried_;
+  std::set<std::string> families_;
+  std::vector<Trial> trials_;
+};
+
+std::string gain_of(double speedup) {
+  return speedup >= least_useful_speedup ? fmt::format("{:.0f}% more throughput", 100 * (speedup - 1)) : "nothing";
+}
+
+std::string about_faster_gpu(const Patient& patient, const Trial* trial) {
+  if (!patient.job.fits) return "A faster GPU would not help: the job needs more memory, or to use less.";
+  if (!patient.spends_time_on(Term::compute)) return "A faster GPU would not help: no kernel takes any time.";
+  if (trial == nullptr)
+    return patient.spec.trace ? "To tell what one would gain, say what the trace was 'traced_on'." : "";
+  return fmt::format("A faster GPU would {}: one twice as fast gives {}.",
+                     trial->speedup >= worthwhile_gpu_speedup ? "help" : "not help", gain_of(trial->speedup));
+}
+
+/// The term whose share of the step grows the most.
+std::string_view growing_term(const Figures& from, const Figures& to) {
+  const auto growth = [&](std::string_view term) {
+    const std::string name = fmt::format("{}_s", term);
+    return to[name] / to["step_time_s"] - from[name] / from["step_time_s"];
+  };
+  return std::ranges::max(names_of(EquationTerm()), {}, growth);
+}
+
+bool scaling_has_stopped(const Trial* more, const Trial* fewer) {
+  return (more != nullptr && more->speedup < worthwhile_scaling) ||
+         (fewer != nullptr && 1 / fewer->speedup < worthwhile_scaling);
+}
+
+std::string about_scaling(const Figures& baseline, const Trial* more, const Trial* fewer) {
+  std::vector<std::string> clauses;
+  for (const Trial* trial : {more, fewer}) {
+    if (trial == nullptr) continue;
+    const std::string& name = trial->change.name;
+    clauses.push_back(
+        fmt::format("{}{}: {:.2f} times the throughput.", name.substr(0, 1), name.substr(1), trial->speedup));
+  }
+  if (scaling_has_stopped(more, fewer)) {
+    const std::string_view term =
+        more != nullptr ? growing_term(baseline, more->run.figures) : growing_term(fewer->run.figures, baseline);
+    clauses.insert(clauses.begin(), fmt::format("Scaling has stopped, since t_{} takes over.", term));
+  }
+  return fmt::to_string(fmt::join(clauses, " "));
+}
+
+std::string about_best_setting(const Laboratory& laboratory, bool fits) {
+  const Trial* best = laboratory.best(Change::setting);
+  if (!fits && best == nullptr) return "No setting that was tried makes it fit; 'stepsim plan' tries every layout.";
+  if (!fits) return fmt::format("The fastest way to make it fit: {}.", lower_case(best->change.name));
+  if (best == nullptr || best->speedup < least_useful_speedup) return {};
+  return fmt::format("{}, for {}.", best->change.name, gain_of(best->speedup));
+}
+
+std::vector<Remark> remarks_on(const Patient& patient, const Figures& baseline, const Laboratory& laboratory) {
+  std::vector<Remark> remarks;
+  if (patient.job.fits) {
+    remarks = {
+        {"idle", "Idle", about_idle_gpus(patient)},
+        {"checkpoints", "Checkpoints", about_checkpoints(patient)},
+        {"link", "Top link", about_busiest_link(patient)},
+        {"scaling", "Scaling",
+         about_scaling(baseline, laboratory.best(Change::more_devices), laboratory.best(Change::fewer_devices))}};
+  }
+  remarks.push_back({"faster_gpu", "Faster GPU", about_faster_gpu(patient, laboratory.best(Change::faster_gpu))});
+  remarks.push_back({"same_hardware", "Same GPUs", about_best_setting(laboratory, patient.job.fits)});
+  std::erase_if(remarks, [](const Remark& remark) { return remark.text.empty(); });
+  return remarks;
+}
+
+Table table_of_path(const JobResult& job) {
+  Table table("critical_path", {"name", "term", "limit", "scope", "resource", "time_s", "share"});
+  for (const PathPiece& piece : job.critical_path) {
+    table.add_row(piece.name, name_of(piece.term), name_of(piece.limit), piece.is_shared ? "shared" : "local",
+                  piece.resource, piece.time, piece.time / job.step_time);
+  }
+  return table;
+}
+
+std::vector<Finding> findings_of(const Explanation& explanation, const Laboratory& laboratory) {
+  const Bottleneck& bottleneck = explanation.bottleneck;
+  const Trial* faster_gpu = laboratory.best(Change::faster_gpu);
+  std::vector<Finding> findings{
+      {"job", explanation.job},
+      {"bottleneck/limit", std::string(name_of(bottleneck.limit))},
+      {"bottleneck/scope", std::string(bottleneck.is_shared ? "shared" : "local")},
+      {"bottleneck/term", std::string(name_of(bottleneck.term))},
+      {"bottleneck/resource", bottleneck.resource},
+      {"bottleneck/share", bottleneck.share},
+      {"bottleneck/text", bottleneck.text},
+      {"faster_gpu_helps", faster_gpu != nullptr && faster_gpu->speedup >= worthwhile_gpu_speedup},
+      {"scaling_has_stopped",
+       scaling_has_stopped(laboratory.best(Change::more_devices), laboratory.best(Change::fewer_devices))}};
+  for (const Remark& remark : explanation.remarks) findings.push_back({"remarks/" + remark.topic, remark.text});
+  return findings;
+}
+
+}  // namespace
+
+Explanation explain(const Subject& subject, const std::string& job_name, const RunControl& control) {
+  Scenario scenario = subject.load();
+  scenario.run.out_of_memory = OutOfMemory::warn;
+  scenario.run.timeline = 0;
+  const Result result = simulate_with_critical_paths(scenario, control);
+  const JobResult& job = chosen_job(result, job_name);
+  const JobSpec* named = find_named(scenario.workload.jobs, job.name);
+  const Patient patient{scenario, named != nullptr ? *named : scenario.workload, result, job};
+
+  StudyRun baseline;
+  baseline.name = "As it is";
+  baseline.figures = figures_of_job(result, job.name);
+  Laboratory laboratory(subject, patient, baseline.figures, control);
+  if (job.fits) {
+    std::vector<Change> changes = job_changes(patient);
+    for (Change& change : hardware_changes(patient)) changes.push_back(std::move(change));
+    laboratory.try_out(changes);
+  } else {
+    laboratory.try_out(memory_cures(patient));
+    if (laboratory.best(Change::setting) == nullptr) laboratory.try_out(combined_memory_cures(patient));
+  }
+
+  Explanation explanation;
+  explanation.job = job.name;
+  explanation.bottleneck = find_bottleneck(patient);
+  explanation.path = job.critical_path;
+  explanation.remarks = remarks_on(patient, baseline.figures, laboratory);
+  Study& study = explanation.study;
+  study = {"explain", scenario.name, scenario.resolved_text, {}, {baseline}};
+  for (const Trial& trial : laboratory.trials()) study.runs.push_back(trial.run);
+  study.findings = findings_of(explanation, laboratory);
+  study.tables.push_back(table_of_path(job));
+  return explanation;
+}
+
+}  // namespace stepsim

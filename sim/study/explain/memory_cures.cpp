@@ -1,0 +1,215 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "sim/core/units.hpp"
+#include "sim/study/explain/changes.hpp"
+
+namespace stepsim {
+namespace {
+
+using Cures = std::vector<Change>;
+
+Change cure(const Patient& patient, std::string name, std::string_view key, std::string_view value,
+            std::string family = {}) {
+  return {std::move(name), {patient.set_in_model(key, value)}, Change::setting, std::move(family)};
+}
+
+Change together(const Change& first, const Change& second) {
+  return {fmt::format("{}, and {}{}", first.name, lower_case(second.name.substr(0, 1)), second.name.substr(1)),
+          first.settings + second.settings, std::max(first.role, second.role)};
+}
+
+/// Each replica is spread over more devices: the job's own, so that there are fewer replicas, or else new ones.
+Cures split_further(const Patient& patient, Axis axis) {
+  const ParallelSpec& parallel = patient.model()->parallel;
+  const int replicas = patient.job.ranks / (parallel.tensor * parallel.pipeline * parallel.context);
+  const int degree = axis == Axis::tensor ? parallel.tensor : parallel.pipeline;
+  Cures cures;
+  for (const int factor : {2, 4, 8, 16}) {
+    Change change =
+        cure(patient, fmt::format("Split the model: {} {}", name_of(axis), degree * factor),
+             fmt::format("parallel.{}", name_of(axis)), std::to_string(degree * factor), std::string(name_of(axis)));
+    if (replicas % factor != 0) {
+      const int times = factor % replicas == 0 ? factor / replicas : factor;
+      const Settings more = patient.on_more_devices(times);
+      if (more.empty()) continue;
+      change.name += fmt::format(", on {} times the GPUs", times);
+      change.settings = change.settings + more;
+      change.role = Change::hardware;
+      change.family += " on more";
+    }
+    if (parallel.data) change.settings.push_back(patient.set_in_model("parallel.data", "null"));
+    cures.push_back(std::move(change));
+  }
+  return cures;
+}
+
+void add_larger_memory(const Patient& patient, Cures& cures) {
+  const auto add = [&](const auto& processors, std::string_view section, std::string_view noun, Bytes needed) {
+    Change change{{}, {}, Change::hardware, std::string(section)};
+    for (const ProcessorSpec& processor : processors) {
+      const int main = main_memory(processor);
+      if (main == none || processor.memory[main].capacity >= needed) continue;
+      change.name = fmt::format("{} with {} of memory", noun, pretty(needed));
+      change.settings.push_back(fmt::format("system.{}.{}.memory.{}.capacity={}", section, processor.name,
+                                            processor.memory[main].name, as_value(needed)));
+    }
+    if (!change.settings.empty()) cures.push_back(std::move(change));
+  };
+  const SystemSpec& system = patient.scenario.system;
+  Bytes needed = patient.job.memory.use.total();
+  for (const OpSpec& op : patient.spec.ops) needed = std::max(needed, op.working_set.value_or(Bytes(0)));
+  add(system.devices, "devices", "GPUs", Bytes(std::ceil(needed.value / 1e9) * 1e9));
+  if (!patient.job.memory.fits() || system.hosts.empty() || main_memory(system.hosts.front()) == none) return;
+  const Bytes of_host = system.hosts.front().memory[main_memory(system.hosts.front())].capacity;
+  for (const int factor : {2, 4, 16}) add(system.hosts, "hosts", "Hosts", of_host * factor);
+}
+
+/// One of each kind, as far as it goes, from the least to the most drastic.
+Cures strongest_for_training(const Patient& patient, const TrainingSpec& training) {
+  Cures cures;
+  if (training.model.is_transformer() &&
+      training.attention.value_or(training.framework.attention) == AttentionKernel::unfused)
+    cures.push_back(cure(patient, "Use flash attention", "attention", "flash"));
+  if (training.batch.micro > 1) cures.push_back(cure(patient, "Micro-batches of 1", "batch.micro", "1", "micro"));
+  if (training.sharding() != Sharding::zero3)
+    cures.push_back(cure(patient, "Shard everything", "parallel.sharding", "zero3"));
+  if (training.recompute != Recompute::full)
+    cures.push_back(cure(patient, "Recompute every layer", "recompute", "full"));
+  if (!training.offload.optimizer) cures.push_back(cure(patient, "Offload the optimizer", "offload.optimizer", "host"));
+  return cures;
+}
+
+void add_milder_for_training(const Patient& patient, const TrainingSpec& training, Cures& cures) {
+  for (int micro = training.batch.micro / 2; micro > 1; micro /= 2)
+    cures.push_back(
+        cure(patient, fmt::format("Micro-batches of {}", micro), "batch.micro", std::to_string(micro), "micro"));
+  if (training.sharding() < Sharding::zero1)
+    cures.push_back(cure(patient, "Shard the optimizer", "parallel.sharding", "zero1"));
+  if (training.sharding() < Sharding::zero2)
+    cures.push_back(cure(patient, "Shard the optimizer and the gradients", "parallel.sharding", "zero2"));
+  if (training.recompute == Recompute::none && training.model.is_transformer())
+    cures.push_back(cure(patient, "Recompute attention", "recompute", "selective"));
+  if (training.parallel.schedule == "gpipe")
+    cures.push_back(cure(patient, "The 1F1B schedule", "parallel.schedule", "1f1b"));
+  if (!training.offload.activations)
+    cures.push_back(cure(patient, "Offload the activations", "offload.activations", "host"));
+}
+
+/// For when it is the host that is full.
+void add_relief_for_host(const Patient& patient, const TrainingSpec& training, Cures& cures) {
+  if (training.input && training.input->prefetch > 1)
+    cures.push_back(cure(patient, "Prefetch one batch", "input.prefetch", "1"));
+  if (training.input && training.input->cache > Bytes(0))
+    cures.push_back(cure(patient, "Cache no input", "input.cache", "0"));
+  if (!training.offload.optimizer) return;
+  for (const StoreSpec& store : patient.scenario.system.storage)
+    cures.push_back(
+        cure(patient, fmt::format("Offload the optimizer to '{}'", store.name), "offload.optimizer", store.name));
+}
+
+Cures narrower_for_inference(const Patient& patient, const InferenceSpec& inference) {
+  Cures cures;
+  if (size_of(inference.cache_precision.value_or(Dtype::bf16)) > Bytes(1))
+    cures.push_back(cure(patient, "Keep the cache in fp8", "cache_precision", "fp8"));
+  for (const Dtype type : {Dtype::fp8, Dtype::int4}) {
+    if (size_of(inference.weight_precision.value_or(inference.precision)) > size_of(type))
+      cures.push_back(
+          cure(patient, fmt::format("Keep the weights in {}", name_of(type)), "weight_precision", name_of(type)));
+  }
+  return cures;
+}
+
+Change batch_of(const Patient& patient, int batch) {
+  return cure(patient, fmt::format("A batch of {}", batch), "batch", std::to_string(batch));
+}
+
+Cures splits(const Patient& patient) {
+  Cures cures = split_further(patient, Axis::tensor);
+  for (Change& change : split_further(patient, Axis::pipeline)) cures.push_back(std::move(change));
+  return cures;
+}
+
+void add_to_each(const Cures& changes, const Change& further, Cures& cures) {
+  for (const Change& change : changes) {
+    cures.push_back(together(change, further));
+    if (!change.family.empty()) cures.back().family = change.family + ", combined";
+  }
+}
+
+Cures combined_for_training(const Patient& patient, const TrainingSpec& training) {
+  const Cures strongest = strongest_for_training(patient, training);
+  Cures cures;
+  if (strongest.empty()) return cures;
+  Change so_far = strongest.front();
+  for (int last = 1; last < count_of(strongest); ++last) {
+    for (int first = 0; first < last; ++first) cures.push_back(together(strongest[first], strongest[last]));
+    so_far = {so_far.name + ", " + lower_case(strongest[last].name), so_far.settings + strongest[last].settings,
+              Change::setting, "several"};
+    if (last > 1) cures.push_back(so_far);
+  }
+  // More devices help only as far as the state is shared out among them.
+  const Change lean{"Shard everything, recompute every layer",
+                    {patient.set_in_model("parallel.sharding", "zero3"), patient.set_in_model("recompute", "full"),
+                     patient.set_in_model("batch.micro", "1")}};
+  add_to_each(split_further(patient, Axis::tensor), lean, cures);
+  for (int factor = 2; factor <= 64 && !patient.on_more_devices(factor).empty(); factor *= 2) {
+    Change more{fmt::format("Use {} times the GPUs", factor), patient.on_more_devices(factor), Change::hardware};
+    if (training.parallel.data) more.settings.push_back(patient.set_in_model("parallel.data", "null"));
+    if (const int global = training.batch.global.value_or(0); global % (1LL * factor * patient.job.ranks) != 0) {
+      more.name += " and the batch";
+      more.settings.push_back(patient.set_in_model("batch.global", std::to_string(1LL * factor * global)));
+    }
+    cures.push_back(together(lean, more));
+    cures.back().family = "more devices";
+  }
+  return cures;
+}
+
+}  // namespace
+
+std::vector<Change> memory_cures(const Patient& patient) {
+  Cures cures;
+  if (const std::optional<TrainingSpec>& training = patient.spec.training) {
+    add_milder_for_training(patient, *training, cures);
+    for (Change& change : strongest_for_training(patient, *training)) cures.push_back(std::move(change));
+    if (patient.job.memory.fits()) add_relief_for_host(patient, *training, cures);
+  } else if (patient.spec.inference) {
+    cures = narrower_for_inference(patient, *patient.spec.inference);
+    if (const int largest = patient.job.largest_batch.value_or(0); largest > 0)
+      cures.push_back(batch_of(patient, largest));
+  } else {
+    Change spill{"Serve what does not fit from farther out"};
+    for (int index = 0; index < count_of(patient.spec.ops); ++index) {
+      if (patient.spec.ops[index].working_set)
+        spill.settings.push_back(patient.set(fmt::format("ops.{}.spill", index), "true"));
+    }
+    cures.push_back(std::move(spill));
+  }
+  if (patient.model() != nullptr) {
+    for (Change& change : splits(patient)) cures.push_back(std::move(change));
+  }
+  add_larger_memory(patient, cures);
+  return cures;
+}
+
+std::vector<Change> combined_memory_cures(const Patient& patient) {
+  if (patient.spec.training) return combined_for_training(patient, *patient.spec.training);
+  Cures cures;
+  if (!patient.spec.inference) return cures;
+  const InferenceSpec& inference = *patient.spec.inference;
+  const Cures narrower = narrower_for_inference(patient, inference);
+  if (narrower.empty()) return cures;
+  if (narrower.size() > 1) cures.push_back(together(narrower.front(), narrower.back()));
+  add_to_each(splits(patient), narrower.back(), cures);
+  for (int batch = inference.batch / 2; batch >= 1; batch /= 2) {
+    cures.push_back(together(narrower.back(), batch_of(patient, batch)));
+    cures.back().family = "batch";
+  }
+  return cures;
+}
+
+}  // namespace stepsim
