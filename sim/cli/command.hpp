@@ -43,6 +43,7 @@ Command run_command();
 Command explain_command();
 Command compare_command();
 Command sweep_command();
+Command plan_command();
 Command show_command();
 Command list_command();
 Command export_command();

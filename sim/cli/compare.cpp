@@ -59,17 +59,29 @@ std::string verdict(const Study& study) {
                               as_factor(speedup(best->figures, reference.figures)), reference.name, name_of(most)));
 }
 
-std::string table_of(const Study& study, const Style& style) {
+std::string layouts(const Study& study) {
+  constexpr int indent = 4;
+  std::string text;
+  for (const StudyRun& run : study.runs) {
+    if (!run.ran()) continue;
+    text += labelled("", fmt::format("{}: {}", run.name, run.figures.layout), 0);
+    if (!run.settings.empty()) text += labelled_settings("", run.settings, indent);
+  }
+  return text + '\n';
+}
+
+std::string table_of(const Study& study, bool with_layouts, const Style& style) {
   TextTable headlines = by_name(study, headline_columns(study));
   headlines.notes = reasons_of(study);
   return title(fmt::format("{} side by side", counted(count_of(study.runs), "run")), style) + '\n' +
-         laid_out(headlines, style) + '\n' + terms_and_differences(study, style) + verdict(study);
+         laid_out(headlines, style) + '\n' + terms_and_differences(study, style) +
+         (with_layouts ? layouts(study) : "") + verdict(study);
 }
 
 void print_comparison(const CompareOptions& options) {
   const std::string file = options.output.file_for("compare", options.comparison.inputs);
   const Study study = compare(options.comparison, ProgressLine().control());
-  options.output.deliver(study, file, table_of(study, Style()), warnings_in(study));
+  options.output.deliver(study, file, table_of(study, options.comparison.plans, Style()), warnings_in(study));
 }
 
 }  // namespace
@@ -84,6 +96,7 @@ Command compare_command() {
             Comparison& comparison = options->comparison;
             arguments.several("INPUTS", comparison.inputs, "Scenarios, SCENARIO:VARIANT, or stored results");
             arguments.repeated("--with", comparison.alternatives, "One more run, with key.key=value; may be repeated");
+            arguments.flag("--plan", comparison.plans, "Give each scenario its own best layout");
             arguments.overrides(comparison.overrides);
             options->output.declare(arguments, "compare");
             return [options] { print_comparison(*options); };

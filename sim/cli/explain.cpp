@@ -15,6 +15,7 @@ namespace stepsim {
 namespace {
 
 constexpr int change_indent = 12;
+constexpr std::size_t widest_name = 27;
 
 struct ExplainOptions {
   Subject subject;
@@ -42,8 +43,7 @@ std::string verdict(const Explanation& explanation) {
   return text;
 }
 
-std::string shortened(const std::string& name) {
-  constexpr std::size_t longest = 25;
+std::string shortened(const std::string& name, std::size_t longest) {
   if (name.size() <= longest) return name;
   std::size_t end = longest - 3;
   while (end > 0 && static_cast<unsigned char>(name[end]) >> 6U == 2) --end;  // Not inside a character.
@@ -51,16 +51,16 @@ std::string shortened(const std::string& name) {
 }
 
 std::string path_table(const Explanation& explanation, const Style& style) {
-  constexpr int most_pieces = 6;
   const Seconds step(explanation.study.runs.front().figures["step_time_s"]);
   TextTable table{{{"", {}, true}}, {{"share"}, {"limit", {}, true}, {"of", {}, true}, {"", {}, true}}};
-  for (const PathPiece& piece : std::span(explanation.path).first(std::min(most_pieces, count_of(explanation.path)))) {
-    if (piece.time < step / 200) break;
-    table.keys[0].cells.push_back(shortened(piece.name));
-    table.columns[0].cells.push_back(fmt::format("{:.0f}%", 100 * (piece.time / step)));
-    table.columns[1].cells.emplace_back(name_of(piece.limit));
-    table.columns[2].cells.push_back(shortened(piece.resource));
-    table.columns[3].cells.emplace_back(piece.is_shared ? "shared" : "local");
+  for (const PathPart& part : explanation.path) {
+    if (part.time < step / 200) break;
+    const std::string others = part.pieces > 1 ? fmt::format(" +{}", part.pieces - 1) : "";
+    table.keys[0].cells.push_back(shortened(part.longest.name, widest_name - others.size()) + others);
+    table.columns[0].cells.push_back(fmt::format("{:.0f}%", 100 * (part.time / step)));
+    table.columns[1].cells.emplace_back(name_of(part.longest.limit));
+    table.columns[2].cells.push_back(shortened(part.longest.resource, widest_name - 4));
+    table.columns[3].cells.emplace_back(part.is_shared() ? "shared" : "local");
   }
   return table.keys[0].cells.empty() ? "" : title("The critical path", style) + laid_out(table, style) + '\n';
 }

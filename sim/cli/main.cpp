@@ -64,9 +64,10 @@ ExitCode parse_and_run(int argc, char** argv) {
   app.set_version_flag("--version", STEPSIM_VERSION);
   app.footer("Start with 'stepsim run demo'. Each command has its own --help.");
   app.require_subcommand(0, 1);
-  const std::vector<Command> commands{run_command(),     explain_command(),   compare_command(), sweep_command(),
-                                      show_command(),    list_command(),      export_command(),  collectives_command(),
-                                      predict_command(), calibrate_command(), import_command(),  completion_command()};
+  const std::vector<Command> commands{run_command(),         explain_command(), compare_command(),   sweep_command(),
+                                      plan_command(),        show_command(),    list_command(),      export_command(),
+                                      collectives_command(), predict_command(), calibrate_command(), import_command(),
+                                      completion_command()};
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
     ParsedArguments arguments(subcommand);

@@ -88,12 +88,16 @@ void StudyOutput::declare(Arguments& arguments, const std::string& kind) {
 std::string StudyOutput::file_for(const std::string& kind, const std::vector<std::string>& inputs) const {
   const std::string name = std::filesystem::path(inputs.front()).stem().string();
   std::string file = path.empty() ? fmt::format("{}-{}.h5", name.substr(0, name.find(':')), kind) : path;
+  check_replaceable(file, inputs);
+  return file;
+}
+
+void check_replaceable(const std::string& file, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
     if (std::error_code ignored; std::filesystem::equivalent(file, input, ignored))
-      throw InputError({}, fmt::format("the result would replace '{}' itself; name another file with -o", input));
+      throw InputError({}, fmt::format("the result would replace '{}' itself; name another file", input));
   }
   check_writable(file);
-  return file;
 }
 
 void StudyOutput::deliver(const Study& study, const std::string& file, const std::string& text,

@@ -18,12 +18,15 @@ struct StudyOutput {
   bool json = false;
 
   void declare(Arguments& arguments, const std::string& kind);
-  /// The file to write. Throws if it cannot be written, or would replace one of the `inputs`.
+  /// The file to write, once `check_replaceable` has passed it.
   [[nodiscard]] std::string file_for(const std::string& kind, const std::vector<std::string>& inputs) const;
   /// Stores the study, and then prints the warnings and either its JSON or `text`.
   void deliver(const Study& study, const std::string& file, const std::string& text,
                const std::vector<std::string>& warnings) const;
 };
+
+/// Throws if the file cannot be written, or is one of the `inputs`.
+void check_replaceable(const std::string& file, const std::vector<std::string>& inputs);
 
 /// The first few of all the runs, each once. The table has them all, each with its run.
 std::vector<std::string> warnings_in(const Study& study);

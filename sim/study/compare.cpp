@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "sim/io/result/result_file.hpp"
+#include "sim/study/plan/plan.hpp"
 
 namespace stepsim {
 namespace {
@@ -28,6 +29,7 @@ Entrant stored_entrant(const std::string& path, const Comparison& comparison) {
                                      "out --set, --variant and --calibration",
                                      path));
   }
+  if (comparison.plans) throw InputError({}, fmt::format("'{}' is a stored result, and --plan needs scenarios", path));
   Entrant entrant;
   entrant.input = path;
   entrant.run.name = std::filesystem::path(path).filename().string();
@@ -108,13 +110,24 @@ std::vector<Entrant> list_entrants(const Comparison& comparison) {
   return entrants;
 }
 
+Figures in_best_layout(const Subject& subject, StudyRun& run, const RunControl& control) {
+  StudyRun best = plan(subject, {.layouts = 1}, control).study.runs.front();
+  run.settings.insert(run.settings.end(), best.settings.begin(), best.settings.end());
+  best.figures.layout = best.name;
+  return best.figures;
+}
+
 }  // namespace
 
 Study compare(const Comparison& comparison, const RunControl& control) {
   std::vector<Entrant> entrants = list_entrants(comparison);
   const auto run = [&](int index, const RunControl& of_run) {
     Entrant& entrant = entrants[index];
-    if (entrant.subject) attempt(entrant.run, [&] { return figures_of(simulate_briefly(entrant.scenario, of_run)); });
+    if (!entrant.subject) return;
+    attempt(entrant.run, [&] {
+      return comparison.plans ? in_best_layout(*entrant.subject, entrant.run, of_run)
+                              : figures_of(simulate_briefly(entrant.scenario, of_run));
+    });
   };
   for_each_run(count_of(entrants), run, control);
 

@@ -12,6 +12,7 @@ struct Comparison {
   std::vector<std::string> inputs;
   Overrides overrides;                    ///< For all of them.
   std::vector<std::string> alternatives;  ///< Settings, each of which makes one more run of each scenario.
+  bool plans = false;                     ///< Each scenario runs in its own best layout.
 };
 
 /// Throws if an input cannot be read, or if nothing runs. Any other run that fails is a row with its reason.

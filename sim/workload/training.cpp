@@ -19,6 +19,8 @@ int sequence_of(const TrainingSpec& spec) {
   throw InputError(spec.at("model"), "a transformer needs the tokens in a sample; add 'sequence: 4096', say");
 }
 
+}  // namespace
+
 LayerOptions options_of(const TrainingSpec& spec) {
   // Not inside the braces: if an initialiser throws, g++ 12 destroys the default `layout` twice.
   const double sequence = sequence_of(spec);
@@ -29,10 +31,12 @@ LayerOptions options_of(const TrainingSpec& spec) {
           .lora_rank = spec.lora ? spec.lora->rank : 0};
 }
 
-int micro_batches(const BatchSpec& batch, const Layout& layout) {
-  if (!batch.global) return 1;
+PipelineShape shape_of(const TrainingSpec& spec, const Layout& layout) {
+  const BatchSpec& batch = spec.batch;
+  if (!batch.global) return {layout.pipeline, spec.parallel.virtual_stages, 1};
   const std::int64_t round = std::int64_t{layout.data} * batch.micro;
-  if (*batch.global % round == 0) return static_cast<int>(*batch.global / round);
+  if (*batch.global % round == 0)
+    return {layout.pipeline, spec.parallel.virtual_stages, static_cast<int>(*batch.global / round)};
   throw InputError(
       batch.at("global"),
       fmt::format("a global batch of {} does not divide among {} with micro-batches of {}; use a multiple of {}, "
@@ -58,13 +62,18 @@ const Schedule& checked_schedule(const ParallelSpec& parallel, const PipelineSha
   return *schedule;
 }
 
+bool splits_backward(const Schedule& schedule, const PipelineShape& shape) {
+  return std::ranges::count(schedule.slots(shape, 0), Slot::input_gradient, &Slot::kind) > 0;
+}
+
+namespace {
+
 TrainingPlan make_plan(const TrainingSpec& spec, const Layout& layout) {
-  const PipelineShape shape{layout.pipeline, spec.parallel.virtual_stages, micro_batches(spec.batch, layout)};
+  const PipelineShape shape = shape_of(spec, layout);
   const Schedule& schedule = checked_schedule(spec.parallel, shape);
-  const std::vector<Slot> slots = schedule.slots(shape, 0);
   LayerOptions options = options_of(spec);
   options.layout = layout;
-  options.splits_backward = std::ranges::count(slots, Slot::input_gradient, &Slot::kind) > 0;
+  options.splits_backward = splits_backward(schedule, shape);
   TrainingPlan plan{spec, layout, schedule, shape, build_layers(options, spec.frozen)};
   plan.stages = plan.model.in_stages(shape.ranks * shape.chunks, spec.parallel);
   return plan;

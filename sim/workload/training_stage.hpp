@@ -19,6 +19,14 @@ struct TrainingPlan {
   std::vector<Stage> stages;  ///< Virtual ones included.
 };
 
+// The parts of a plan, which a search over layouts also needs by themselves. They throw if the spec is unsound.
+
+/// For one micro-batch on a single device.
+LayerOptions options_of(const TrainingSpec& spec);
+PipelineShape shape_of(const TrainingSpec& spec, const Layout& layout);
+const Schedule& checked_schedule(const ParallelSpec& parallel, const PipelineShape& shape);
+bool splits_backward(const Schedule& schedule, const PipelineShape& shape);
+
 /// Writes the passes and the update of one pipeline rank.
 class TrainingStage {
  public:

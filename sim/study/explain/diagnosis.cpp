@@ -1,6 +1,8 @@
 #include "sim/study/explain/diagnosis.hpp"
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <map>
 #include <string_view>
 #include <tuple>
@@ -19,13 +21,6 @@ constexpr double notable_share = 0.05;
 std::string percent(double fraction) {
   return fmt::format("{:.0f}%", 100 * fraction);
 }
-
-/// The pieces of the path that one thing limits.
-struct Stretches {
-  Seconds time;
-  Seconds shared;
-  const PathPiece* longest = nullptr;
-};
 
 std::string activity_of(const PathPiece& piece) {
   if (piece.name == "preprocess batch") return "preprocessing the input";
@@ -107,21 +102,26 @@ std::string cause_of_idling(const Patient& patient, Term term) {
 
 }  // namespace
 
+std::vector<PathPart> parts_of(const std::vector<PathPiece>& path) {
+  std::vector<PathPart> parts;
+  std::map<std::tuple<Term, Limit, std::string_view>, int> numbers;
+  for (const PathPiece& piece : path) {
+    const auto [entry, is_new] = numbers.try_emplace({piece.term, piece.limit, piece.resource}, count_of(parts));
+    PathPart& part = is_new ? parts.emplace_back(PathPart{piece}) : parts[entry->second];
+    part.time += piece.time;
+    part.shared += piece.is_shared ? piece.time : Seconds(0);
+    part.pieces += is_new || piece.name != part.longest.name ? 1 : 0;
+  }
+  std::ranges::stable_sort(parts, std::greater<>(), &PathPart::time);
+  return parts;
+}
+
 Bottleneck find_bottleneck(const Patient& patient) {
   if (!patient.job.fits) return out_of_memory(patient);
-  std::map<std::tuple<Term, Limit, std::string_view>, Stretches> by_cause;
-  for (const PathPiece& piece : patient.job.critical_path) {
-    Stretches& sum = by_cause[{piece.term, piece.limit, piece.resource}];
-    sum.time += piece.time;
-    sum.shared += piece.is_shared ? piece.time : Seconds(0);
-    if (sum.longest == nullptr) sum.longest = &piece;
-  }
-  if (by_cause.empty()) return {.text = "Nothing takes any time."};
-  const Stretches most =
-      std::ranges::max_element(by_cause, {}, [](const auto& entry) { return entry.second.time; })->second;
-  const PathPiece& piece = *most.longest;
-  Bottleneck found{piece.limit, most.shared > most.time / 2, piece.term, piece.resource,
-                   most.time / patient.job.step_time};
+  if (patient.job.critical_path.empty()) return {.text = "Nothing takes any time."};
+  const PathPart most = parts_of(patient.job.critical_path).front();
+  const PathPiece& piece = most.longest;
+  Bottleneck found{piece.limit, most.is_shared(), piece.term, piece.resource, most.time / patient.job.step_time};
   found.text = fmt::format("{} of the critical path is {}, {}.", percent(found.share), activity_of(piece),
                            limit_in_words(piece));
   return found;

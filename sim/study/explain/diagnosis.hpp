@@ -7,6 +7,19 @@
 
 namespace stepsim {
 
+/// The pieces of a critical path that one thing limits.
+struct PathPart {
+  PathPiece longest;
+  int pieces = 0;
+  Seconds time;
+  Seconds shared;
+
+  [[nodiscard]] bool is_shared() const { return shared > time / 2; }
+};
+
+/// The longest first, as the pieces are.
+std::vector<PathPart> parts_of(const std::vector<PathPiece>& path);
+
 struct Bottleneck {
   Limit limit = Limit::compute;
   /// Shared: the network, a shared store, or anything in which other ranks or jobs hold the work back.

@@ -116,8 +116,9 @@ std::string about_faster_gpu(const Patient& patient, const Trial* trial) {
   if (!patient.spends_time_on(Term::compute)) return "A faster GPU would not help: no kernel takes any time.";
   if (trial == nullptr)
     return patient.spec.trace ? "To tell what one would gain, say what the trace was 'traced_on'." : "";
+  const std::string_view if_little = trial->speedup >= least_useful_speedup ? "not help much" : "not help";
   return fmt::format("A faster GPU would {}: one twice as fast gives {}.",
-                     trial->speedup >= worthwhile_gpu_speedup ? "help" : "not help", gain_of(trial->speedup));
+                     trial->speedup >= worthwhile_gpu_speedup ? "help" : if_little, gain_of(trial->speedup));
 }
 
 /// The term whose share of the step grows the most.
@@ -138,9 +139,7 @@ std::string about_scaling(const Figures& baseline, const Trial* more, const Tria
   std::vector<std::string> clauses;
   for (const Trial* trial : {more, fewer}) {
     if (trial == nullptr) continue;
-    const std::string& name = trial->change.name;
-    clauses.push_back(
-        fmt::format("{}{}: {:.2f} times the throughput.", name.substr(0, 1), name.substr(1), trial->speedup));
+    clauses.push_back(fmt::format("{}: {:.2f} times the throughput.", trial->change.name, trial->speedup));
   }
   if (scaling_has_stopped(more, fewer)) {
     const std::string_view term =
@@ -228,7 +227,7 @@ Explanation explain(const Subject& subject, const std::string& job_name, const R
   Explanation explanation;
   explanation.job = job.name;
   explanation.bottleneck = find_bottleneck(patient);
-  explanation.path = job.critical_path;
+  explanation.path = parts_of(job.critical_path);
   explanation.remarks = remarks_on(patient, baseline.figures, laboratory);
   Study& study = explanation.study;
   study = {"explain", scenario.name, scenario.resolved_text, {}, {baseline}};

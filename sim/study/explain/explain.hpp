@@ -22,7 +22,7 @@ struct Explanation {
   Study study;
   std::string job;  ///< Empty unless there are several.
   Bottleneck bottleneck;
-  std::vector<PathPiece> path;
+  std::vector<PathPart> path;
   std::vector<Remark> remarks;
 };
 

@@ -178,7 +178,7 @@ class HardwareChanges {
       Settings wider;
       for (const auto& [key, cable] : cables) {
         wider = wider + doubled(key + ".bandwidth", cable->bandwidth);
-        all_sooner = all_sooner + halved(key + ".latency", cable->latency);
+        all_sooner = all_sooner + halved(key + ".latency", cable->latency) + halved(key + ".overhead", cable->overhead);
       }
       if (waits_for_links()) add(fmt::format("Twice the bandwidth of {}", name), wider);
       all_wider = all_wider + wider;
@@ -197,7 +197,7 @@ class HardwareChanges {
     }
     // Links of one speed in a row gain nothing one by one.
     add("Twice the bandwidth of every link", all_wider);
-    add("Half the latency of every link", all_sooner + shorter_protocols());
+    add("Half the latency of every link and collective", all_sooner + shorter_protocols());
   }
 
   /// Most of a small message's latency is the library's.
@@ -208,6 +208,11 @@ class HardwareChanges {
       const std::string key = "system.library.protocols." + protocol.name;
       settings = settings + halved(key + ".startup", protocol.startup) + halved(key + ".hop", protocol.hop);
       if (is_used({})) settings = settings + halved(key + ".network_hop", protocol.network_hop);
+    }
+    for (const AlgorithmSpec& algorithm : system_.library.algorithms) {
+      if (std::ranges::count(patient_.job.collectives, algorithm.name, &CollectiveChoice::algorithm) == 0) continue;
+      const std::string key = "system.library.algorithms." + algorithm.name;
+      settings = settings + halved(key + ".startup", algorithm.startup) + halved(key + ".peer", algorithm.peer);
     }
     return settings;
   }

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "sim/study/plan/choices.hpp"
+#include "sim/study/plan/pipeline_clock.hpp"
+#include "sim/workload/training_stage.hpp"
+
+namespace stepsim {
+
+/// Lower bounds on the memory of a training job, and on its time for each sample, without building its programs.
+/// They follow one rank of each stage through the job's own layers, with all work at its idle price.
+/// One object serves the choices that have the same layers: the same degrees, micro-batch and recomputation.
+/// Everything here throws an InputError for a choice that is unsound.
+class Bounds {
+ public:
+  /// It changes the training of `spec` to whichever choice is in hand.
+  Bounds(JobSpec& spec, const Choice& choice, const std::vector<PartId>& devices, const JobContext& context,
+         IdlePrices& prices);
+  Bounds(const Bounds&) = delete;
+  Bounds& operator=(const Bounds&) = delete;
+
+  /// False if the state and the activations that are kept are already too much.
+  bool may_fit(const Choice& choice);
+
+  // Each of these is closer than the one before, and takes longer.
+
+  /// The layers of the first stage, or of one in the middle.
+  Seconds by_work(const Choice& choice);
+  /// The layers of all the stages, and their waits for each other.
+  Seconds by_schedule(const Choice& choice);
+  /// With the gathering, reducing and updating too.
+  Seconds by_state(const Choice& choice);
+
+ private:
+  /// A choice's layers, dealt to its stages.
+  struct Dealt {
+    const Schedule* schedule;
+    PipelineShape shape;
+    std::vector<Stage> stages;
+    bool splits_backward;
+
+    /// Of the rank's chunks.
+    [[nodiscard]] std::vector<int> stages_of(int rank) const;
+    [[nodiscard]] std::vector<const Layer*> layers_of(int rank) const;
+    [[nodiscard]] int turns() const { return shape.micro_batches / (schedule->two_way ? 2 : 1); }
+  };
+
+  const Dealt& deal(const Choice& choice);
+  const ModelLayers& layers(bool splits_backward);
+  Rehearsal& rehearsal(int rank);
+  [[nodiscard]] Seconds for_each_sample(const Dealt& dealt, Seconds step) const;
+  Bytes state_of(const Dealt& dealt, int rank);
+  [[nodiscard]] Bytes activations_of(const Dealt& dealt, int rank) const;
+  RankCosts costs_of_layers(const Dealt& dealt, int rank);
+  void add_sends(const Dealt& dealt, int rank, RankCosts& costs);
+  void add_state(const Dealt& dealt, int rank, RankCosts& costs);
+
+  TrainingSpec& training_;
+  const JobContext& context_;
+  IdlePrices& prices_;
+  Job job_;
+  Layout layout_;
+  std::map<bool, ModelLayers> layers_;
+  std::map<std::pair<std::string_view, int>, Dealt> dealt_;
+  std::map<int, std::unique_ptr<Rehearsal>> rehearsals_;
+  std::map<const Dealt*, Seconds> by_schedule_;
+};
+
+}  // namespace stepsim

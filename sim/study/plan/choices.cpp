@@ -1,0 +1,161 @@
+#include "sim/study/plan/choices.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "sim/workload/schedule.hpp"
+
+namespace stepsim {
+namespace {
+
+/// More chunks than this on a rank add sends and save next to no bubble.
+constexpr int most_virtual_stages = 16;
+/// Without a global batch, nothing else limits the micro-batch.
+constexpr int largest_free_micro_batch = 1024;
+
+std::vector<int> divisors_of(int whole) {
+  std::vector<int> divisors;
+  for (std::int64_t divisor = 1; divisor * divisor <= whole; ++divisor) {
+    if (whole % divisor != 0) continue;
+    divisors.push_back(static_cast<int>(divisor));
+    if (divisor * divisor < whole) divisors.push_back(static_cast<int>(whole / divisor));
+  }
+  std::ranges::sort(divisors);
+  return divisors;
+}
+
+template <class Value>
+std::vector<Value> unless_stated(const Places& mapping, std::string_view key, const Value& stated,
+                                 std::vector<Value> open) {
+  return mapping.states(key) ? std::vector<Value>{stated} : std::move(open);
+}
+
+int layers_of(const ModelSpec& model) {
+  std::int64_t layers = model.is_transformer() ? model.transformer.layers : 0;
+  for (const PlainLayerSpec& layer : model.plain_layers) layers += layer.count;
+  for (const ConvolutionSpec& layer : model.convolutions) layers += layer.count;
+  return static_cast<int>(std::min<std::int64_t>(layers, limits::layers));
+}
+
+std::vector<int> micro_batch_sizes(const BatchSpec& batch, int replicas) {
+  if (batch.at.states("micro")) return {batch.micro};
+  if (batch.global) return *batch.global % replicas == 0 ? divisors_of(*batch.global / replicas) : std::vector<int>();
+  return divisors_of(largest_free_micro_batch);
+}
+
+/// Each with its virtual stages. A schedule itself says which shapes it cannot run.
+std::vector<std::pair<std::string_view, int>> schedules_for(const TrainingSpec& spec, int pipeline) {
+  const ParallelSpec& parallel = spec.parallel;
+  std::vector<int> even_chunks{1};
+  for (int chunks = 2; chunks <= most_virtual_stages && pipeline > 1; ++chunks) {
+    // The embedding and the output layer may each take the place of a layer.
+    const int spare = (pipeline * chunks - layers_of(spec.model) % (pipeline * chunks)) % (pipeline * chunks);
+    if (spare <= 2 && pipeline * chunks <= layers_of(spec.model) + 2) even_chunks.push_back(chunks);
+  }
+  const bool is_stated = parallel.at.states("schedule");
+  std::vector<std::pair<std::string_view, int>> result;
+  for (const int chunks : unless_stated(parallel.at, "virtual_stages", parallel.virtual_stages, even_chunks)) {
+    for (const Schedule& schedule : schedules()) {
+      // Only several chunks are interleaved, and a single stage has nothing to schedule.
+      const bool differs =
+          (schedule.name == "interleaved") == (chunks > 1) && (pipeline * chunks > 1 || schedule.name == "1f1b");
+      if (is_stated ? schedule.name == parallel.schedule : differs) result.emplace_back(schedule.name, chunks);
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+void Choice::apply_to(TrainingSpec& training) const {
+  ParallelSpec& parallel = training.parallel;
+  parallel.tensor = degrees.tensor;
+  parallel.pipeline = degrees.pipeline;
+  parallel.context = degrees.context;
+  parallel.expert = degrees.expert;
+  parallel.sharding = sharding;
+  parallel.schedule = schedule;
+  parallel.virtual_stages = virtual_stages;
+  training.batch.micro = micro;
+  training.recompute = recompute;
+}
+
+std::vector<std::string> Choice::settings_for(const JobSpec& job) const {
+  std::vector<std::string> settings;
+  const auto set = [&](std::string_view key, const auto& value, const auto& was) {
+    if (value != was)
+      settings.push_back(fmt::format("workload.{}.{}={}", job.training ? "training" : "inference", key, value));
+  };
+  const ParallelSpec& parallel = job.training ? job.training->parallel : job.inference.value().parallel;
+  set("parallel.tensor", degrees.tensor, parallel.tensor);
+  set("parallel.pipeline", degrees.pipeline, parallel.pipeline);
+  set("parallel.context", degrees.context, parallel.context);
+  set("parallel.expert", degrees.expert, parallel.expert);
+  if (!job.training) return settings;
+  set("parallel.sharding", name_of(sharding), name_of(job.training->sharding()));
+  set("parallel.schedule", schedule, parallel.schedule);
+  set("parallel.virtual_stages", virtual_stages, parallel.virtual_stages);
+  set("batch.micro", micro, job.training->batch.micro);
+  set("recompute", name_of(recompute), name_of(job.training->recompute));
+  return settings;
+}
+
+std::vector<Degrees> list_degrees(const ModelRunSpec& spec, int devices) {
+  const ParallelSpec& parallel = spec.parallel;
+  const ModelSpec& model = spec.model;
+  const int room = devices / parallel.data.value_or(1);
+  const auto among = [&](std::string_view key, int stated, bool is_open, int whole) {
+    return unless_stated(parallel.at, key, stated, divisors_of(is_open ? whole : 1));
+  };
+  const int experts = model.is_transformer() && model.transformer.experts ? model.transformer.experts->count : 1;
+  std::vector<Degrees> result;
+  for (const int tensor : among("tensor", parallel.tensor, model.convolutions.empty(), room)) {
+    for (const int pipeline : among("pipeline", parallel.pipeline, true, room / tensor)) {
+      if (pipeline > layers_of(model) && !parallel.at.states("pipeline")) continue;
+      for (const int context : among("context", parallel.context, model.is_transformer(), room / tensor / pipeline)) {
+        for (const int expert : among("expert", parallel.expert, true, experts))
+          result.push_back({tensor, pipeline, context, expert});
+      }
+    }
+  }
+  return result;
+}
+
+std::vector<Choice> list_choices(const TrainingSpec& spec, const Degrees& degrees, int devices) {
+  const int replicas = spec.parallel.data.value_or(devices / degrees.tensor / degrees.pipeline / degrees.context);
+  const auto all_shardings = every<Sharding>();
+  const std::vector<Sharding> shardings =
+      unless_stated(spec.parallel.at, "sharding", spec.sharding(),
+                    replicas * degrees.context > 1 ? std::vector(all_shardings.begin(), all_shardings.end())
+                                                   : std::vector{spec.sharding()});
+  std::vector<Recompute> recomputes{Recompute::none, Recompute::selective, Recompute::full};
+  if (!spec.model.is_transformer()) std::erase(recomputes, Recompute::selective);
+  const auto orders = schedules_for(spec, degrees.pipeline);
+  std::vector<Choice> choices;
+  for (const int micro : micro_batch_sizes(spec.batch, std::max(1, replicas))) {
+    for (const Recompute recompute : unless_stated(spec.at, "recompute", spec.recompute, recomputes)) {
+      for (const auto& [schedule, chunks] : orders) {
+        for (const Sharding sharding : shardings)
+          choices.push_back({degrees, micro, recompute, sharding, schedule, chunks});
+      }
+    }
+  }
+  return choices;
+}
+
+std::vector<std::string> fixed_keys(const JobSpec& job) {
+  std::vector<std::string> keys;
+  const ParallelSpec& parallel = job.training ? job.training->parallel : job.inference.value().parallel;
+  for (const char* key :
+       {"data", "tensor", "pipeline", "context", "expert", "sharding", "schedule", "virtual_stages"}) {
+    if (parallel.at.states(key)) keys.push_back(fmt::format("parallel.{}", key));
+  }
+  if (job.training && job.training->batch.at.states("micro")) keys.emplace_back("batch.micro");
+  if (job.training && job.training->at.states("recompute")) keys.emplace_back("recompute");
+  return keys;
+}
+
+}  // namespace stepsim

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/scenario/scenario.hpp"
+
+namespace stepsim {
+
+struct Degrees {
+  int tensor = 1;
+  int pipeline = 1;
+  int context = 1;
+  int expert = 1;
+
+  auto operator<=>(const Degrees&) const = default;
+};
+
+/// One way to run a job. Inference has only its degrees.
+struct Choice {
+  Degrees degrees;
+  int micro = 1;
+  Recompute recompute = Recompute::none;
+  Sharding sharding = Sharding::none;
+  std::string_view schedule = "1f1b";
+  int virtual_stages = 1;
+
+  void apply_to(TrainingSpec& training) const;
+  /// Those that turn `job` into this choice.
+  [[nodiscard]] std::vector<std::string> settings_for(const JobSpec& job) const;
+};
+
+/// Those that fill the job's devices, or fit in them if it states `data`. What the job states stays as it is.
+std::vector<Degrees> list_degrees(const ModelRunSpec& spec, int devices);
+
+/// Choices with the same layers follow each other. Of those that are the same in all but name, one is listed.
+std::vector<Choice> list_choices(const TrainingSpec& spec, const Degrees& degrees, int devices);
+
+/// The keys that a plan would choose if the job did not state them.
+std::vector<std::string> fixed_keys(const JobSpec& job);
+
+}  // namespace stepsim

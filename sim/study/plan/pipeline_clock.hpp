@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "sim/study/plan/rehearsal.hpp"
+#include "sim/workload/schedule.hpp"
+
+namespace stepsim {
+
+/// What the passes through one chunk of layers cost. Weights are gathered in the first and gradients reduced in the
+/// last.
+struct ChunkCosts {
+  enum Turn : std::uint8_t { first, between, last };
+
+  int stage = 0;
+  std::array<std::array<PieceCost, 3>, 4> passes;  ///< By the kind of slot, and by turn.
+  std::array<PieceCost, 2> receiving;              ///< Before a forward pass, and before a backward one.
+  std::array<PieceCost, 2> sending;                ///< After them.
+};
+
+struct RankCosts {
+  std::vector<ChunkCosts> chunks;
+  PieceCost update;
+};
+
+/// The earliest end of a step in which each rank takes its slots in order, and waits only for its neighbours.
+Seconds earliest_end(const Schedule& schedule, const PipelineShape& shape, const std::vector<RankCosts>& ranks);
+
+}  // namespace stepsim

@@ -1,0 +1,305 @@
+#include "sim/study/plan/plan.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <optional>
+#include <queue>
+#include <set>
+#include <span>
+#include <tuple>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "sim/core/units.hpp"
+#include "sim/study/plan/bounds.hpp"
+#include "sim/workload/jobs.hpp"
+#include "sim/workload/memory_fit.hpp"
+#include "sim/workload/placement.hpp"
+
+namespace stepsim {
+namespace {
+
+/// Simulations that run at once. It does not depend on the cores, so that the plan does not either.
+constexpr int batch_size = 4;
+/// A bound that comes this near to the best time cannot beat it but by the rounding of the clock.
+constexpr double rounding = 1e-7;
+
+enum class Knowledge : std::uint8_t { work, schedule, state };
+
+struct Candidate {
+  Choice choice;
+  Seconds bound;  ///< On the time for each sample.
+  Knowledge known = Knowledge::work;
+};
+
+struct Finalist {
+  StudyRun run;
+  Seconds time;  ///< For each sample.
+};
+
+bool have_same_layers(const Choice& a, const Choice& b) {
+  return std::tie(a.degrees, a.micro, a.recompute) == std::tie(b.degrees, b.micro, b.recompute);
+}
+
+/// With the time that failures cost, if the job has a `whole_run`.
+Seconds time_for_each_sample(const Figures& run) {
+  const double stretch = run.find("whole_run_steps")
+                             ? run.find("whole_run_s").value_or(unlimited) / run["whole_run_steps"] / run["step_time_s"]
+                             : 1;
+  return Seconds(run["step_time_s"] > 0 ? stretch / run["samples_per_s"] : 0);
+}
+
+/// Best first: the candidate with the lowest bound gets a closer one, or is simulated if there is none.
+class Search {
+ public:
+  Search(const Subject& subject, const Scenario& scenario, const PlanLimits& limits, const RunControl& control)
+      : subject_(subject),
+        scenario_(scenario),
+        limits_(limits),
+        control_(control),
+        system_(scenario.system),
+        context_{system_, scenario.run, ignored_},
+        devices_(Placer(context_).offer(scenario.workload)),
+        spec_(scenario.workload),
+        prices_(system_, scenario.run.seed) {}
+
+  Plan run() && {
+    list_candidates();
+    for (int index = 0; index < count_of(candidates_); ++index) queue_.emplace(candidates_[index].bound, index);
+    for (std::vector<int> batch; plan_.simulated < limits_.simulations && !(batch = next_batch()).empty();)
+      simulate(batch);
+    if (finalists_.empty()) report_failure();
+    const std::vector<Finalist> ranked = ranked_finalists();
+    if (!queue_.empty() && could_win(queue_.top().first))
+      plan_.possible_speedup = ranked.front().time / queue_.top().first;
+    for (const Finalist& finalist : std::span(ranked).first(std::min(limits_.layouts, count_of(ranked))))
+      plan_.study.runs.push_back(finalist.run);
+    return std::move(plan_);
+  }
+
+ private:
+  void list_candidates() {
+    const JobSpec& job = scenario_.workload;
+    const std::vector<Degrees> all = job.training ? list_degrees(*job.training, count_of(devices_))
+                                                  : list_degrees(job.inference.value(), count_of(devices_));
+    for (int index = 0; index < count_of(all); ++index) {
+      control_.progress("listing layouts", 1.0 * index / count_of(all));
+      if (job.training) {
+        add_candidates(list_choices(*job.training, all[index], count_of(devices_)));
+      } else if (all[index].context == job.inference.value().parallel.context) {
+        candidates_.push_back({{all[index]}, {}, Knowledge::state});
+        ++plan_.choices;
+      }
+    }
+  }
+
+  /// The job's own builders say which choices are unsound, and the first reason is kept in case all are.
+  bool unless_unsound(const std::function<void()>& action) {
+    try {
+      action();
+      return true;
+    } catch (const InputError& error) {
+      if (first_objection_.empty()) first_objection_ = error.what();
+      return false;
+    }
+  }
+
+  Bounds& bounds_for(const Choice& choice) {
+    if (!bounds_ || !have_same_layers(choice, bounded_)) bounds_.emplace(spec_, choice, devices_, context_, prices_);
+    bounded_ = choice;
+    return *bounds_;
+  }
+
+  void add_candidates(const std::vector<Choice>& choices) {
+    for (const Choice& choice : choices) {
+      const bool is_sound = unless_unsound([&] {
+        Bounds& bounds = bounds_for(choice);
+        if (bounds.may_fit(choice)) {
+          candidates_.push_back({choice, bounds.by_work(choice)});
+        } else {
+          ++plan_.too_large;
+        }
+        ++plan_.choices;
+      });
+      if (!is_sound && !bounds_) return;  // Then the fault lies in the degrees.
+    }
+  }
+
+  [[nodiscard]] bool could_win(Seconds bound) const { return bound < best_ * (1 - rounding); }
+
+  /// Choices with the same layers are neighbours, and are cheaper to bound by their schedules together.
+  void tighten(int index) {
+    const Choice choice = candidates_[index].choice;
+    const auto raise = [&](Candidate& candidate, Knowledge known, Seconds (Bounds::*bound)(const Choice&)) {
+      candidate.known = known;
+      if (!unless_unsound(
+              [&] { candidate.bound = std::max(candidate.bound, (bounds_for(choice).*bound)(candidate.choice)); }))
+        candidate.bound = Seconds(unlimited);
+    };
+    if (candidates_[index].known == Knowledge::schedule)
+      return raise(candidates_[index], Knowledge::state, &Bounds::by_state);
+    while (index > 0 && have_same_layers(candidates_[index - 1].choice, choice)) --index;
+    for (; index < count_of(candidates_) && have_same_layers(candidates_[index].choice, choice); ++index)
+      raise(candidates_[index], Knowledge::schedule, &Bounds::by_schedule);
+  }
+
+  /// Once nothing can beat the best, each of the other degrees gets one run of its most promising choice.
+  std::vector<int> next_batch() {
+    std::vector<int> batch;
+    std::set<Degrees> tried;
+    for (const auto& entry : finalists_) tried.insert(entry.first);
+    const int room = std::min(finalists_.empty() ? 1 : batch_size, limits_.simulations - plan_.simulated);
+    while (!queue_.empty() && count_of(batch) < room) {
+      const auto [bound, index] = queue_.top();
+      if (!bound.limited() || (!could_win(bound) && count_of(tried) >= limits_.layouts)) break;
+      control_.progress("searching", progress());
+      queue_.pop();
+      const Candidate& candidate = candidates_[index];
+      if (!could_win(bound) && tried.contains(candidate.choice.degrees)) continue;
+      if (candidate.bound == bound && candidate.known == Knowledge::state) {
+        if (!fits(candidate.choice)) continue;
+        batch.push_back(index);
+        tried.insert(candidate.choice.degrees);
+        continue;
+      }
+      if (candidate.bound == bound) tighten(index);
+      queue_.emplace(candidate.bound, index);
+    }
+    return batch;
+  }
+
+  /// How far the lowest bound has come towards the best time.
+  [[nodiscard]] double progress() const {
+    return queue_.empty() || best_ == Seconds(0) ? 1 : std::min(1.0, queue_.top().first / best_);
+  }
+
+  /// Exactly, by its programs. A run would find out too, but then spends long on advice.
+  bool fits(const Choice& choice) {
+    if (!spec_.training) return true;
+    choice.apply_to(*spec_.training);
+    bool has_room = false;
+    if (unless_unsound([&] { has_room = fullest_device(build_job(spec_, devices_, context_), system_).fits(); })) {
+      plan_.too_large += has_room ? 0 : 1;
+    } else {
+      --plan_.choices;
+    }
+    return has_room;
+  }
+
+  void simulate(const std::vector<int>& batch) {
+    std::vector<StudyRun> runs(batch.size());
+    const auto run_one = [&](int place, const RunControl& of_run) {
+      StudyRun& run = runs[place];
+      run.settings = candidates_[batch[place]].choice.settings_for(scenario_.workload);
+      attempt(run, [&] {
+        Scenario scenario = subject_.with(run.settings).load();
+        scenario.run.out_of_memory = OutOfMemory::error;
+        return figures_of(simulate_briefly(std::move(scenario), of_run));
+      });
+    };
+    for_each_run(count_of(batch), run_one, {[&](const char* stage, double) { control_.progress(stage, progress()); }},
+                 "searching");
+    for (int place = 0; place < count_of(batch); ++place)
+      record(candidates_[batch[place]].choice, std::move(runs[place]));
+  }
+
+  void record(const Choice& choice, StudyRun run) {
+    if (run.status == RunStatus::invalid) {
+      --plan_.choices;
+      if (first_objection_.empty()) first_objection_ = run.reason;
+      return;
+    }
+    if (!run.ran()) {
+      ++plan_.too_large;
+      return;
+    }
+    ++plan_.simulated;
+    run.name = name_of_layout(choice, run.figures);
+    const Seconds time = time_for_each_sample(run.figures);
+    best_ = std::min(best_, time);
+    const auto [entry, is_new] = finalists_.try_emplace(choice.degrees, Finalist{run, time});
+    if (time < entry->second.time * (1 - rounding)) entry->second = {std::move(run), time};
+  }
+
+  [[nodiscard]] std::string name_of_layout(const Choice& choice, const Figures& figures) const {
+    std::string name = figures.layout.empty() ? "one device" : figures.layout;
+    if (!spec_.training) return name;
+    if (choice.virtual_stages > 1) name += fmt::format(" with {} chunks", choice.virtual_stages);
+    name += fmt::format(", micro-batch {}", choice.micro);
+    return choice.recompute == Recompute::none ? name
+                                               : fmt::format("{}, {} recomputation", name, name_of(choice.recompute));
+  }
+
+  [[nodiscard]] std::vector<Finalist> ranked_finalists() const {
+    std::vector<Finalist> ranked;
+    ranked.reserve(finalists_.size());
+    for (const auto& entry : finalists_) ranked.push_back(entry.second);
+    std::ranges::stable_sort(ranked, {}, &Finalist::time);
+    return ranked;
+  }
+
+  [[noreturn]] void report_failure() const {
+    const std::vector<std::string> fixed = fixed_keys(scenario_.workload);
+    const std::string freeing = fixed.empty() ? "" : fmt::format(", or leave out {}", list_in_words(fixed, "or"));
+    const Position position = scenario_.workload.at(spec_.training ? "training" : "inference");
+    if (plan_.too_large > 0) {
+      throw CannotRun(position,
+                      fmt::format("out of memory in all {} on {}; add nodes{}. 'stepsim explain' tries other cures",
+                                  counted(plan_.too_large, "layout"), counted(count_of(devices_), "device"), freeing));
+    }
+    if (!first_objection_.empty()) throw InputError({}, first_objection_);
+    throw InputError(position, fmt::format("no layout divides the batch among {}; change 'batch.global' or the nodes{}",
+                                           counted(count_of(devices_), "device"), freeing));
+  }
+
+  using Entry = std::pair<Seconds, int>;
+
+  const Subject& subject_;
+  const Scenario& scenario_;
+  const PlanLimits& limits_;
+  const RunControl& control_;
+  System system_;
+  Warnings ignored_;
+  JobContext context_;
+  std::vector<PartId> devices_;
+  JobSpec spec_;  ///< With the choice in hand.
+  IdlePrices prices_;
+  std::optional<Bounds> bounds_;
+  Choice bounded_;  ///< Has the layers of `bounds_`.
+
+  std::vector<Candidate> candidates_;
+  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue_;  ///< Each with its bound when it was queued.
+  std::map<Degrees, Finalist> finalists_;
+  Seconds best_{unlimited};
+  std::string first_objection_;
+  Plan plan_;
+};
+
+}  // namespace
+
+Plan plan(const Subject& subject, const PlanLimits& limits, const RunControl& control) {
+  const Scenario scenario = subject.load();
+  const WorkloadSpec& job = scenario.workload;
+  if (!job.training && !job.inference) {
+    throw InputError(job.at(),
+                     "a plan lays out one model, and needs 'training' or 'inference' directly under 'workload'; "
+                     "'stepsim sweep' tries settings of any workload");
+  }
+  Plan result = Search(subject, scenario, limits, control).run();
+  result.fixed_keys = fixed_keys(job);
+  result.batch_is_open = job.training && !job.training->batch.global;
+  Study& study = result.study;
+  study.kind = "plan";
+  study.name = scenario.name;
+  study.scenario_text = subject.with(study.runs.front().settings).load().resolved_text;
+  study.findings = {{"fixed", result.fixed_keys},
+                    {"search/choices", result.choices},
+                    {"search/too_large", result.too_large},
+                    {"search/simulated", result.simulated},
+                    {"search/possible_speedup", result.possible_speedup}};
+  return result;
+}
+
+}  // namespace stepsim

@@ -1,0 +1,43 @@
+#include "tests/support/random_scenario.hpp"
+#include "tests/support/support.hpp"
+
+namespace stepsim::test {
+namespace {
+
+TEST_CASE("kernels of one name take the bound under which they spend the most time", "[study]") {
+  const JobResult job = run_job(R"(
+system: {devices: {gpu: {peak: 100 TFLOP/s, memory: {hbm: {bandwidth: 1 TB/s}}}}}
+workload: {ops: [{op: kernel, flops: 1e12}, {op: kernel, bytes: 1 GB}]}
+)");
+  REQUIRE(job.kernels.size() == 1);
+  CHECK(job.kernels.front().bound == Bound::compute);
+  CHECK(job.kernels.front().time_by_bound[Bound::compute].value == near(10 * ms));
+  CHECK(job.kernels.front().time_by_bound[Bound::bandwidth].value == near(1 * ms));
+  CHECK(job.bottleneck.find("arithmetic") != std::string::npos);
+}
+
+TEST_CASE("a critical path is as long as the step", "[study]") {
+  int compared = 0;
+  for (int seed = 0; seed < seeds(40); ++seed) {
+    Random random(seed);
+    const RandomSystem system = random_system(random, false);
+    const auto workload = pick(random, {random_training, random_ops, random_inference});
+    const std::string text =
+        fmt::format("system: {}\nworkload: {{{}}}\n", system.text, workload(random, system.devices()));
+    CAPTURE(text);
+    JobResult job;
+    try {
+      job = simulate_with_critical_paths(read(text, {"run.out_of_memory=warn"})).headline();
+    } catch (const InputError&) {
+      continue;
+    }
+    Seconds length;
+    for (const PathPiece& piece : job.critical_path) length += piece.time;
+    CHECK(length.value == near(job.step_time.value));
+    ++compared;
+  }
+  CHECK(compared > 15);
+}
+
+}  // namespace
+}  // namespace stepsim::test
