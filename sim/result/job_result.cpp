@@ -225,7 +225,7 @@ JobResult summarise_job(const FinishedRun& run, int job_number, JobRecording rec
   result.tables.push_back(list_classes(run.system, job, classes, result));
   result.tables.push_back(std::move(recording.timeline));
   result.tables.push_back(std::move(recording.memory));
-  result.bottleneck = name_bottleneck(result);
+  result.bottleneck = name_bottleneck(*job.spec, result);
   result.left_ideal = list_ideal(run.system, job, result);
   return result;
 }

@@ -17,13 +17,13 @@ std::string about_kernels(const JobResult& result) {
                      EnumArray<Bound, const char*>{{"arithmetic", "memory bandwidth", "latency"}}[most]);
 }
 
-std::string about(Term term, const JobResult& result) {
+std::string about(Term term, const JobSpec& spec, const JobResult& result) {
   const auto by_axis = [&](Axis axis) { return result.charges.exposed_by_axis[axis]; };
   switch (term) {
     case Term::compute:
       return about_kernels(result);
     case Term::load:
-      return "waiting for storage";
+      return spec.trace ? "waiting for the data loader" : "waiting for storage";
     case Term::host:
       return "waiting for the host to prepare or launch work";
     case Term::transfer:
@@ -48,15 +48,16 @@ bool any_kernel(const Job& job, Test test) {
 
 }  // namespace
 
-std::string name_bottleneck(const JobResult& result) {
+std::string name_bottleneck(const JobSpec& spec, const JobResult& result) {
   if (result.step_time == Seconds(0)) return "Nothing takes any time.";
   std::array terms = every<Term>();
   std::ranges::stable_sort(terms, std::greater<>(), [&](Term term) { return result.charges.exposed[term]; });
   const auto percent = [&](Term term) { return 100 * (result.charges.exposed[term] / result.step_time); };
-  const std::string first = fmt::format("{:.0f}% of the step goes to {}", percent(terms[0]), about(terms[0], result));
+  const std::string first =
+      fmt::format("{:.0f}% of the step goes to {}", percent(terms[0]), about(terms[0], spec, result));
   return percent(terms[1]) < 5
              ? first + "."
-             : fmt::format("{}, and {:.0f}% to {}.", first, percent(terms[1]), about(terms[1], result));
+             : fmt::format("{}, and {:.0f}% to {}.", first, percent(terms[1]), about(terms[1], spec, result));
 }
 
 std::vector<std::string> list_ideal(const System& system, const Job& job, const JobResult& result) {

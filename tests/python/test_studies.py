@@ -306,3 +306,8 @@ def test_compare_gives_each_its_own_best_layout(study):
     runs = study("compare", text, arguments=["--plan", "--with", slow])["runs"]
     assert runs[0]["layout"] != runs[1]["layout"]
     assert runs[1]["step_time_s"] == study("plan", text, slow)["runs"][0]["step_time_s"]
+
+
+def test_variants_may_come_from_the_command_line(study):
+    runs = study("compare", TRAINING, "variants={wide: {system.nodes: 4}}")["runs"]
+    assert [(run["name"], run["ranks"]) for run in runs] == [("job", 2), ("wide", 4)]

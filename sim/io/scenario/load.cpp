@@ -100,8 +100,14 @@ Tree with_overrides(Tree tree, const Overrides& overrides, const Calibration& ba
   calibration.add(own_calibration(tree, overrides, base));
   Warnings ignored;  // Reading the result gives them again.
   Inheritance inheritance(ignored, calibration);
+  const auto apply_settings = [&](bool of_variants) {
+    for (const std::string& setting : overrides.settings) {
+      if (setting.starts_with("variants") == of_variants) inheritance.apply_setting(tree, setting);
+    }
+  };
+  apply_settings(true);  // They may define the variant that is asked for.
   if (!overrides.variant.empty()) apply_variant(tree, overrides.variant, inheritance);
-  for (const std::string& setting : overrides.settings) inheritance.apply_setting(tree, setting);
+  apply_settings(false);
   return tree;
 }
 
