@@ -335,7 +335,7 @@ def backward_of(output: Any, inputs: list[Any]) -> Call:
 
 
 def product_shapes(count: int) -> list[tuple[int, int, int, int]]:
-    """Batch, m, n and k, by FLOPs: mostly like linear layers, with some for decoding and some like attention heads."""
+    """Batch, m, n and k, by time: mostly like linear layers, with some for decoding and some like attention heads."""
     draw = random.Random(0)
     shapes = set()
     for index, side in enumerate(spread_out(64, 10240, count)):
@@ -346,7 +346,8 @@ def product_shapes(count: int) -> list[tuple[int, int, int, int]]:
             shapes.add((draw.choice([4, 16, 32]), rounded(m / 2, 32), rounded(n / 2, 32), draw.choice([64, 128])))
         else:
             shapes.add((1, m, n, k))
-    return sorted(shapes, key=lambda shape: (math.prod(shape), shape))
+    # A thin product is bound by memory, and takes about as long as one of 32 rows.
+    return sorted(shapes, key=lambda shape: (math.prod(shape) * max(1, 32 // shape[1]), shape))
 
 
 def fp8_product(device: Device, m: int, n: int, k: int) -> Call:
@@ -495,6 +496,8 @@ def measure_working_set(bench: Bench) -> Iterator[Row]:
                     "source": SOURCE,
                     "flags": "fits_l2" if size <= bench.device.cache_bytes else "",
                 }
+            if seconds > bench.effort.longest_call_s:
+                return
 
 
 # Launches and copies
