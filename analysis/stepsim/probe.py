@@ -16,6 +16,7 @@ import os
 import platform
 import random
 import re
+import shlex
 import statistics
 import subprocess
 import sys
@@ -75,6 +76,18 @@ def say(text: str) -> None:
 def spread_out(first: float, last: float, count: int) -> list[float]:
     """Evenly on a logarithmic scale."""
     return [first * (last / first) ** (index / (count - 1)) for index in range(count)]
+
+
+def own_rank() -> int:
+    return int(os.environ.get("RANK", "0"))
+
+
+def all_ranks() -> int:
+    return int(os.environ.get("WORLD_SIZE", "1"))
+
+
+def ranks_on_host() -> int:
+    return int(os.environ.get("LOCAL_WORLD_SIZE", all_ranks()))
 
 
 def rounded(value: float, unit: int) -> int:
@@ -194,12 +207,14 @@ class Cpu(Device):
         self.units = torch.get_num_threads()
         self.name = own_name(f"{self._model()} x{self.units}")
         self.node = CPU_NODE
-        self.memory_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 0
+        memory_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 0
+        self.memory_bytes = memory_bytes // ranks_on_host()
         caches = (text_of(path) for path in Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size"))
         self.cache_bytes = max((int(size[:-1]) * KIB for size in caches if size.endswith("K")), default=0)
         self.place = torch.device("cpu")
         self.backend = "gloo"
-        self.product_types = ["fp32", "fp64", "bf16"]
+        has_bf16 = re.search(r"bf16\b", text_of(Path("/proc/cpuinfo")))  # Elsewhere it is emulated, and erratically.
+        self.product_types = ["fp32", "fp64", *(["bf16"] if has_bf16 else [])]
 
     @staticmethod
     def _model() -> str:
@@ -272,8 +287,9 @@ class Bench:
     def __init__(self, device: Device, effort: Effort) -> None:
         self.device = device
         self.effort = effort
-        # A CPU that runs out of memory kills the process instead of raising an error.
-        self.largest_bytes = min(effort.largest_bytes, (device.memory_bytes or 8 * GIB) // 16)
+        past_the_cache = max(12 * device.cache_bytes, 256 * MIB)
+        # A CPU that runs out of memory kills the process instead of raising an error, so stay far from that.
+        self.largest_bytes = min(effort.largest_bytes, past_the_cache, (device.memory_bytes or 8 * GIB) // 16)
         self.spreads: list[float] = []
         self.failures: dict[str, None] = {}
 
@@ -379,7 +395,7 @@ def product_cases(device: Device, dtype: str, count: int) -> Iterator[Case]:
             continue
         size = ELEMENT_BYTES[dtype]
         least_bytes = batch * (size * (m * k + k * n) + max(2, size) * m * n)
-        columns: Row = {"dtype": dtype, "batch": batch, "m": m, "n": n, "k": k}
+        columns: Row = {"dtype": dtype, "batch": batch, "m": m, "n": n, "k": k, "cast": 0}
         yield Case(columns, least_bytes, partial(product, device, dtype, shape, turn))
 
 
@@ -417,7 +433,7 @@ def attention_cases(device: Device, which_pass: str, count: int) -> Iterator[Cas
     for shape in attention_shapes(count):
         batch, heads, tokens, width, causal = shape
         columns: Row = {"dtype": dtype, "pass": which_pass, "causal": causal, "batch": batch, "seq": tokens}
-        columns |= {"heads": heads, "kv_heads": heads, "head_dim": width}
+        columns |= {"heads": heads, "kv_heads": heads, "head_dim": width, "prefill": 0}
         least_bytes = (8 if which_pass == "bwd" else 4) * ELEMENT_BYTES[dtype] * math.prod(shape[:4])
         yield Case(columns, least_bytes, partial(attention, device, shape, which_pass == "bwd"))
 
@@ -476,9 +492,9 @@ def measure_memory_bound(bench: Bench) -> Iterator[Row]:
 
 
 def sweep(device: Device, size: int) -> Call:
-    """Reads and writes every byte of one array."""
-    array = device.random("fp32", size // 4)
-    return partial(torch.neg, array, out=array)
+    """Reads one half of the bytes and writes the other."""
+    source = device.random("fp32", size // 8)
+    return partial(torch.neg, source, out=torch.empty_like(source))
 
 
 def measure_working_set(bench: Bench) -> Iterator[Row]:
@@ -492,7 +508,7 @@ def measure_working_set(bench: Bench) -> Iterator[Row]:
                 yield {
                     "device": bench.device.name,
                     "working_set_bytes": size,
-                    "bandwidth_bytes_per_s": round(2 * size / seconds),
+                    "bandwidth_bytes_per_s": round(size / seconds),
                     "source": SOURCE,
                     "flags": "fits_l2" if size <= bench.device.cache_bytes else "",
                 }
@@ -596,10 +612,11 @@ def measure_store(bench: Bench, name: str, folder: Path) -> Iterator[Row]:
         for size in (4 * KIB, 64 * KIB, MIB, 8 * MIB, 64 * MIB, 512 * MIB):
             block = os.urandom(min(size, 8 * MIB))  # Some file systems compress.
             write_s = bench.median(partial(write_file, path, block, size // len(block)))
-            yield {"storage": name, "direction": "write", "bytes": size, "time_us": microseconds(write_s)}
+            if size >= 8 * MIB:  # A smaller write is all fsync, which a checkpoint pays only once.
+                yield {"storage": name, "direction": "write", "bytes": size, "time_us": microseconds(write_s)}
             read_s = bench.median(partial(read_file, path, bytearray(block)))
             yield {"storage": name, "direction": "read", "bytes": size, "time_us": microseconds(read_s)}
-            if write_s > 2 * bench.effort.longest_call_s:
+            if size >= 8 * MIB and write_s > 5 * bench.effort.longest_call_s:
                 return
 
 
@@ -666,7 +683,7 @@ def measure_group(bench: Bench, group: Any, columns: Row) -> Iterator[Row]:
 
 def measure_collectives(bench: Bench, network: str) -> Iterator[Row]:
     """Every rank must run this to its end. The groups begin at rank 0, which so has all the rows."""
-    ranks_per_node = int(os.environ.get("LOCAL_WORLD_SIZE", dist.get_world_size()))
+    ranks_per_node = ranks_on_host()
     for ranks in group_sizes(dist.get_world_size(), ranks_per_node):
         group = dist.new_group(list(range(ranks)))
         if dist.get_rank() < ranks:
@@ -679,15 +696,10 @@ def measure_collectives(bench: Bench, network: str) -> Iterator[Row]:
 # The command
 
 
-KERNEL_TABLES: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    "gemm": measure_gemm,
-    "attention": measure_attention,
-    "memory_bound": measure_memory_bound,
-    "working_set": measure_working_set,
-    "launch_overhead": measure_launch_overhead,
-    "host_copy": measure_host_copy,
-}
-TABLES = ["collectives", *KERNEL_TABLES, "storage"]
+# Every rank runs these at once, as in a job, since ranks may share cores, memory bandwidth or power. Links and stores
+# are measured by rank 0 alone, because the simulator works out how they are shared.
+TABLES_OF_ALL_RANKS = ["collectives", "gemm", "attention", "memory_bound", "working_set"]
+TABLES = [*TABLES_OF_ALL_RANKS, "launch_overhead", "host_copy", "storage"]
 
 
 def write_table(path: Path, rows: list[Row]) -> None:
@@ -700,8 +712,8 @@ def write_table(path: Path, rows: list[Row]) -> None:
     draft.replace(path)
 
 
-def record(bench: Bench, path: Path, measurement: Iterable[Row]) -> int:
-    """Measures a table, writes it and says how that went. Returns the number of rows."""
+def record(bench: Bench, path: Path, measurement: Iterable[Row]) -> None:
+    """Measures a table, writes it and says how that went."""
     bench.spreads.clear()
     bench.failures.clear()
     start = time.perf_counter()
@@ -715,7 +727,6 @@ def record(bench: Bench, path: Path, measurement: Iterable[Row]) -> int:
     for failure in bench.failures:
         say(f"{path.name:<20} left out {failure}")
     bench.device.release()
-    return len(rows)
 
 
 def named_folder(text: str) -> tuple[str, Path]:
@@ -748,7 +759,8 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     return parser.parse_args(argv)
 
 
-def chosen_tables(options: argparse.Namespace, ranks: int) -> list[str]:
+def chosen_tables(options: argparse.Namespace) -> list[str]:
+    ranks = all_ranks()
     if ranks == 1 and "collectives" in (options.only or []):
         raise ProbeError(f"collectives need several ranks; start them with: torchrun --nproc_per_node N {__file__}")
     return [table for table in TABLES if table in (options.only or TABLES) and (table != "collectives" or ranks > 1)]
@@ -772,9 +784,9 @@ def open_device(options: argparse.Namespace) -> Device:
     return device
 
 
-def network_between(ranks: int, stated: str | None) -> str:
+def network_between_hosts(stated: str | None) -> str:
     network = stated or infiniband()
-    if not network and ranks > int(os.environ.get("LOCAL_WORLD_SIZE", ranks)):
+    if not network and all_ranks() > ranks_on_host():
         raise ProbeError("there is no InfiniBand here; say what joins the hosts, as in --network efa:3200")
     return network
 
@@ -785,36 +797,47 @@ def describe(device: Device, folder: Path) -> None:
     say(f"Measuring {device.name} with PyTorch {torch.__version__}")
 
 
-def lead(bench: Bench, options: argparse.Namespace, tables: list[str], network: str) -> None:
-    """What rank 0 does."""
-    describe(bench.device, options.output)
-    measurements = {table: measure(bench) for table, measure in KERNEL_TABLES.items()}
-    measurements["collectives"] = measure_collectives(bench, network)
-    measurements["storage"] = measure_storage(bench, options.storage or [("disk", options.output)])
-    if not sum(record(bench, options.output / f"{table}.csv", measurements[table]) for table in tables):
-        raise ProbeError(f"nothing could be measured of {', '.join(tables)} on this device")
-    say(f"Next: stepsim calibrate {options.output} -o mine.yaml")
+def measure_tables(bench: Bench, options: argparse.Namespace, tables: list[str], network: str) -> None:
+    """Rank 0 writes its own figures."""
+    measurements = {
+        "collectives": measure_collectives(bench, network),
+        "gemm": measure_gemm(bench),
+        "attention": measure_attention(bench),
+        "memory_bound": measure_memory_bound(bench),
+        "working_set": measure_working_set(bench),
+        "launch_overhead": measure_launch_overhead(bench),
+        "host_copy": measure_host_copy(bench),
+        "storage": measure_storage(bench, options.storage or [("disk", options.output)]),
+    }
+    for table in tables:
+        if own_rank() == 0:
+            record(bench, options.output / f"{table}.csv", measurements[table])
+        elif table in TABLES_OF_ALL_RANKS:
+            list(measurements[table])
+        if all_ranks() > 1:
+            dist.barrier()
 
 
 def probe(options: argparse.Namespace) -> None:
     if WHY_NO_TORCH:
         raise ProbeError(f"the probe needs PyTorch ({WHY_NO_TORCH}); install it with: pip install torch")
-    rank, ranks = int(os.environ.get("RANK", "0")), int(os.environ.get("WORLD_SIZE", "1"))
-    tables = chosen_tables(options, ranks)
-    network = network_between(ranks, options.network) if "collectives" in tables else ""
-    if rank == 0:
+    tables = chosen_tables(options)
+    network = network_between_hosts(options.network) if "collectives" in tables else ""
+    if own_rank() == 0:
         prepare_folder(options, tables)
     bench = Bench(open_device(options), QUICK if options.quick else FULL)
-    if ranks > 1:  # The others wait for as long as rank 0 measures its device.
+    if all_ranks() > 1:
         dist.init_process_group(bench.device.backend, timeout=datetime.timedelta(minutes=30))
+    if own_rank() == 0:
+        describe(bench.device, options.output)
     bench.warm_up()
-    if rank == 0:
-        lead(bench, options, tables, network)
-    elif "collectives" in tables:
-        list(measure_collectives(bench, network))
-    if ranks > 1:
-        dist.barrier()
+    measure_tables(bench, options, tables, network)
+    if all_ranks() > 1:
         dist.destroy_process_group()
+    if own_rank() == 0:
+        if not any((options.output / f"{table}.csv").exists() for table in tables):
+            raise ProbeError(f"nothing could be measured of {', '.join(tables)} on this device")
+        say(f"Next: stepsim calibrate {shlex.quote(str(options.output))} -o mine.yaml")
 
 
 def main(argv: list[str] | None = None) -> int:

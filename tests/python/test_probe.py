@@ -15,8 +15,8 @@ from stepsim import probe
 from support import PATIENCE_S, stepsim_in
 
 COLUMNS = {
-    "gemm": "device,dtype,batch,m,n,k,time_us,source,flags",
-    "attention": "device,dtype,pass,causal,batch,seq,heads,kv_heads,head_dim,time_us,source,flags",
+    "gemm": "device,dtype,batch,m,n,k,cast,time_us,source,flags",
+    "attention": "device,dtype,pass,causal,batch,seq,heads,kv_heads,head_dim,prefill,time_us,source,flags",
     "memory_bound": "device,op,dtype,rows,cols,time_us,source,flags",
     "working_set": "device,working_set_bytes,bandwidth_bytes_per_s,source,flags",
     "launch_overhead": "device,mode,kernel,time_us,source",
