@@ -543,19 +543,21 @@ def measure_launch_overhead(bench: Bench) -> Iterator[Row]:
 
 
 def host_link(device: Device) -> str:
-    """Such as `pcie5x16`, or empty if it is not known."""
+    """Such as `pcie5x16`."""
     if device.name in ("gh200", "gb200"):
         return "nvlink-c2c"
     query = "--query-gpu=pcie.link.gen.max,pcie.link.width.current"
     found = re.match(r"(\d+), (\d+)", output_of("nvidia-smi", query, "--format=csv,noheader"))
-    return f"pcie{found[1]}x{found[2]}" if found else ""
+    if not found:
+        raise RuntimeError("nvidia-smi does not say which link the GPU is on")
+    return f"pcie{found[1]}x{found[2]}"
 
 
 def measure_host_copy(bench: Bench) -> Iterator[Row]:
     if not isinstance(bench.device, Gpu):
         return
-    link = host_link(bench.device)
     with bench.surviving("pinned copies"):
+        link = host_link(bench.device)
         for size in (16 * MIB, 64 * MIB, 256 * MIB):
             on_host = torch.ones(size, dtype=torch.uint8).pin_memory()
             on_device = on_host.to(bench.device.place)
@@ -648,10 +650,14 @@ def collective(device: Device, op: str, size: int, group: Any) -> Call:
     share = torch.zeros(size // 4 // dist.get_world_size(group), device=device.place)
     if op == "all_reduce":
         return partial(dist.all_reduce, whole, group=group)
-    if op == "all_gather":
-        return partial(dist.all_gather_into_tensor, whole, share, group=group)
+    if op == "all_gather":  # Newer versions of PyTorch have renamed these two.
+        return partial(
+            getattr(dist, "all_gather_single", None) or dist.all_gather_into_tensor, whole, share, group=group
+        )
     if op == "reduce_scatter":
-        return partial(dist.reduce_scatter_tensor, share, whole, group=group)
+        return partial(
+            getattr(dist, "reduce_scatter_single", None) or dist.reduce_scatter_tensor, share, whole, group=group
+        )
     return partial(dist.all_to_all_single, torch.zeros_like(whole), whole, group=group)
 
 

@@ -15,7 +15,8 @@ from torch import nn
 from torch.nn import functional
 
 from stepsim.probe import keep_freed_memory
-from tests.benchmark.closed_loop import JOBS, Job
+
+from .closed_loop import JOBS, Job
 
 WARM_UP_STEPS = 3
 

@@ -195,3 +195,12 @@ def test_the_network_is_the_fastest_active_ports_together(tmp_path):
         (port / "rate").write_text(f"{rate} Gb/sec (4X)\n")
     assert probe.infiniband(tmp_path) == "ib:800"
     assert probe.infiniband(tmp_path / "none") == ""
+
+
+def test_the_tables_calibrate_a_device_that_can_train(probed, cli, tmp_path):
+    cli("calibrate", probed[0], "-o", "mine.yaml")
+    (tmp_path / "job.yaml").write_text(
+        "system: {use: cpu-host, devices: {gpu: {use: my-cpu, count: 2}}}\n"
+        "workload: {training: {model: {layers: 2, hidden: 128, heads: 2, vocab: 999}, sequence: 64, precision: fp32}}\n"
+    )
+    assert "my-cpu" in cli("run", "job.yaml", "--calibration", "mine.yaml").stdout
