@@ -547,9 +547,9 @@ def host_link(device: Device) -> str:
     if device.name in ("gh200", "gb200"):
         return "nvlink-c2c"
     query = "--query-gpu=pcie.link.gen.max,pcie.link.width.current"
-    found = re.match(r"(\d+), (\d+)", output_of("nvidia-smi", query, "--format=csv,noheader"))
+    found = re.match(r"([3-6]), (16)\b", output_of("nvidia-smi", query, "--format=csv,noheader"))
     if not found:
-        raise RuntimeError("nvidia-smi does not say which link the GPU is on")
+        raise RuntimeError("nvidia-smi shows no link that the catalog has (PCIe 3 to 6, x16)")
     return f"pcie{found[1]}x{found[2]}"
 
 
