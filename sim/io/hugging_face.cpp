@@ -143,7 +143,8 @@ void copy_experts(Translation& to) {
   const Tree& config = to.config;
   Tree experts = to.model.find("experts") != nullptr ? *to.model.find("experts") : Tree::mapping(config.position);
   if (!copy_unless_zero(config, {"n_routed_experts", "num_local_experts", "num_experts"}, experts, "count")) return;
-  require(config, {"num_experts_per_tok", "experts_per_token"}, experts, "top_k");
+  if (!copy_unless_zero(config, {"num_experts_per_tok", "experts_per_token"}, experts, "top_k"))
+    to.warnings.add(config.position, "the config has no 'num_experts_per_tok', so each token goes to one expert");
   copy(config, {"moe_intermediate_size"}, experts, "ffn_hidden");
   copy_unless_zero(config, {"n_shared_experts"}, experts, "shared");
   if (const int dense = dense_layers(to); dense > 0)

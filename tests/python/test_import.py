@@ -292,6 +292,18 @@ def test_a_script_is_never_run_and_never_guessed(convert, tmp_path):
     assert "limit" in convert("A=aaaa\n" + "A=$A$A\n" * 40 + flags, expect=2)
 
 
+def test_a_script_with_too_few_nodes_gets_enough(convert):
+    text = SAMPLES["pretrain.sh"].replace("TP=2", "TP=16")
+    assert "multiple of 32 GPUs" in convert(text, "--nodes", "3", expect=2)
+    job = convert(text)
+    assert job["ranks"] == 32
+    assert "more than the script's 2 nodes" in job["said"]
+
+
+def test_a_mode_that_does_not_exist_is_refused(convert):
+    assert "did you mean 'full'" in convert(SAMPLES["job.toml"].replace('"full"', '"ful"'), expect=2)
+
+
 def test_a_torchtitan_job_runs_with_its_layout(cli, convert):
     job = convert(SAMPLES["job.toml"])
     assert job["said"].strip().endswith("may change the time: parallelism.enable_compiled_autograd")

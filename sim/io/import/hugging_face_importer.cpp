@@ -22,7 +22,8 @@ bool recognises(const ImportFile& file) {
   // A model's folder also holds its weights and its tokenizer, which are not worth reading.
   const std::string start = as_utf8(std::string(file.start()));
   const auto has = [&](std::string_view key) { return contains(start, fmt::format("\"{}\"", key)); };
-  return trimmed(start).starts_with('{') && (has("model_type") || has("architectures") || has("num_hidden_layers"));
+  const bool looks_like_json = trimmed(start).find_first_of("{`/") == 0;  // Or its fence, or a comment.
+  return looks_like_json && (has("model_type") || has("architectures") || has("num_hidden_layers"));
 }
 
 /// JSON is read as YAML, whose advice on syntax would mislead here.

@@ -52,6 +52,9 @@ Imported import_file(const ImportRequest& request, std::string_view kind) {
     throw InputError(file.position(), "the file is empty; check the command that was to write it");
   const Importer* importer = importer_of(file, kind, false);
   if (importer != nullptr) return convert(*importer, request);
+  if (file.text().empty())
+    throw InputError(file.position(),
+                     "this is neither a trace nor text, since it has NUL bytes; 'tr -d \\\\0' removes them");
   throw InputError(file.position(),
                    "this is no kind of file that can be imported, or its start is missing. --kind names one of these:" +
                        known_kinds(false));

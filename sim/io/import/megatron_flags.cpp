@@ -123,7 +123,7 @@ MegatronLaunch read_megatron_launch(const ImportFile& file, Warnings& warnings) 
   // A variable that stands where a flag would may hold any flags.
   for (auto word = program; word != words.end(); ++word) {
     const bool is_value = word != program && word[-1].starts_with("--") && !contains(word[-1], "=");
-    if (word->starts_with('$') && (!is_value || contains(lower_case(*word), "args")))
+    if (word->starts_with('$') && !word->ends_with(".py") && (!is_value || contains(lower_case(*word), "args")))
       warnings.add(place_of(*word, file), fmt::format("{} is not set in this file, so its flags are missing", *word));
   }
   return launch;

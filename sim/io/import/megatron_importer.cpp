@@ -92,7 +92,7 @@ class JobReader {
     job_.set("model.ffn_hidden", ffn_hidden_);
     job_.set("model.vocab", vocabulary());
     job_.set("model.mlp", is_gated ? "swiglu" : "gelu");
-    job_.set("model.norm", lower_case(flags_.text({"--normalization"})) == "rmsnorm" ? "rmsnorm" : "layernorm");
+    job_.set("model.norm", flags_.choice({"--normalization"}, {"layernorm", "rmsnorm"}));
     read_model_details();
     read_experts();
     if (flags_.flag({"--multi-latent-attention"})) read_latent();
@@ -104,8 +104,10 @@ class JobReader {
     job_.set_flag("model.tied_embeddings", !flags_.flag({"--untie-embeddings-and-output-weights"}));
     const bool rotary = flags_.flag({"--use-rotary-position-embeddings"});
     const bool unplaced = flags_.flag({"--no-position-embedding"});
-    if (flags_.text({"--position-embedding-type"}, "learned_absolute") == "learned_absolute" && !rotary && !unplaced)
-      copy({"--max-position-embeddings"}, "model.positions");
+    const std::string_view positions =
+        flags_.choice({"--position-embedding-type"},
+                      {"learned_absolute", "rope", "yarn", "mrope", "relative", "alibi", "rotary", "absolute", "none"});
+    if (positions.ends_with("absolute") && !rotary && !unplaced) copy({"--max-position-embeddings"}, "model.positions");
     const auto drops = [&](std::string_view flag) {
       return flags_.text({flag}, "0.1").find_first_not_of("0.") != std::string::npos;
     };
@@ -130,8 +132,11 @@ class JobReader {
       size = known != vocabularies.end() ? known->second : vocabularies.front().second;
       const std::string note =
           fmt::format("the tokenizer is taken to have {} tokens; add --vocab-size to the command if not", size);
-      known != vocabularies.end() ? imported_.assumptions.push_back(note)
-                                  : imported_.warnings.add(request_.file.position(), note);
+      if (known != vocabularies.end()) {
+        imported_.assumptions.push_back(note);
+      } else {
+        imported_.warnings.add(request_.file.position(), note);
+      }
     }
     const std::int64_t multiple = std::int64_t{flags_.count({"--make-vocab-size-divisible-by"}, 128)} * tensor_;
     return (size + multiple - 1) / multiple * multiple;
@@ -198,7 +203,8 @@ class JobReader {
     const bool overlaps = flags_.flag({"--tp-comm-overlap"});
     if (tensor_ > 1) job_.set_flag("parallel.sequence_parallel", splits_sequence);
     if (tensor_ > 1 && overlaps) job_.set_flag("overlap.tensor", true);
-    const bool gathers = flags_.text({"--moe-token-dispatcher-type"}, "allgather") == "allgather";
+    const bool gathers = flags_.choice({"--moe-token-dispatcher-type"},
+                                       {"allgather", "alltoall", "alltoall_seq", "flex"}) == "allgather";
     if (experts > 1) job_.set("experts.dispatch", gathers ? "all_gather" : "all_to_all");
   }
 
@@ -223,12 +229,13 @@ class JobReader {
   }
 
   void read_sharding() {
-    constexpr auto strategies = spellings("no_shard", "optim", "optim_grads", "optim_grads_params");
     constexpr auto shardings = spellings("none", "zero1", "zero2", "zero3");
     std::int64_t stage = flags_.flag({"--use-distributed-optimizer"}) ? 1 : 0;
-    if (flags_.flag({"--use-megatron-fsdp", "--use-custom-fsdp"}))
-      stage = std::ranges::find(strategies, flags_.text({"--data-parallel-sharding-strategy"}, "optim_grads_params")) -
-              strategies.begin();
+    if (flags_.flag({"--use-megatron-fsdp", "--use-custom-fsdp"})) {
+      const std::string_view sharded = flags_.choice({"--data-parallel-sharding-strategy"},
+                                                     {"optim_grads_params", "optim_grads", "optim", "no_shard"});
+      stage = sharded == "no_shard" ? 0 : count_of(split(sharded, '_'));
+    }
     if (flags_.flag({"--use-torch-fsdp2"})) stage = 3;
     stage = std::clamp<std::int64_t>(flags_.number({"--zero-stage"}).value_or(stage), 0, 3);
     job_.set("parallel.sharding", shardings[stage]);
@@ -256,11 +263,13 @@ class JobReader {
   void read_kernels() {
     const std::string_view wide = flags_.flag({"--bf16"}) ? "bf16" : (flags_.flag({"--fp16"}) ? "fp16" : "fp32");
     job_.set("precision", flags_.flag({"--fp8-format", "--fp8-hybrid", "--fp8-e4m3"}) ? "fp8" : wide);
-    const std::string backend = flags_.text({"--attention-backend"}, is_legacy_ ? "local" : "auto");
+    const std::string_view backend =
+        flags_.choice({"--attention-backend"},
+                      {is_legacy_ ? "local" : "auto", "flash", "fused", "unfused", is_legacy_ ? "auto" : "local"});
     const bool is_flash =
         flags_.flag({"--use-flash-attn", "--use-flash-attn-v2"}) || (backend != "local" && backend != "unfused");
     job_.set("attention", is_flash ? "flash" : "unfused");
-    std::string recompute = flags_.text({"--recompute-granularity"}, "none");
+    std::string_view recompute = flags_.choice({"--recompute-granularity"}, {"none", "selective", "full"});
     if (flags_.flag({"--recompute-activations"})) recompute = "selective";
     if (flags_.flag({"--checkpoint-activations", "--activations-checkpoint-method"})) recompute = "full";
     job_.set("recompute", recompute);

@@ -146,6 +146,7 @@ class ScriptReader {
     if (words.empty()) return;
     ShellCommand command{line_};
     for (const std::string& word : words) command.words.push_back(expand(word));
+    if (words.front() == ":") return assign_defaults(words, command.words);
     if (in_condition_ || is_one_of(words.front(), {"[", "[[", "test"})) return test(command.words);
     if (words.front() == "for" && words.size() > 3) {
       script_.variables[words[1]] = command.words[3];
@@ -153,6 +154,16 @@ class ScriptReader {
         warnings_.add(file_.position(line_, 1), "only the first round of this loop is followed");
     }
     script_.commands.push_back(std::move(command));
+  }
+
+  /// As in `: "${NAME:=default}"`.
+  void assign_defaults(Span written, Span expanded) {
+    for (std::size_t index = 0; index < written.size(); ++index) {
+      const std::string& word = written[index];
+      const std::size_t name = word.find("${");
+      if (name != std::string::npos && contains(word, "="))
+        script_.variables[word.substr(name + 2, word.find_first_of(":=", name) - name - 2)] = expanded[index];
+    }
   }
 
   void test(Span words) {

@@ -62,7 +62,9 @@ std::size_t end_of_group(std::string_view text, std::size_t open, int depth = 0)
 
 class CommandSplitter {
  public:
-  explicit CommandSplitter(const ImportFile& file) : file_(file), text_(file.text()) { std::erase(text_, '\r'); }
+  explicit CommandSplitter(const ImportFile& file) : file_(file), text_(without_decoration(file.text())) {
+    std::erase(text_, '\r');
+  }
 
   std::vector<ShellCommand> split() {
     while (at_ < text_.size()) blaming(file_.position(line_, 1), [&] { step(); });

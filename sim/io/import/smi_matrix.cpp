@@ -30,6 +30,13 @@ constexpr auto paths = std::to_array<std::pair<std::string_view, Path>>({{"X", P
                                                                          {"SYS", Path::system},
                                                                          {"SOC", Path::system}});
 
+/// The matrix may have become a Markdown table.
+std::string plain_line(std::string_view line) {
+  std::string plain = without_decoration(line);
+  std::ranges::replace(plain, '|', ' ');
+  return plain;
+}
+
 bool is_gpu(std::string_view name) {
   return name.starts_with("GPU") && small_integer(name.substr(3));
 }
@@ -70,7 +77,7 @@ class RowReader {
  public:
   RowReader(const ImportFile& file, Warnings& warnings) : file_(file), warnings_(warnings) {
     std::string_view text = file.text();
-    for (int line = 1; !text.empty() && read(words_of(without_decoration(take_line(text))), line);) ++line;
+    for (int line = 1; !text.empty() && read(words_of(plain_line(take_line(text))), line);) ++line;
   }
 
   std::vector<Row> rows;
@@ -157,7 +164,7 @@ bool has_smi_matrix(std::string_view text) {
   while (!text.empty()) {
     const std::string_view line = take_line(text);
     if (!contains(line, "GPU")) continue;
-    const std::string plain = without_decoration(line);
+    const std::string plain = plain_line(line);
     const Words words = words_of(plain);
     const auto gpu = std::ranges::find_if(words, is_gpu);
     if (words.end() - gpu > 1 && (is_cells(gpu[1]) || has_word(words, "Affinity"))) return true;

@@ -137,7 +137,8 @@ class JobReader {
     read_recompute();
     if (settings_.flag({"checkpoint.enable", "checkpoint.enable_checkpoint"})) {
       job_.checkpoint_every = settings_.count({"checkpoint.interval"}, 500);
-      job_.checkpoints_in_background = settings_.text({"checkpoint.async_mode"}).starts_with("async");
+      job_.checkpoints_in_background =
+          settings_.choice({"checkpoint.async_mode"}, {"disabled", "async", "async_with_pinned_mem"}) != "disabled";
     }
     // A switch that is off asks for nothing.
     for (const std::string& name : settings_.unread(harmless, false)) {
@@ -206,7 +207,8 @@ class JobReader {
     job_.set("parallel.data", data_);
     job_.set("parallel.sharding", replicas == 1 ? "zero3" : (data_ == replicas ? "none" : "hsdp"));
     if (replicas > 1 && data_ > replicas) job_.set("parallel.shard_group", data_ / replicas);
-    const std::string reshard = settings_.text({parallel_key("fsdp_reshard_after_forward")}, "default");
+    const std::string_view reshard =
+        settings_.choice({parallel_key("fsdp_reshard_after_forward")}, {"default", "always", "never"});
     if (reshard != "default" && data_ > replicas) job_.set_flag("parallel.reshard", reshard == "always");
   }
 
@@ -243,13 +245,13 @@ class JobReader {
     const std::string converters = settings_.text({"model.converters"});
     const bool is_fp8 = contains(converters, "float8") || contains(converters, "mx");
     if (!is_fp8 && !converters.empty()) settings_.give_up("model.converters");
-    const bool is_fp32 = settings_.text({"training.mixed_precision_param"}) == "float32";
+    const bool is_fp32 = settings_.choice({"training.mixed_precision_param"}, {"bfloat16", "float32"}) == "float32";
     job_.set("precision",
              settings_.flag({"float8.enable_float8_linear"}) || is_fp8 ? "fp8" : (is_fp32 ? "fp32" : "bf16"));
     settings_.take({"training.mixed_precision_reduce"});  // Always float32.
     const bool compiles_model = contains(settings_.text({"compile.components"}, "model"), "model");
     job_.set_flag("fused", settings_.flag({"compile.enable", "training.compile"}) && compiles_model);
-    if (settings_.text({"training.dtype"}) == "bfloat16") {
+    if (settings_.choice({"training.dtype"}, {"float32", "bfloat16"}) == "bfloat16") {
       job_.set("framework.weights", "bf16");
       job_.set("framework.gradients", "bf16");
     }
@@ -263,7 +265,8 @@ class JobReader {
   }
 
   void read_recompute() {
-    const std::string mode = settings_.text({"activation_checkpoint.mode"}, "selective");
+    const std::string_view mode =
+        settings_.choice({"activation_checkpoint.mode"}, {"selective", "full", "memory_budget", "none"});
     const std::string option = settings_.text({"activation_checkpoint.selective_ac_option"}, "2");
     const bool is_full = mode == "full" || (mode == "selective" && option == "1");
     job_.set("recompute", is_full ? "full" : (mode == "none" ? "none" : "selective"));

@@ -83,6 +83,16 @@ std::string FrameworkSettings::text(Names names, std::string_view by_default) {
   return setting != nullptr ? setting->value : std::string(by_default);
 }
 
+std::string_view FrameworkSettings::choice(Names names, Names choices) {
+  const Setting* setting = take(names);
+  if (setting == nullptr) return *choices.begin();
+  const auto* found = std::ranges::find(choices, lower_case(setting->value));
+  if (found != choices.end()) return *found;
+  const std::vector<std::string> words(choices.begin(), choices.end());
+  throw InputError(setting->position,
+                   fmt::format("{} cannot be '{}'; {}", setting->name, setting->value, suggest(setting->value, words)));
+}
+
 std::optional<std::int64_t> FrameworkSettings::number(Names names) {
   const Setting* setting = take(names);
   if (setting == nullptr) return std::nullopt;
@@ -143,7 +153,12 @@ void place_job(TrainingJob& job, const ImportRequest& request, Imported& importe
                                      counted(job.devices_per_node, "GPU"), node.use, node.devices));
   }
   const int per_node = job.devices_per_node > 0 ? job.devices_per_node : node.devices;
-  if (!request.options.nodes.empty()) job.nodes = chosen_nodes(request.options);
+  if (!request.options.nodes.empty()) {
+    job.nodes = chosen_nodes(request.options);
+  } else if (job.nodes > 0 && 1.0 * job.nodes * per_node < job.replica) {  // Published scripts leave it at one.
+    imported.warnings.add(request.file.position(), fmt::format("the layout needs more than the script's {}",
+                                                               counted(std::exchange(job.nodes, 0), "node")));
+  }
   if (job.nodes == 0) {
     const std::int64_t needed = job.ranks > 0 ? job.ranks : std::lcm<std::int64_t>(job.replica, per_node);
     job.nodes = static_cast<int>((needed + per_node - 1) / per_node);

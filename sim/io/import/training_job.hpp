@@ -35,6 +35,8 @@ class FrameworkSettings {
   /// Given, and not `false`.
   bool flag(Names names);
   std::string text(Names names, std::string_view by_default = {});
+  /// One of `choices`, in any letter case. The first is the default.
+  std::string_view choice(Names names, Names choices);
   /// A whole number; nothing if it is absent.
   std::optional<std::int64_t> number(Names names);
   /// The same for a size or a degree, which is from 1 to 100,000,000.

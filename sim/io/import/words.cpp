@@ -9,12 +9,13 @@ constexpr std::string_view blanks = " \t\r\n\v\f";
 
 /// The length of the decoration with which `text` begins, if any.
 std::size_t decoration_at(std::string_view text) {
-  if (text.front() == '\x1b' || text.front() == '|') return 1;
+  if (text.starts_with("\x1b[m") || text.starts_with("\x1b[K")) return 3;
+  if (text.front() == '\x1b') return 1;
   // A paste often loses a colour code's escape character, or shows it in one of these ways.
   for (const std::string_view mark : {"\u00a0", "\ufffd", "\u241b", "^[", "\\e", "\\033", "\\x1b"}) {
     if (text.starts_with(mark)) return mark.size();
   }
-  if (text.front() != '[') return 0;
+  if (text.front() != '[' || !begins_with_digit(text.substr(1))) return 0;
   const std::size_t end = std::min(text.size(), text.substr(0, 24).find_first_not_of("0123456789;,", 1));
   for (const std::string_view ending : {"m", "K", "]<stdout>:", "]<stderr>:"}) {
     if (text.substr(end).starts_with(ending)) return end + ending.size();
@@ -59,7 +60,8 @@ std::string without_decoration(std::string_view line) {
   plain.reserve(line.size());
   while (!line.empty()) {
     const std::size_t length = decoration_at(line);
-    plain += length > 0 ? ' ' : line.front();
+    if (length == 0) plain += line.front();
+    if (line.starts_with("\u00a0")) plain += ' ';
     line.remove_prefix(std::max<std::size_t>(1, length));
   }
   return plain;

@@ -21,8 +21,7 @@ bool begins_with_digit(std::string_view text);
 /// Digits alone, of a number below a billion.
 std::optional<int> small_integer(std::string_view text);
 
-/// With spaces in place of colour codes, the tags of `mpirun --tag-output`, the bars of a Markdown table and spaces
-/// that do not break.
+/// Without colour codes and the tags of `mpirun --tag-output`, and with plain spaces for those that do not break.
 std::string without_decoration(std::string_view line);
 
 /// Removes the first line from `text`, and returns it.

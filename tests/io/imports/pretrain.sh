@@ -2,7 +2,7 @@
 #SBATCH --nodes=2
 SIZE=${1:-small}
 TP=2; PP=2
-GPUS_PER_NODE=8
+: "${GPUS_PER_NODE:=8}"
 case $SIZE in
   tiny|small) LAYERS=8 ;;
   *) LAYERS=80 ;;
