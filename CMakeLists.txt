@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(stepsim VERSION 0.1.0 LANGUAGES C CXX)  # FindHDF5 needs C.
 
 option(STEPSIM_TESTS "Build the tests" ON)
+option(STEPSIM_FUZZ "Build tests/fuzz, which needs Clang" OFF)
 option(STEPSIM_WERROR "Treat compiler warnings as errors" OFF)
 set(STEPSIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -57,6 +58,12 @@ add_executable(stepsim ${cli_sources})
 target_link_libraries(stepsim PRIVATE stepsim_library CLI11::CLI11)
 target_precompile_headers(stepsim PRIVATE ${common_headers})
 include(cmake/install.cmake)
+
+if(STEPSIM_FUZZ)
+  target_compile_options(stepsim_library PRIVATE -fsanitize=fuzzer-no-link)
+  add_executable(stepsim_fuzz tests/fuzz/main.cpp tests/fuzz/targets.cpp)
+  target_link_libraries(stepsim_fuzz PRIVATE stepsim_library -fsanitize=fuzzer)
+endif()
 
 if(STEPSIM_TESTS)
   enable_testing()

@@ -3,12 +3,18 @@ find_package(Catch2 REQUIRED)
 # Each folder is a Catch2 tag and a ctest test, so `stepsim_tests '[engine]'` and `ctest -R engine` do the same.
 set(test_folders collective core engine fold io kernel result runtime study system workload)
 list(TRANSFORM test_folders APPEND "/*.cpp" OUTPUT_VARIABLE test_patterns)
-file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp ${test_patterns})
+file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp fuzz/targets.cpp ${test_patterns})
 
 add_executable(stepsim_tests ${test_sources})
 target_link_libraries(stepsim_tests PRIVATE stepsim_library Catch2::Catch2WithMain)
 target_compile_options(stepsim_tests PRIVATE -O0)  # The time goes into the library, and these compile far faster.
 target_precompile_headers(stepsim_tests PRIVATE support/support.hpp)
+set_source_files_properties(io/damaged_input_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS STEPSIM_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+
+# Only so that the linters know how to compile it. STEPSIM_FUZZ links it.
+add_library(stepsim_fuzz_main OBJECT EXCLUDE_FROM_ALL fuzz/main.cpp)
+target_link_libraries(stepsim_fuzz_main PRIVATE stepsim::stepsim)
 
 # Only so that the linters know how to compile it. The Python tests build it against the installed library.
 add_library(stepsim_example OBJECT EXCLUDE_FROM_ALL ../examples/custom-algorithm/parameter_server.cpp)
