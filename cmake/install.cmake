@@ -10,7 +10,7 @@ else()
   set(data_folder ${CMAKE_INSTALL_DATADIR})
 endif()
 
-# Libraries from conda or Homebrew are not where the loader looks.
+# Libraries from conda are not where the loader looks.
 set_target_properties(stepsim PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS stepsim DESTINATION ${program_folder} COMPONENT program)
 

@@ -16,6 +16,11 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-file: environment.yml
+          micromamba-root-path: /tmp/micromamba
+          init-shell: none
       - uses: pypa/cibuildwheel@v3.1.4  # Its settings are in pyproject.toml.
       - uses: actions/upload-artifact@v4
         with:
