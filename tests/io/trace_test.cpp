@@ -1,0 +1,234 @@
+#include <algorithm>
+#include <string>
+
+#include "sim/io/import/importer.hpp"
+#include "sim/io/trace/read_trace.hpp"
+#include "tests/support/support.hpp"
+#include "tests/support/traces.hpp"
+
+namespace stepsim::test {
+namespace {
+
+Profiler small_job(int rank = 0, int world = 2) {
+  Profiler profiler;
+  profiler.rank = rank;
+  profiler.world = world;
+  profiler.device = "NVIDIA H200";
+  for (const double time : {300, 320, 900}) {
+    profiler.load_batch(100);
+    profiler.copy_from_pageable(50, 1e5);
+    profiler.product(time, 1024, 2048, 512);
+    profiler.collective(200, "allreduce", 1e6);
+    profiler.synchronise(Profiler::nccl_stream);
+    profiler.end_step();
+  }
+  return profiler;
+}
+
+std::vector<TestNode> small_graph() {
+  return {{0, 4, 10}, {1, 7, 0, {0}, {{"comm_type", 0}, {"comm_size", 1000}}}, {2, 4, 10, {1}}};
+}
+
+std::string refusal_of(const std::string& bytes) {
+  return input_error([&] { parse_trace("t", bytes); });
+}
+
+std::string doubts_of(const Trace& trace) {
+  std::string text;
+  for (const std::string& doubt : trace.doubts) text += doubt + '\n';
+  return text;
+}
+
+int count_ops(const Trace& trace, TracedKind kind) {
+  return static_cast<int>(std::ranges::count(trace.ranks.front().ops, kind, &TracedOp::kind));
+}
+
+std::string replaced(std::string text, std::string_view old_text, std::string_view new_text) {
+  REQUIRE(text.find(old_text) != std::string::npos);
+  for (std::size_t at = 0; (at = text.find(old_text, at)) != std::string::npos; at += new_text.size())
+    text.replace(at, old_text.size(), new_text);
+  return text;
+}
+
+/// The kinds of op for which the last op of a kind waits.
+std::vector<TracedKind> awaited_by_last(const Trace& trace, TracedKind kind) {
+  const RankTrace& rank = trace.ranks.front();
+  int last = count_of(rank.ops) - 1;
+  while (rank.ops.at(last).kind != kind) --last;
+  std::vector<TracedKind> kinds;
+  for (const int awaited : rank.waits_of(last)) kinds.push_back(rank.ops[awaited].kind);
+  return kinds;
+}
+
+TEST_CASE("a trace reads the same however it was saved", "[io][trace]") {
+  const std::string json = small_job().json();
+  const std::size_t list = json.find("[\n");
+  const Folder folder;
+  for (const std::string& bytes :
+       {json, gzipped(json), "\xef\xbb\xbf" + replaced(json, "\n", "\r\n"), replaced(json, "\n", ""),
+        replaced(json, "\n]", ",\n]"), json.substr(list, json.rfind(']') + 1 - list), replaced(json, "\"cuda", "\"hip"),
+        replaced(json, R"("device": 0,)", R"("device": 0, "blocks per SM": inf,)"),
+        replaced(json, "},\n", "}," + std::string(100'000, ' '))}) {
+    const Trace trace = read_trace(folder.write("t", bytes), {});
+    CHECK(count_ops(trace, TracedKind::kernel) == 3);
+    CHECK(count_ops(trace, TracedKind::collective) + count_ops(trace, TracedKind::unknown_collective) == 3);
+    CHECK(count_ops(trace, TracedKind::host_wait) == 6);
+    CHECK(trace.ranks.front().step_times.size() == 3);
+    CHECK(trace.loading == Loading::in_process);
+  }
+}
+
+TEST_CASE("what is not understood is counted", "[io][trace]") {
+  Profiler profiler = small_job();
+  for (int count = 0; count < 2; ++count) profiler.add_event(R"({"ph": "X", "cat": "npu_task", "ts": 1, "dur": 1})");
+  profiler.add_event(R"({"ph": "X", "cat": "kernel", "name": "lost", "ts": 0, "dur": 0})");
+  profiler.add_event("{\"ph\": \"i\", \"name\": \"stray \xff\x01 bytes\"}");
+  const std::string doubts = doubts_of(parse_trace("t", replaced(profiler.json(), "In msg", "Other")));
+  CHECK_THAT(doubts, says("category 'npu_task', which are ignored: 2"));
+  CHECK_THAT(doubts, says("no valid time, which are ignored: 1"));
+  CHECK_THAT(doubts, says("JSON forbids, which are read as spaces: 1"));
+  CHECK_THAT(doubts, says("keep their traced times on any network: 3"));
+  CHECK(parse_trace("t", small_job().json()).doubts.empty());
+}
+
+TEST_CASE("a trace without steps is one step, and one without a device is all the host's", "[io][trace]") {
+  Profiler profiler;
+  profiler.load_batch(700);
+  const Trace trace = parse_trace("t", profiler.json());
+  CHECK(trace.ranks.front().step_times.at(0).value == Approx(700 * us));
+  CHECK_THAT(doubts_of(trace), says("no ProfilerStep marks") && says("no device events"));
+}
+
+TEST_CASE("a stated wait between streams is taken at its word", "[io][trace]") {
+  Profiler profiler;
+  profiler.collective(100, "allreduce", 1e6);  // Its calls have the correlations 101 and 102.
+  profiler.kernel(10, 9);
+  profiler.work(500);
+  profiler.stream_waits_for(Profiler::main_stream, 9);
+  profiler.kernel(10);
+  profiler.end_step();
+  CHECK(awaited_by_last(parse_trace("t", profiler.json()), TracedKind::kernel).size() == 2);
+  profiler.add_event(R"({"ph": "X", "cat": "cuda_sync", "name": "Stream Wait Event", "ts": 1.7e12, "dur": 1, "args": )"
+                     R"({"device": 0, "stream": 7, "correlation": 104, "wait_on_stream": 9, )"
+                     R"("wait_on_cuda_event_record_corr_id": 103}})");
+  CHECK(awaited_by_last(parse_trace("t", profiler.json()), TracedKind::kernel) == std::vector{TracedKind::kernel});
+}
+
+TEST_CASE("a launch that stalls on a full queue is a wait, and not the host's work", "[io][trace]") {
+  for (const int queued : {10, 1000}) {
+    Profiler profiler;
+    for (int count = 0; count < queued; ++count) profiler.kernel(100);
+    profiler.launch_time = 100;
+    profiler.kernel(100);
+    profiler.end_step();
+    CHECK(count_ops(parse_trace("t", profiler.json()), TracedKind::host_wait) == (queued == 1000 ? 1 : 0));
+  }
+}
+
+TEST_CASE("work that was queued before the trace began counts, with collectives like the later ones", "[io][trace]") {
+  Profiler profiler = small_job();
+  profiler.add_event(R"({"ph": "X", "cat": "kernel", "name": "ncclDevKernel_Generic", "ts": 1.7e12, "dur": 90, )"
+                     R"("args": {"device": 0, "stream": 20, "correlation": 5}})");
+  const Trace trace = parse_trace("t", profiler.json());
+  CHECK(count_ops(trace, TracedKind::collective) == 4);
+  CHECK_THAT(doubts_of(trace), says("like later ones: 1"));
+}
+
+TEST_CASE("a damaged trace gets its cause and its place", "[io][trace]") {
+  const std::string json = small_job().json();
+  const std::size_t line_4 = json.find('\n', json.find('\n', json.find('\n') + 1) + 1) + 1;
+  CHECK_THAT(refusal_of(json.substr(0, line_4 + 30)), says("t:4:1: the trace is cut short"));
+  CHECK_THAT(refusal_of(std::string(json).erase(line_4 - 2, 1)), says("t:4:1") && says("',' is missing"));
+  CHECK_THAT(refusal_of(std::string(json).erase(json.find(':', line_4), 1)), says("t:4:1: the trace is damaged"));
+  CHECK_THAT(refusal_of(replaced(json, R"("dur")", R"("time")")), says("t:2:1") && says("'dur'"));
+  CHECK_THAT(refusal_of(json + json), says("more follows the end"));
+  CHECK_THAT(refusal_of(R"({"traceEvents": []})"), says("no events"));
+  CHECK_THAT(refusal_of("time,name\n"), says("neither a PyTorch profiler trace nor a Chakra trace"));
+  const Folder folder;
+  const std::string cut = folder.write("t.gz", gzipped(json).substr(0, 2000));
+  CHECK_THAT(input_error([&] { read_trace(cut, {}); }), says("t.gz: the gzip data is cut short"));
+
+  const std::string graph = chakra_file(small_graph());
+  CHECK_THAT(refusal_of(graph.substr(0, graph.size() - 2)), says("message 4, at byte") && says("cut short"));
+  CHECK_THAT(refusal_of(chakra_file({{1, 4, 5, {2}}, {2, 4, 5, {1}}})), says("depending on itself"));
+  CHECK_THAT(refusal_of(chakra_file({{1}, {1}})), says("two nodes have the id 1"));
+  CHECK_THAT(refusal_of(chakra_file({{1, 7, 0, {}, {{"comm_size", -5}}}})), says("'comm_size' is -5"));
+  CHECK_THAT(doubts_of(parse_trace("t", chakra_file({{1, 4, 5, {9}}}))), says("nodes that the file lacks"));
+}
+
+TEST_CASE("a profiler trace that is cut anywhere is refused", "[io][trace]") {
+  const std::string json = small_job().json();
+  for (std::size_t size = 0; size + 1 < json.size(); size += 7)
+    CHECK_THROWS_AS(parse_trace("t", json.substr(0, size)), InputError);
+}
+
+TEST_CASE("a spoiled trace is refused or replayed, and nothing worse", "[io][trace]") {
+  const Folder folder;
+  int replayed = 0;
+  for (int seed = 0; seed < seeds(200); ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    std::string bytes = seed % 2 == 0 ? small_job().json() : chakra_file(small_graph());
+    for (int count = 1 + random.below(3); count > 0; --count)
+      bytes[random.below(count_of(bytes))] = pick(random, {'0', '9', '-', '"', '}', 'e', '\0', '\x7f', '\xff', '\x08'});
+    try {
+      const std::string path = folder.write(std::to_string(seed), bytes);
+      const double step = step_s(fmt::format("system: dgx-h100\nworkload: {{trace: '{}'}}", path));
+      CHECK(step >= 0);
+      ++replayed;
+    } catch (const InputError& error) {
+      CHECK(error.placed());
+    }
+  }
+  CHECK(replayed > 0);
+}
+
+TEST_CASE("a folder must hold one recording of one job", "[io][trace]") {
+  const auto refusal = [](const std::map<std::string, std::string>& files) {
+    const Folder folder;
+    std::filesystem::path file;
+    for (const auto& [name, bytes] : files) file = folder.write(name, bytes);
+    return input_error([&] { read_trace(file.parent_path(), {}); });
+  };
+  const std::string json = small_job().json();
+  const std::string graph = chakra_file(small_graph());
+  CHECK_THAT(refusal({{"a.json", json}, {"b.json", json}}), says("are of the same rank"));
+  CHECK_THAT(refusal({{"a.json", json}, {"b.json", small_job(1, 4).json()}}), says("different numbers of ranks"));
+  CHECK_THAT(refusal({{"a.json", json}, {"b.json.gz", ""}}), says("b.json.gz: this is neither"));
+  CHECK_THAT(refusal({{"a.json", json}, {"a.0.et", graph}}), says("both"));
+  CHECK_THAT(refusal({{"a.0.et", graph}, {"a.2.et", graph}}), says("where rank 1 should"));
+}
+
+TEST_CASE("an imported trace is a scenario that replays it, with a table of its products", "[io][trace]") {
+  const Profiler profiler = small_job();
+  const Folder folder;
+  const std::string path = folder.write("my: #1 'trace'.json", profiler.json());
+  const Imported imported = import_any(path, folder.write("job.yaml", ""), {});
+  std::map<std::string, std::string> side_files;
+  for (const Imported::SideFile& file : imported.side_files) {
+    folder.write("job" + file.ending, file.text);
+    side_files[file.ending] = file.text;
+  }
+  CHECK_THAT(side_files[".gemm.csv"], says("h200-sxm,bf16,1,1024,2048,512,320.000,trace"));
+  const std::string scenario = folder.write("job.yaml", imported.text);
+  const auto job = [&](const Settings& settings) {
+    return simulate(load_scenario(scenario, {"", settings})).jobs.front();
+  };
+  CHECK(job({}).step_time.value == Approx(profiler.mean_step_s()).epsilon(1e-4));
+  CHECK(job({}).ranks == 2);
+  CHECK(job({"system.nodes=4"}).ranks == 8);
+  CHECK(exposed_s(job({"system.use=dgx-a100"}), Term::compute) > 1.3 * exposed_s(job({}), Term::compute));
+}
+
+TEST_CASE("names from a trace cannot steer a terminal", "[io][trace]") {
+  Profiler profiler;
+  profiler.kernel(10, 7, R"(red\u001b[31m)" + std::string(500, 'x'));
+  const std::string name = parse_trace("t", profiler.json()).ranks.front().names.at(0);
+  CHECK(name.find('\x1b') == std::string::npos);
+  CHECK(name.size() < 110);
+  const Trace graph = parse_trace("t", replaced(chakra_file({{1, 4, 5}}), "node", "\x1b[2J"));
+  CHECK(graph.ranks.front().names.at(0) == "?[2J 1");
+}
+
+}  // namespace
+}  // namespace stepsim::test
