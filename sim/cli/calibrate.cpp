@@ -13,6 +13,7 @@
 #include "sim/core/units.hpp"
 #include "sim/io/files.hpp"
 #include "sim/io/scenario/entry.hpp"
+#include "sim/study/calibration/columns.hpp"
 #include "sim/study/calibration/newcomers.hpp"
 #include "sim/study/calibration/row_filter.hpp"
 #include "sim/study/calibration/timed_scenario.hpp"
@@ -92,6 +93,8 @@ Inputs read_tables(const CalibrateOptions& options) {
                                    table.kind->measure == Measure::step ? "step_time_s" : "time_us"));
     }
   }
+  if (std::ranges::all_of(inputs.tables, [](const Measurements& table) { return table.observations.empty(); }))
+    throw InputError({}, "there are no rows of measurements to fit; add them below the header");
   if (!options.overrides.calibration.empty()) inputs.own = load_calibration({options.overrides.calibration});
   return inputs;
 }
@@ -121,15 +124,16 @@ void calibrate_to_file(const CalibrateOptions& options) {
   CalibrationOptions fitting;
   fitting.hold_out = flag_value<double>("--hold-out", options.hold_out, between(0, 0.9));
   fitting.leave_out = lower_case(options.leave_out);
-  for (const std::string& file : options.files) {
+  for (const fs::path& file : tables_among(options.files)) {
     if (std::error_code ignored; fs::equivalent(options.output, file, ignored))
-      throw InputError({}, fmt::format("the calibration would replace '{}'; name another file with -o", file));
+      throw InputError({}, fmt::format("the calibration would replace '{}'; name another file with -o", file.string()));
   }
   check_writable(options.output);
   Inputs inputs = options.step_time.empty() ? read_tables(options) : read_scenario_and_time(options);
   check_leave_out(fitting.leave_out, inputs.tables);
 
   Warnings warnings;
+  for (const Measurements& table : inputs.tables) warn_of_misspelt_columns(table, warnings);
   skip_rows(options.skip, inputs.tables, warnings);
   Calibration start = options.fresh ? Calibration() : Calibration::of_catalog();
   start.add(inputs.own);

@@ -27,7 +27,8 @@ std::string constants_of(const CalibrationOutcome& outcome, const Style& style) 
 }
 
 std::string percent(const MeanError& error) {
-  return error.rows == 0 ? "-" : fmt::format("{:.1f}%", 100 * error.mean());
+  if (error.rows == 0) return "-";
+  return error.mean() < 100 ? fmt::format("{:.1f}%", 100 * error.mean()) : ">9999%";
 }
 
 std::string error_line(std::string_view name, const Errors& errors, bool has_left_out) {
@@ -69,6 +70,12 @@ void warn_of_loose_constants(const CalibrationOutcome& outcome, Warnings& warnin
   for (const auto& [entry, keys] : loose) {
     warnings.add({}, fmt::format("{}: the rows do not pin down {}; measure more kinds and sizes of work", entry,
                                  fmt::join(keys, ", ")));
+  }
+  constexpr double hopeless_error = 0.9;  // As for times that are ten times the model's.
+  for (const TableErrors& table : outcome.errors) {
+    if (table.all.fitted.rows == 0 || table.all.fitted.mean() < hopeless_error) continue;
+    warnings.add({}, fmt::format("{}: the fit leaves an error of {}; check the rows' units", table.name,
+                                 percent(table.all.fitted)));
   }
   for (const auto& [entry, keys] : bounded) {
     warnings.add({}, fmt::format("{}: the fit stopped at the bounds of {}; check the rows' units and hardware", entry,

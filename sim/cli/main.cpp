@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <csignal>
 #include <cstddef>
 #include <exception>
 #include <iostream>
@@ -86,13 +87,16 @@ ExitCode parse_and_run(int argc, char** argv) {
   if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0) {
     throw InputError({}, "unknown command '" + std::string(argv[1]) + "'; " + suggest(argv[1], names));
   }
+  // A reader that goes away must not end the command between two files, or without a word.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? done : bad_input;
   }
   if (app.get_subcommands().empty()) std::cout << app.help();
-  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+  if (!std::cout.flush())
+    throw std::runtime_error("cannot write to standard output: its pipe is closed, or its disk is full");
   return done;
 }
 

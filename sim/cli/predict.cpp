@@ -9,6 +9,7 @@
 #include "sim/cli/terminal.hpp"
 #include "sim/core/units.hpp"
 #include "sim/io/scenario/entry.hpp"
+#include "sim/study/calibration/columns.hpp"
 #include "sim/study/calibration/newcomers.hpp"
 
 namespace stepsim {
@@ -47,6 +48,7 @@ void predict_table(const PredictOptions& options) {
     return;
   }
   Warnings warnings;
+  warn_of_misspelt_columns(table, warnings);
   calibration.add(new_frameworks(table, calibration, warnings));
   const Prediction prediction = predict_with_progress(table, calibration);
   if (prediction.unanswered > 0) {

@@ -1,6 +1,10 @@
 #include "sim/io/csv.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -11,8 +15,50 @@
 namespace stepsim {
 namespace {
 
-constexpr std::size_t largest_table = 1 << 29;
+constexpr std::size_t largest_table = 1 << 28;
+constexpr int most_columns = 16'384;
+constexpr double most_cells = 50e6;
 constexpr int most_title_rows = 1000;
+
+/// People write `time_us` as "time us" too.
+bool names_column(std::string_view cell, std::string_view name) {
+  return std::ranges::equal(
+      cell, name, [](char written, char letter) { return written == letter || (written == ' ' && letter == '_'); });
+}
+
+/// What a point or a comma in a cell stands for.
+enum class Mark : std::uint8_t { nothing, decimals, perhaps_thousands };
+
+Mark meaning_of(char mark, std::string_view cell) {
+  constexpr std::string_view digits = "0123456789";
+  const std::size_t at = cell.find_first_not_of(digits);
+  if (at == 0 || at >= cell.size() || cell[at] != mark) return Mark::nothing;
+  const std::string_view rest = cell.substr(at + 1);
+  const std::size_t places = std::min(rest.find_first_not_of(digits), rest.size());
+  if (places == 0 || rest.find_first_of(".,") != std::string_view::npos) return Mark::nothing;
+  return places == 3 && at <= 3 && cell.front() != '0' ? Mark::perhaps_thousands : Mark::decimals;
+}
+
+/// Semicolons come from countries where 4.096 is 4096, so that is a fraction only if other cells show such points.
+void check_points(const CsvFile& file) {
+  std::optional<std::pair<int, int>> doubtful;
+  bool has_decimal_points = false;
+  bool has_commas = false;
+  for (int row = 0; row < file.rows(); ++row) {
+    for (int column = 0; column < count_of(file.header()); ++column) {
+      const Mark point = meaning_of('.', file.text(row, column));
+      if (point == Mark::perhaps_thousands && !doubtful) doubtful = {row, column};
+      has_decimal_points = has_decimal_points || point == Mark::decimals;
+      has_commas = has_commas || meaning_of(',', file.text(row, column)) != Mark::nothing;
+    }
+  }
+  if (!doubtful || (has_decimal_points && !has_commas)) return;
+  const auto [row, column] = *doubtful;
+  throw InputError(file.position(row, column),
+                   fmt::format("between semicolons, the point in '{}' may mark thousands; leave it out, or write a "
+                               "decimal comma",
+                               file.text(row, column)));
+}
 
 /// The row that comes closest to being a header, for the message if none is one.
 struct NearestHeader {
@@ -23,7 +69,9 @@ struct NearestHeader {
 
   bool is_whole(const std::vector<std::string>& cells, int on_line, const std::vector<std::string>& wanted) {
     std::vector<std::string> lacking = wanted;
-    std::erase_if(lacking, [&](const std::string& name) { return std::ranges::count(cells, name) > 0; });
+    std::erase_if(lacking, [&](const std::string& name) {
+      return std::ranges::any_of(cells, [&](const std::string& cell) { return names_column(cell, name); });
+    });
     const int present = count_of(wanted) - count_of(lacking);
     if (present > found) *this = {wanted, lacking, present, on_line};
     return lacking.empty();
@@ -68,9 +116,15 @@ CsvFile::CsvFile(const std::filesystem::path& path, const std::vector<std::vecto
       for (alternative_ = 0; alternative_ < count_of(alternatives); ++alternative_) {
         if (!nearest.is_whole(header_.cells, header_.line, alternatives[alternative_])) continue;
         take_body(std::span(rows).subspan(row + 1));
+        if (separator_ == ';') check_points(*this);
         return;
       }
     }
+  }
+  if (nearest.found == 0 && alternatives.size() > 1) {
+    throw InputError({source_, 1, 1},
+                     "no row names the columns of a table that stepsim knows; add a header from docs/calibration.md, "
+                     "or leave this file out");
   }
   throw InputError({source_, nearest.line, 1},
                    fmt::format("no row names the columns {}; add {}", list_in_words(nearest.required),
@@ -91,6 +145,8 @@ std::vector<CsvFile::Row> CsvFile::split_rows(std::string_view text) const {
     if (text[at] == '\n') {
       end_row();
     } else if (text[at] == separator_) {
+      if (count_of(row.cells) == most_columns)
+        throw InputError({source_, row.line, 1}, "this row is over the limit of 16,384 cells; check its line endings");
       row.cells.emplace_back();
     } else if (text[at] == '"' && trimmed(row.cells.back()).empty()) {
       at = take_quoted(text, at, row.cells.back());
@@ -106,6 +162,8 @@ std::vector<CsvFile::Row> CsvFile::split_rows(std::string_view text) const {
 
 void CsvFile::take_body(std::span<Row> rows) {
   while (header_.cells.back().empty()) header_.cells.pop_back();
+  if (1.0 * count_of(rows) * count_of(header()) > most_cells)
+    throw InputError(header_position(), "this table is over the limit of 50 million cells; leave out rows or columns");
   rows_.assign(std::make_move_iterator(rows.begin()), std::make_move_iterator(rows.end()));
   for (Row& body : rows_) {
     while (body.cells.size() > header().size() && body.cells.back().empty()) body.cells.pop_back();
@@ -119,13 +177,19 @@ void CsvFile::take_body(std::span<Row> rows) {
 }
 
 int CsvFile::column(std::string_view name) const {
-  const auto found = std::ranges::find(header(), name);
-  return found == header().end() ? none : static_cast<int>(found - header().begin());
+  const auto is_it = [&](const std::string& cell) { return names_column(cell, name); };
+  const auto found = std::ranges::find_if(header(), is_it);
+  if (found == header().end()) return none;
+  if (std::any_of(std::next(found), header().end(), is_it))
+    throw InputError(header_position(), fmt::format("two columns are called '{}'; remove or rename one", name));
+  return static_cast<int>(found - header().begin());
 }
 
 std::string CsvFile::numeric_text(int row, int column) const {
   std::string cell = text(row, column);
-  if (separator_ == ';') std::ranges::replace(cell, ',', '.');
+  // Between tabs, 4,096 may be either, and is left for the reader of numbers to refuse.
+  const bool has_decimal_comma = separator_ == ';' || (separator_ == '\t' && meaning_of(',', cell) == Mark::decimals);
+  if (has_decimal_comma) std::ranges::replace(cell, ',', '.');
   return cell;
 }
 

@@ -50,6 +50,9 @@ class OpListBuilder {
 
   /// Ranks that are named by the same entries share a program.
   void build() {
+    double ops = 0;  // Each entry is in one program at least.
+    for (const OpSpec& op : ops_) ops += 1.0 * op.repeat * (op.fused ? 1 : op.chain);
+    table_.expect_ops(ops);
     std::vector<int> for_all;
     std::vector<std::vector<int>> own(job_.devices.size());
     for (int entry = 0; entry < count_of(ops_); ++entry) {

@@ -35,7 +35,10 @@ void check_entry(Tree& tree, std::string_view kind, Inheritance& inheritance) {
 }
 
 Calibration load_calibration(const Reference& path, const Calibration& base) {
-  Calibration own(read_yaml_file(resolve_path(path.name, path.position), path.position));
+  const Tree file = read_yaml_file(resolve_path(path.name, path.position), path.position);
+  Calibration own(file);
+  if (own.entries().empty())
+    throw InputError(file.position, "this calibration holds no constant, as if it were cut short; calibrate again");
   Calibration together = base;
   together.add(own);
   Warnings warnings;

@@ -13,6 +13,7 @@ namespace stepsim {
 namespace {
 
 constexpr int format_version = 1;
+constexpr double largest_evidence = 1e9;
 constexpr auto kinds = spellings("devices", "hosts", "links", "storage", "libraries", "nodes", "frameworks");
 
 const Tree& require(const Tree& tree, Tree::Kind kind, std::string_view form) {
@@ -40,7 +41,7 @@ Evidence read_evidence(const Tree& item) {
   for (const auto& [key, position, value] : item.entries) {
     const auto number = [&value = value] {
       const double read = parse_number(value.text).value_or(-1);
-      if (read < 0 || read > 1e9) throw InputError(value.position, "this takes a number from 0 to 1e9");
+      if (read < 0 || read > largest_evidence) throw InputError(value.position, "this takes a number from 0 to 1e9");
       return read;
     };
     if (key == "name") {
@@ -72,7 +73,7 @@ Tree tree_of(const Evidence& evidence) {
   put("table", evidence.table);
   put("on", evidence.on);
   put("rows", std::to_string(evidence.rows));
-  put("error", fmt::format("{:.3f}", evidence.error));
+  put("error", fmt::format("{:.3f}", std::min(evidence.error, largest_evidence)));
   put("borrowed_from", evidence.borrowed_from);
   return item;
 }

@@ -23,6 +23,14 @@ constexpr std::array<std::string_view, 4> placing_keys{"count", "between", "pair
 constexpr std::array<std::string_view, 6> defining_keys{
     "peak", "memory", "efficiency", "units", "kernel_efficiency", "protocols"};
 
+/// A device may serve as a host, which has no use for what a calibration says of its kernels.
+Tree keys_for_host(Tree device) {
+  constexpr std::array<std::string_view, 5> shared_keys{"use", "price", "peak", "memory", "power"};
+  std::erase_if(device.entries,
+                [&](const Tree::Entry& entry) { return std::ranges::count(shared_keys, entry.name) == 0; });
+  return device;
+}
+
 bool has_file_ending(std::string_view text) {
   return text.ends_with(".yaml") || text.ends_with(".yml") || text.ends_with(".json");
 }
@@ -163,8 +171,11 @@ std::optional<Tree> Inheritance::load_entry(const Tree& name, std::string_view k
     throw InputError(name.position, fmt::format("'{}' is one of the catalog's {}, and belongs under {}", name.text,
                                                 lineage.kind, home_of(lineage.kind)));
   }
-  if (entry == nullptr) return fitted->keys;
-  return fitted == nullptr ? entry->parse() : laid_over(entry->parse(), fitted->keys);
+  const bool serves_as_host = lineage.kind == "devices" && kinds.starts_with("hosts");
+  if (serves_as_host) lineage.kind = "hosts";
+  if (fitted == nullptr) return entry->parse();
+  const Tree keys = serves_as_host ? keys_for_host(fitted->keys) : fitted->keys;
+  return entry == nullptr ? keys : laid_over(entry->parse(), keys);
 }
 
 Tree Inheritance::load_file(const Tree& name, std::string_view kinds, std::string& identity) {

@@ -21,6 +21,7 @@ namespace {
 using Kind = Tree::Kind;
 
 constexpr std::size_t largest_file = 1 << 26;
+constexpr int most_lines_and_commas = 4'000'000;
 constexpr int deepest_nesting = 64;
 constexpr std::size_t most_values_from_aliases = 500'000;
 
@@ -157,6 +158,7 @@ class TreeBuilder final : public YAML::EventHandler {
 std::string_view advice_on_syntax(const std::string& text) {
   if (trimmed(text).starts_with("```")) return "remove the Markdown fences";
   if (trimmed(text).starts_with("//")) return "a comment begins with '#'";
+  if (text.find("\u00a0") != std::string::npos) return "the file has no-break spaces, so replace those with plain ones";
   return text.find('\t') != std::string::npos ? "indent with spaces, since YAML does not allow tabs"
                                               : "check the indentation, brackets and quotes here and on the line above";
 }
@@ -226,6 +228,12 @@ void Tree::erase(std::string_view key) {
 
 Tree parse_yaml(const std::string& text, const Source& source, bool has_lines) {
   TreeBuilder builder(text, source, has_lines);
+  // yaml-cpp reads a whole list in brackets before its first event, so the events cannot be counted in time.
+  if (std::ranges::count(text, ',') + std::ranges::count(text, '\n') > most_lines_and_commas) {
+    throw InputError(builder.position({}),
+                     "this is over the limit of 4 million lines and commas; use 'repeat' or "
+                     "'count', and a CSV file for flows");
+  }
   std::istringstream stream(text);
   try {
     YAML::Parser parser(stream);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -21,7 +22,10 @@ constexpr int device_stage = 0;
 constexpr double independent_kernels = 2000;
 
 double size_in(const Row& row, std::string_view column) {
-  return row.get<double>(column, between(1, 1e15));
+  const auto size = row.get<double>(column, between(1, 1e12));
+  if (size != std::floor(size))
+    throw InputError(row.at(column), fmt::format("this takes a whole number, and not '{}'", row.text(column)));
+  return size;
 }
 
 Kernel kernel_named(std::string_view op, OpSpec entry, const Row& row) {
@@ -69,7 +73,7 @@ Kernel memory_bound_of(const Row& row) {
 Kernel sweeps_of(const Row& row) {
   OpSpec entry;
   entry.dtype = Dtype::fp64;
-  entry.working_set = Bytes(size_in(row, "working_set_bytes"));
+  entry.working_set = Bytes(row.get<double>("working_set_bytes", between(1, 1e15)));
   entry.bytes = std::max(Bytes(1e11), *entry.working_set);
   return kernel_named("kernel", entry, row);
 }

@@ -8,14 +8,16 @@ namespace stepsim {
 namespace {
 
 Observation observation_of(const Row& row, const TableKind& kind) {
+  // Past 11 days or 100 PB/s, a cell can only be a mistake.
+  const auto up_to = [](double most) { return Rule{0, most, true}; };
   Observation observation;
   if (kind.measure == Measure::step) {
-    observation.time = Seconds(row.get_or("step_time_s", 0.0, positive()));
+    observation.time = Seconds(row.get_or("step_time_s", 0.0, up_to(1e6)));
   } else {
-    observation.time = Seconds(1e-6 * row.get_or("time_us", 0.0, positive()));
+    observation.time = Seconds(1e-6 * row.get_or("time_us", 0.0, up_to(1e12)));
   }
   if (kind.measure == Measure::bandwidth)
-    observation.bandwidth = ByteRate(row.get_or("bandwidth_bytes_per_s", 0.0, positive()));
+    observation.bandwidth = ByteRate(row.get_or("bandwidth_bytes_per_s", 0.0, up_to(1e17)));
   observation.source = row.text("source");
   observation.device = row.word("device");
   if (kind.weight != nullptr) observation.weight = kind.weight(row);

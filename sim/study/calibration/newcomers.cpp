@@ -245,7 +245,7 @@ Calibration new_entries(std::span<const Measurements> tables, std::span<const st
     for (const Reference& name : unknown_names(table, "device", known)) {
       const Reached reached = reached_by(kernels_of(name.name, tables));
       if (added.knows(name.name) || reached.bandwidth == ByteRate(0)) continue;
-      const Likeness likeness = likest(name.name, reached, tables, known);
+      const Likeness likeness = blaming(name.position, [&] { return likest(name.name, reached, tables, known); });
       const DeviceSpec spec = read_spec(use_of({likeness.relative}), device_section, known);
       introduce(name, "devices", likeness.relative, added, warnings);
       scale_device(name.name, likeness.scale, spec, added);
