@@ -29,7 +29,7 @@ def main(argv: list[str]) -> int:
         return _fail(_INTERRUPTED, "interrupted")
     except BrokenPipeError:  # As in `stepsim lessons 1 | head`. Python would try to flush again as it ends.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        return _fail(1, "cannot write to standard output: its pipe is closed")
     return int(code or 0)
 
 

@@ -15,6 +15,7 @@ from stepsim import _facts
 from stepsim._errors import ResultError, reading
 from stepsim._files import PathLike, write_atomically
 from stepsim._html import render
+from stepsim._seal import seal_is_broken, seal_of
 from stepsim._study import as_study
 from stepsim._terms import TERMS
 from stepsim._times import Times
@@ -97,7 +98,7 @@ class Result:
         """Writes the whole file, with all of its jobs."""
         with reading(self._path, self._group):
             image = self._group.file.id.get_file_image()
-        write_atomically(path, image)
+        write_atomically(path, image + seal_of(image))
 
     def close(self) -> None:
         """Closes the file, for all of its jobs. Frames that have been read stay valid."""
@@ -152,6 +153,8 @@ def _open(path: Path) -> h5py.File:
     if not path.exists():
         raise ResultError(f"{path}: there is no such file; check the path")
     try:
+        if seal_is_broken(path):
+            raise ResultError(f"{path}: the file is damaged; run the scenario again")
         return h5py.File(path, "r")
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else "the file is damaged, or is not a result of stepsim"

@@ -9,6 +9,7 @@
 #include "sim/result/link_use.hpp"
 #include "sim/result/whole_run.hpp"
 #include "sim/runtime/simulation.hpp"
+#include "sim/system/survey.hpp"
 #include "sim/workload/jobs.hpp"
 #include "sim/workload/training.hpp"
 
@@ -83,6 +84,8 @@ Result run_scenario(const Scenario& scenario, const RunControl& control, bool fi
   Warnings warnings = scenario.warnings;
   const System system(scenario.system);
   system.warn_of_idle_keys(warnings);
+  if (scenario.system.facility.lifetime && bill_of(system).price == 0)
+    warnings.add(scenario.system.at("facility"), "'lifetime' has no effect, since no part has a 'price'");
   const JobContext context{system, scenario.run, warnings};
   const std::vector<Job> jobs = build_jobs(scenario.workload, context);
   const Folding folding = fold(system, jobs, scenario.workload, scenario.run, control);

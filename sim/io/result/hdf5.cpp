@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <fstream>
 #include <map>
+#include <string_view>
+#include <system_error>
 #include <utility>
 
+#include <fmt/format.h>
 #include <hdf5.h>
 #include <zlib.h>
 
@@ -73,6 +77,34 @@ std::vector<Bytef> deflated(std::span<const double> values) {
   return {bytes.begin(), bytes.begin() + static_cast<std::ptrdiff_t>(size)};
 }
 
+// The library notices little damage, and never returns from some, so a checksum follows its data.
+constexpr std::string_view seal_label = "\nstepsim crc32 ";
+
+uLong checksum_of(std::string_view bytes, uLong so_far = 0) {
+  return crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
+std::string seal_of(uLong checksum) {
+  return fmt::format("{}{:08x}\n", seal_label, checksum);
+}
+
+/// A file without a seal passes: it is an early result, or another program has changed it on purpose.
+bool seal_is_broken(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  std::string seal = seal_of(0);
+  if (error || size < seal.size()) return false;
+  std::ifstream file(path, std::ios::binary);
+  std::string block;
+  uLong checksum = 0;
+  for (std::uintmax_t left = size - seal.size(); left > 0; left -= block.size()) {
+    block.resize(std::min<std::uintmax_t>(left, chunk_bytes));
+    file.read(block.data(), std::ssize(block));
+    checksum = checksum_of(block, checksum);
+  }
+  return file.read(seal.data(), std::ssize(seal)) && seal.starts_with(seal_label) && seal != seal_of(checksum);
+}
+
 }  // namespace
 
 Hdf5::Hdf5(std::int64_t id) : id_(checked(id)) {}
@@ -92,6 +124,7 @@ Hdf5 Hdf5::create_in_memory() {
 
 Hdf5 Hdf5::open_file(const std::filesystem::path& path) {
   silence_errors();
+  if (seal_is_broken(path)) throw InputError({}, "the file is damaged; run the scenario again");
   return Hdf5(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
 }
 
@@ -99,6 +132,7 @@ std::string Hdf5::image() const {
   checked(H5Fflush(id_, H5F_SCOPE_GLOBAL));
   std::string bytes(checked(H5Fget_file_image(id_, nullptr, 0)), '\0');
   checked(H5Fget_file_image(id_, bytes.data(), bytes.size()));
+  bytes += seal_of(checksum_of(bytes));
   return bytes;
 }
 
