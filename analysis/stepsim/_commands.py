@@ -86,6 +86,20 @@ def sweep(
             return _table(workspace, _outcome(workspace, [*arguments, "--summaries", str(summaries)], output))
 
 
+def explain(scenario: Scenario, set: Settings | None = None, *, calibration: PathLike | None = None) -> pd.DataFrame:
+    """A row for each change that was tried. The table's `attrs` have the bottleneck, and the rest of the JSON."""
+    with _workspace() as workspace:
+        arguments = ["explain", workspace.argument_for(scenario), *overrides(set, None, calibration)]
+        return _table(workspace, _outcome(workspace, arguments, None))
+
+
+def plan(scenario: Scenario, set: Settings | None = None, *, calibration: PathLike | None = None) -> pd.DataFrame:
+    """A row for each of the best layouts."""
+    with _workspace() as workspace:
+        arguments = ["plan", workspace.argument_for(scenario), *overrides(set, None, calibration)]
+        return _table(workspace, _outcome(workspace, arguments, None))
+
+
 @contextmanager
 def _workspace() -> Iterator[Workspace]:
     with tempfile.TemporaryDirectory(prefix="stepsim-") as folder:

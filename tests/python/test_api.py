@@ -116,6 +116,15 @@ def test_sweep_keeps_a_value_with_commas_whole():
         stepsim.sweep("first", {"system.nodes": "1,2"})
 
 
+def test_explain_and_plan_give_tables_that_can_be_drawn():
+    changes = stepsim.explain(one_kernel())
+    assert changes["speedup"].max() == pytest.approx(2)
+    assert "bottleneck" in changes.attrs
+    layouts = stepsim.plan("lesson-09-pipeline")
+    assert layouts["step_time_s"].iloc[0] < stepsim.run("lesson-09-pipeline").summary["step_time_s"]
+    assert all("terms" in stepsim.plots(table) for table in (changes, layouts))
+
+
 def test_finding_the_program(monkeypatch):
     assert program().samefile(PROGRAM)
     monkeypatch.setenv("STEPSIM", "/nowhere/stepsim")

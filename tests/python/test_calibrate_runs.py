@@ -64,7 +64,9 @@ def random_run(rng):
     tp, pp, cp, dp = (rng.choice(choices) for choices in ([1, 2, 16], [1, 2, 3], [1, 2], [1, 2, 6]))
     experts = rng.choice([0, 8])
     return RUN | {
-        "framework": rng.choice(["fsdp", "torchtitan", "megatron-lm", "megatron-deepspeed", "megatron-core", "pytorch"]),
+        "framework": rng.choice(
+            ["fsdp", "torchtitan", "megatron-lm", "megatron-deepspeed", "megatron-core", "pytorch"]
+        ),
         "node": rng.choice(["dgx-1", "dgx-a100", "dgx-b200", "gb200-nvl72", "mi300x-8"]),
         "device": rng.choice(["v100-sxm-16gb", "a100-sxm-40gb", "h200-sxm", "mi300x"]),
         "network": rng.choice(["", "ib:100", "roce:1600", "efa:3200", "opa:400"]),
@@ -109,7 +111,9 @@ def test_a_row_is_a_scenario_that_run_answers_alike(cli, predict, summary):
     for answer in answers:
         result = summary(cli("predict", "asked.csv", "--scenario", answer["id"]).stdout)
         assert result["step_time_s"] == pytest.approx(float(answer["predicted_step_time_s"]), rel=1e-5)
-        assert result["memory_bytes"]["peak"] == pytest.approx(1e9 * float(answer["predicted_peak_memory_gb"]), rel=1e-5)
+        assert result["memory_bytes"]["peak"] == pytest.approx(
+            1e9 * float(answer["predicted_peak_memory_gb"]), rel=1e-5
+        )
 
 
 def test_a_run_that_does_not_fit_still_gets_a_time(predict):
