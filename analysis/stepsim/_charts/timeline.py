@@ -81,7 +81,7 @@ def _ranks_to_show(spans: pd.DataFrame, classes: pd.DataFrame) -> list[int]:
         stored = np.unique(stages["rank"])
     ranks: list[int] = stored[np.linspace(0, len(stored) - 1, min(_MOST_RANKS, len(stored))).astype(int)].tolist()
     computing = (spans["end_s"] - spans["start_s"]).where(spans["term"] == "compute", 0)
-    slowest = int(computing.groupby(spans["rank"]).sum().idxmax())
+    slowest = computing.groupby(spans["rank"]).sum().nlargest(1).index[0]
     ranks[int(np.abs(np.array(ranks) - slowest).argmin())] = slowest
     return ranks
 
