@@ -203,6 +203,7 @@ void ModelState::send_bucket() {
           issue(writer_.collective("gradient reduce_scatter", shard, Collective::reduce_scatter, bytes), overlaps_);
     }
     if (replica.size > 1 && bucket_is_last_) {
+      if (shard.size == 1) copy_kernel("copy gradients into their bucket and back", bytes * 4);
       last_reduction_ = issue(
           writer_.collective("gradient all_reduce", replica, Collective::all_reduce, bytes / shard.size), overlaps_);
     }

@@ -140,17 +140,19 @@ class Calibrator {
   /// the runs with those medians.
   void lend_typical_values() {
     constexpr int fewest_lenders = 3;
-    std::map<std::string, std::vector<double>> values;
     std::set<std::string> lenders;
-    for (const auto& fitted : outcome_.constants) {
-      if (fitted.constant.kind != "frameworks") continue;
-      values[fitted.constant.key].push_back(fitted.value);
-      lenders.insert(fitted.constant.entry);
+    for (const FittedConstant& fitted : outcome_.constants) {
+      if (fitted.constant.kind == "frameworks") lenders.insert(fitted.constant.entry);
     }
     if (count_of(lenders) < fewest_lenders || lenders.contains(std::string(default_framework))) return;
+    // Also the values that no row moved: a host's cost shows only where it is high, and those alone would be too high.
+    std::map<std::string, std::vector<double>> values;
+    for (const std::string& lender : lenders) {
+      for (const Constant& constant : framework_constants({lender}, current_))
+        values[constant.key].push_back(constant.value);
+    }
     Calibration all_typical = current_;
     for (const Constant& constant : framework_constants({std::string(default_framework)}, current_)) {
-      if (!values.contains(constant.key)) continue;
       const double typical = median(values[constant.key]);
       adopt(constant, typical);
       for (const std::string& lender : lenders)

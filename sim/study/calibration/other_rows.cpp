@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <regex>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -69,6 +70,12 @@ std::optional<Tree> training_of_experts(const Row& row) {
   for (const auto& [pattern, key] : details_of_experts) {
     const std::string number = number_in(row, pattern);
     if (!number.empty()) training.set_path(key, Tree::scalar(number, row.at("details")));
+  }
+  const std::string details = row.text("details");
+  for (const auto& [phrase, key, value] : {std::tuple("fsdp on", "parallel.sharding", "zero3"),
+                                           {"recompute full", "recompute", "full"},
+                                           {"DeepEP", "experts.max_nodes", "1024"}}) {
+    if (details.find(phrase) != std::string::npos) training.set_path(key, row.yaml(value, "details"));
   }
   const double shared_width = parse_number(number_in(row, R"(shared (\d+))")).value_or(0);
   const double width = parse_number(number_in(row, R"(experts of (\d+))")).value_or(unlimited);
