@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/core/names.hpp"
 #include "sim/io/hugging_face_types.hpp"
