@@ -7,10 +7,10 @@ system:
 workload:
   training:
     model: llama-3.1-70b
-    framework: torchtitan
+    framework: megatron-core
     sequence: 8192
-    batch: {global: 256, micro: 1}
-    parallel: {tensor: 8}
+    batch: {global: 512, micro: 1}
+    parallel: {tensor: 8, pipeline: 4, schedule: interleaved, virtual_stages: 5}
     checkpoint: {every: 10000, to: lustre}
     # Meta's research clusters saw 6.5 failures in 1,000 node-days (Kokolis et al., 2024).
     whole_run: {tokens: 2e12, node_mtbf: 154 d, restart: 10 min}

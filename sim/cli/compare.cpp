@@ -59,6 +59,25 @@ std::string verdict(const Study& study) {
                               as_factor(speedup(best->figures, reference.figures)), reference.name, name_of(most)));
 }
 
+/// For the same work. Empty unless every run that fits has a cost.
+std::string cheapest(const Study& study) {
+  const Figures& reference = study.reference()->figures;
+  const auto cost_of = [&](const Figures& run) {
+    return run["cost_per_step"] / run["step_time_s"] / speedup(run, reference);
+  };
+  const StudyRun* least = nullptr;
+  for (const StudyRun& run : study.runs) {
+    if (!run.figures.fits) continue;
+    if (!(cost_of(run.figures) > 0)) return {};
+    if (least == nullptr || cost_of(run.figures) < cost_of(least->figures)) least = &run;
+  }
+  if (least == nullptr || study.runs.size() == 1) return {};
+  if (least == study.reference()) return labelled("Cheapest", least->name);
+  return labelled("Cheapest",
+                  fmt::format("{}, at {} the cost of {} for the same work", least->name,
+                              as_factor(cost_of(least->figures) / cost_of(reference)), study.reference()->name));
+}
+
 std::string layouts(const Study& study) {
   constexpr int indent = 4;
   std::string text;
@@ -75,7 +94,7 @@ std::string table_of(const Study& study, bool with_layouts, const Style& style) 
   headlines.notes = reasons_of(study);
   return title(fmt::format("{} side by side", counted(count_of(study.runs), "run")), style) + '\n' +
          laid_out(headlines, style) + '\n' + terms_and_differences(study, style) +
-         (with_layouts ? layouts(study) : "") + verdict(study);
+         (with_layouts ? layouts(study) : "") + verdict(study) + cheapest(study);
 }
 
 void print_comparison(const CompareOptions& options) {

@@ -70,6 +70,7 @@ def test_compare_lists_variants_with_their_differences_and_reasons(study):
     assert cramped["status"] == "cannot_run"
     assert "out of memory" in cramped["reason"]
     assert "+12 ms" in found["printed"]
+    assert "Cheapest plain" in found["printed"]
 
 
 def test_compare_takes_stored_results_and_goes_by_throughput(cli, tmp_path):
@@ -275,7 +276,7 @@ def test_plan_finds_what_an_exhaustive_search_finds(study, cli, system):
     vary = [word for key, values in grid.items() for word in ("--vary", f"{T}{key}={values}")]
     found = study("plan", SMALL % system)
     fastest = []
-    for schedule, chunks in [("1f1b", 1), ("gpipe", 1), ("zero-bubble", 1), ("dualpipe", 1), ("interleaved", 2)]:
+    for schedule, chunks in [("1f1b", 1), ("gpipe", 1), ("zero-bubble", 1), ("interleaved", 2)]:
         order = ["--set", f"{T}parallel.schedule={schedule}", "--set", f"{T}parallel.virtual_stages={chunks}"]
         runs = json.loads(cli("sweep", "job.yaml", "--json", *order, *vary).stdout)["runs"]
         fastest += [run["step_time_s"] for run in runs if run["fits"]]

@@ -119,7 +119,13 @@ std::vector<PathPart> parts_of(const std::vector<PathPiece>& path) {
 Bottleneck find_bottleneck(const Patient& patient) {
   if (!patient.job.fits) return out_of_memory(patient);
   if (patient.job.critical_path.empty()) return {.text = "Nothing takes any time."};
-  const PathPart most = parts_of(patient.job.critical_path).front();
+  const std::vector<PathPart> parts = parts_of(patient.job.critical_path);
+  // A thread that loads batches and launches kernels by turns is all on the path, but kernels run beside its launches.
+  const auto loader = std::ranges::find(parts, Term::load, [](const PathPart& part) { return part.longest.term; });
+  const EnumArray<Term, Seconds>& exposed = patient.job.charges.exposed;
+  const bool is_starved = parts.front().longest.resource == "the launching thread" && loader != parts.end() &&
+                          exposed[Term::load] > std::max(exposed[Term::host], patient.job.step_time * notable_share);
+  const PathPart& most = is_starved ? *loader : parts.front();
   const PathPiece& piece = most.longest;
   Bottleneck found{piece.limit, most.is_shared(), piece.term, piece.resource, most.time / patient.job.step_time};
   found.text = fmt::format("{} of the critical path is {}, {}.", percent(found.share), activity_of(piece),

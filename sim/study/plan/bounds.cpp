@@ -10,6 +10,12 @@ namespace {
 
 constexpr std::array slot_kinds{Slot::forward, Slot::backward, Slot::input_gradient, Slot::weight_gradient};
 
+/// With just enough micro-batches to fill the pipeline. It holds no more of them at once, and has far fewer slots.
+PipelineShape shortened(PipelineShape shape) {
+  shape.micro_batches = std::min(shape.micro_batches, 2 * shape.ranks);
+  return shape;
+}
+
 Portion portion_of(Slot::Kind kind) {
   if (kind == Slot::input_gradient) return Portion::without_weight_gradients;
   return kind == Slot::weight_gradient ? Portion::weight_gradients : Portion::all;
@@ -31,25 +37,20 @@ struct ChunkWriter {
     }
   }
 
-  void backward(bool is_last) const {
+  void backward(Portion portion, bool is_last) const {
+    const bool passes_gradient = portion != Portion::weight_gradients;
+    const bool completes = portion != Portion::without_weight_gradients;
     const auto has_backward = [&](int index) { return index >= first && !layers[index]->backward.empty(); };
     for (int index = end - 1; has_backward(index); --index) {
-      state.acquire(index, has_backward(index - 1) ? index - 1 : none);
-      writer.run(layers[index]->recompute);
-      writer.run(layers[index]->backward);
-      state.release(index, Pass::backward);
-      state.end_gradient(index, is_last);
+      if (passes_gradient) {
+        state.acquire(index, has_backward(index - 1) ? index - 1 : none);
+        writer.run(layers[index]->recompute);
+      }
+      writer.run(layers[index]->backward, portion);
+      if (passes_gradient) state.release(index, Pass::backward);
+      if (completes) state.end_gradient(index, is_last);
     }
-    state.flush();
-  }
-
-  /// For a schedule that puts them off.
-  void weight_gradients(bool is_last) const {
-    for (int index = end - 1; index >= first && !layers[index]->backward.empty(); --index) {
-      writer.run(layers[index]->backward, Portion::weight_gradients);
-      state.end_gradient(index, is_last);
-    }
-    state.flush();
+    if (completes) state.flush();
   }
 };
 
@@ -91,7 +92,7 @@ const Bounds::Dealt& Bounds::deal(const Choice& choice) {
   if (const auto found = dealt_.find(key); found != dealt_.end()) return found->second;
   const PipelineShape shape = shape_of(training_, layout_);
   const Schedule& schedule = checked_schedule(training_.parallel, shape);
-  const bool splits = splits_backward(schedule, shape);
+  const bool splits = splits_backward(schedule, shortened(shape));
   std::vector<Stage> stages = layers(splits).in_stages(shape.ranks * shape.chunks, training_.parallel);
   return dealt_.emplace(key, Dealt{&schedule, shape, std::move(stages), splits}).first->second;
 }
@@ -114,7 +115,7 @@ Bytes Bounds::state_of(const Dealt& dealt, int rank) {
   return held;
 }
 
-Bytes Bounds::activations_of(const Dealt& dealt, int rank) const {
+Bytes Bounds::activations_of(const Dealt& dealt, const PipelineShape& shape, int rank) const {
   if (training_.offload.activations) return {};
   std::vector<Bytes> saved;
   for (const int stage : dealt.stages_of(rank)) {
@@ -123,7 +124,7 @@ Bytes Bounds::activations_of(const Dealt& dealt, int rank) const {
   }
   Bytes held;
   Bytes most;
-  for (const Slot& slot : dealt.schedule->slots(dealt.shape, rank)) {
+  for (const Slot& slot : dealt.schedule->slots(shape, rank)) {
     if (slot.kind != Slot::input_gradient) held += slot.kind == Slot::forward ? saved[slot.chunk] : -saved[slot.chunk];
     most = std::max(most, held);
   }
@@ -136,8 +137,12 @@ bool Bounds::may_fit(const Choice& choice) {
   return std::ranges::all_of(std::set{0, layout_.pipeline / 2}, [&](int rank) {
     const DeviceSpec& device = context_.system.part(job_.devices[layout_.rank(rank, 0)]).device();
     if (main_memory(device) == none) return true;
-    const Bytes room = device.memory[main_memory(device)].capacity * rounding - state_of(dealt, rank);
-    return room >= Bytes(0) && activations_of(dealt, rank) <= room;
+    const Bytes capacity = device.memory[main_memory(device)].capacity * rounding;
+    const auto [entry, is_new] = activations_.try_emplace({&dealt, rank});
+    Bytes& activations = entry->second;
+    if (is_new) activations = activations_of(dealt, shortened(dealt.shape), rank);
+    if (is_new && activations <= capacity) activations = activations_of(dealt, dealt.shape, rank);
+    return activations <= capacity && activations + state_of(dealt, rank) <= capacity;
   });
 }
 
@@ -188,11 +193,18 @@ void Bounds::add_state(const Dealt& dealt, int rank, RankCosts& costs) {
       const int end = first + count_of(dealt.stages[chunk.stage].layers);
       const ChunkWriter write{layers, std::exchange(first, end), end, state, prices.writer()};
       chunk.passes[Slot::forward][turn] = prices.cost_of([&] { write.forward(); });
-      chunk.passes[Slot::backward][turn] = prices.cost_of([&] { write.backward(is_last); });
-      // Reductions that wait for the end of the step must be counted once, so only those that do not are repeated.
-      const bool reduces_early = chunk.passes[Slot::backward][turn].reach > chunk.passes[Slot::backward][turn].time;
-      if (dealt.splits_backward && is_last && (reduces_early || training_.sharding() >= Sharding::zero2))
-        chunk.passes[Slot::weight_gradient][turn] = prices.cost_of([&] { write.weight_gradients(true); });
+      const auto rehearse = [&](Slot::Kind kind) -> const PieceCost& {
+        return chunk.passes[kind][turn] = prices.cost_of([&] { write.backward(portion_of(kind), is_last); });
+      };
+      if (dealt.splits_backward && !dealt.schedule->two_way) {
+        rehearse(Slot::input_gradient);
+        rehearse(Slot::weight_gradient);
+        continue;
+      }
+      // A two-way schedule may end a chunk with either kind of pass. Reductions that wait for the end of the step
+      // would count twice if both were rehearsed.
+      const PieceCost& whole = rehearse(Slot::backward);
+      if (dealt.splits_backward && is_last && whole.reach > whole.time) rehearse(Slot::weight_gradient);
     }
   }
   costs.update = prices.cost_of([&] {
@@ -203,6 +215,7 @@ void Bounds::add_state(const Dealt& dealt, int rank, RankCosts& costs) {
 
 Seconds Bounds::by_work(const Choice& choice) {
   const Dealt& dealt = deal(choice);
+  if (const auto found = by_work_.find(&dealt); found != by_work_.end()) return found->second;
   Seconds longest;
   for (const int rank : std::set{0, layout_.pipeline / 2}) {
     PieceCost of_turn;
@@ -214,7 +227,7 @@ Seconds Bounds::by_work(const Choice& choice) {
     const Seconds on_device = dealt.schedule->two_way ? std::max(of_turn.arithmetic, of_turn.time / 2) : of_turn.time;
     longest = std::max({longest, on_device, of_turn.thread});
   }
-  return for_each_sample(dealt, longest * dealt.turns());
+  return by_work_[&dealt] = for_each_sample(dealt, longest * dealt.turns());
 }
 
 Seconds Bounds::by_schedule(const Choice& choice) {

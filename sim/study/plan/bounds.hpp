@@ -54,7 +54,7 @@ class Bounds {
   Rehearsal& rehearsal(int rank);
   [[nodiscard]] Seconds for_each_sample(const Dealt& dealt, Seconds step) const;
   Bytes state_of(const Dealt& dealt, int rank);
-  [[nodiscard]] Bytes activations_of(const Dealt& dealt, int rank) const;
+  [[nodiscard]] Bytes activations_of(const Dealt& dealt, const PipelineShape& shape, int rank) const;
   RankCosts costs_of_layers(const Dealt& dealt, int rank);
   void add_sends(const Dealt& dealt, int rank, RankCosts& costs);
   void add_state(const Dealt& dealt, int rank, RankCosts& costs);
@@ -67,6 +67,9 @@ class Bounds {
   std::map<bool, ModelLayers> layers_;
   std::map<std::pair<std::string_view, int>, Dealt> dealt_;
   std::map<int, std::unique_ptr<Rehearsal>> rehearsals_;
+  // These are the same under any sharding.
+  std::map<std::pair<const Dealt*, int>, Bytes> activations_;
+  std::map<const Dealt*, Seconds> by_work_;
   std::map<const Dealt*, Seconds> by_schedule_;
 };
 

@@ -59,6 +59,8 @@ std::vector<std::pair<std::string_view, int>> schedules_for(const TrainingSpec& 
   std::vector<std::pair<std::string_view, int>> result;
   for (const int chunks : unless_stated(parallel.at, "virtual_stages", parallel.virtual_stages, even_chunks)) {
     for (const Schedule& schedule : schedules()) {
+      // A second copy of the weights is there to hide the experts' traffic.
+      if (schedule.two_way && !is_stated && !spec.model.transformer.experts) continue;
       // Only several chunks are interleaved, and a single stage has nothing to schedule.
       const bool differs =
           (schedule.name == "interleaved") == (chunks > 1) && (pipeline * chunks > 1 || schedule.name == "1f1b");
