@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <memory>
 #include <sstream>
 #include <string>
+#include <utility>
 
 #include <fmt/format.h>
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
+#include <optional>
 #include <set>
 #include <utility>
 

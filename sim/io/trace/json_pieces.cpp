@@ -1,7 +1,6 @@
 #include "sim/io/trace/json_pieces.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 
 #include <fmt/format.h>

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "sim/core/units.hpp"
 #include "sim/io/trace/profiler_names.hpp"

@@ -1,8 +1,8 @@
 #include "sim/io/trace/launches.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <tuple>
+#include <utility>
 
 namespace stepsim {
 

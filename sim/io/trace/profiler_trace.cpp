@@ -1,7 +1,9 @@
 #include "sim/io/trace/profiler_trace.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <optional>
 #include <tuple>
 #include <utility>
 
