@@ -43,10 +43,10 @@ void require(const Tree& config, Aliases aliases, Tree& model, std::string_view 
 }
 
 /// A model that also sees or hears holds its language model under one of these keys.
-const Tree& text_config_of(const Tree& file) {
+const Tree* text_config_of(const Tree* file) {
   for (const std::string_view key : {"text_config", "llm_config", "language_config", "thinker_config"}) {
-    if (const Tree* nested = file.find(key); nested != nullptr && !nested->entries.empty())
-      return text_config_of(*nested);
+    if (const Tree* nested = file->find(key); nested != nullptr && !nested->entries.empty())
+      return text_config_of(nested);
   }
   return file;
 }
@@ -192,7 +192,7 @@ bool is_hugging_face_config(const Tree& file) {
 }
 
 HuggingFaceModel read_hugging_face(const Tree& file, Warnings& warnings) {
-  const Tree& config = text_config_of(file);
+  const Tree& config = *text_config_of(&file);
   const ModelType& type = type_of(config, file);
   warn_of_other_parts(file, warnings);
   Tree model = Tree::mapping(file.position);

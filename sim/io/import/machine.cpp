@@ -77,7 +77,7 @@ std::string link_entries(std::string_view name, const std::map<std::string, Pair
 /// Generations 1 and 2 send 10 bits for each 8, and later ones 130 for each 128.
 std::string pcie_cable(Machine::Pcie link) {
   const int generation = std::clamp(static_cast<int>(std::lround(std::log2(link.transfers))), 3, 6);
-  const std::string entry = fmt::format("use: pcie{}-x16", generation);
+  std::string entry = fmt::format("use: pcie{}-x16", generation);
   if (link.width == 16 && link.transfers == std::exp2(generation)) return entry;
   const double gigabytes = link.transfers * link.width * (link.transfers < 8 ? 0.8 : 128.0 / 130) / 8;
   return fmt::format("{}, bandwidth: {} GB/s", entry, three_digits(gigabytes));

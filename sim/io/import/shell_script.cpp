@@ -79,7 +79,8 @@ class ScriptReader {
 
   std::string expand(std::string_view word) {
     std::string text = expand_shell_word(word, script_.variables);
-    if ((expanded_ += text.size()) > largest_expansion) throw InputError({}, "the script expands to over 16 MiB");
+    expanded_ += text.size();
+    if (expanded_ > largest_expansion) throw InputError({}, "the script expands to over 16 MiB");
     return text;
   }
 
