@@ -184,7 +184,7 @@ CASES = {
     # The loader is the limit, although the GPU works for most of the step.
     "preprocessing": (TRAINING, [INPUT % ("1 kB", "30 ms")], "compute", "local", False, "twice the gpus"),
     "reading": (TRAINING, [INPUT % ("50 MB", "1 ms")], "bandwidth", "shared", False, "store"),
-    "blocking checkpoint": (TRAINING, [CHECKPOINT % "blocking"], "bandwidth", "shared", False, "checkpoint"),
+    "blocking checkpoint": (TRAINING, [CHECKPOINT % "blocking"], "bandwidth", "shared", False, "twice the gpus"),
     "lagging checkpoint": (TRAINING, [CHECKPOINT % "async"], "bandwidth", "shared", False, "checkpoint"),
     "network": (TRAINING, SLOW_NETWORK, "bandwidth", "shared", False, "twice"),
     "flows": (FLOWS, [], "bandwidth", "shared", False, "network"),
