@@ -76,10 +76,22 @@ def faults_in(source: Path, text: str) -> Iterator[str]:
                 yield f"{source}:{number}: {fault}"
 
 
+def twice_defined(headers: dict[Path, str]) -> Iterator[str]:
+    """Two types of one name link without complaint, and then share their destructors."""
+    first: dict[str, Path] = {}
+    for header, text in headers.items():
+        for name in re.findall(r"^(?:struct|class|enum class) (\w+)(?: final| : [^;{]*)? \{", text, re.MULTILINE):
+            if first.setdefault(name, header) != header:
+                yield f"{header}: {first[name]} also defines {name}; rename one"
+
+
 def main() -> int:
     root = Path(__file__).resolve().parents[2]
     sources = sorted(root.glob("sim/**/*.[ch]pp"))
     faults = [fault for path in sources for fault in faults_in(path.relative_to(root), path.read_text("utf-8"))]
+    faults += twice_defined(
+        {path.relative_to(root): path.read_text("utf-8") for path in sources if path.suffix == ".hpp"}
+    )
     for fault in faults:
         print(fault, file=sys.stderr)
     return 1 if faults else 0

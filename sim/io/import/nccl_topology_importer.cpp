@@ -11,9 +11,9 @@
 
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
+#include "sim/io/import/found_node.hpp"
 #include "sim/io/import/hardware_names.hpp"
 #include "sim/io/import/importers.hpp"
-#include "sim/io/import/machine.hpp"
 #include "sim/io/import/words.hpp"
 
 // The elements and attributes are those of NCCL's src/graph/xml.cc, with RCCL's `xgmi` and `gcn`.
@@ -22,8 +22,8 @@ namespace stepsim {
 namespace {
 
 using Element = pugi::xml_node;
-using Kind = Machine::Kind;
-using Pcie = Machine::Pcie;
+using Kind = FoundNode::Kind;
+using Pcie = FoundNode::Pcie;
 
 constexpr int deepest_nesting = 32;
 constexpr std::size_t largest_file = 1 << 24;
@@ -64,7 +64,7 @@ class TopologyReader {
  public:
   TopologyReader(const ImportRequest& request, Imported& imported) : request_(request), imported_(imported) {}
 
-  Machine read() {
+  FoundNode read() {
     const Element system = parse();
     const std::string_view host = text_of(system.child("cpu"), "host_hash");
     for (const Element cpu : system.children("cpu")) {
@@ -122,8 +122,8 @@ class TopologyReader {
   }
 
   int add(Element element, Kind kind, int parent, Pcie link, int order = 0) {
-    if (count_of(machine_.parts) >= Machine::most_parts)
-      throw InputError(place(element), fmt::format("this is over the limit of {} parts", Machine::most_parts));
+    if (count_of(machine_.parts) >= FoundNode::most_parts)
+      throw InputError(place(element), fmt::format("this is over the limit of {} parts", FoundNode::most_parts));
     return machine_.add(kind, parent, link, order);
   }
 
@@ -300,7 +300,7 @@ class TopologyReader {
   const ImportRequest& request_;
   Imported& imported_;
   pugi::xml_document document_;
-  Machine machine_;
+  FoundNode machine_;
   std::vector<Found> gpus_;
   std::vector<Found> nics_;
   std::map<std::string, int> gpus_by_bus_;

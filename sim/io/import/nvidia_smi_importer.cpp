@@ -7,16 +7,16 @@
 #include <fmt/format.h>
 
 #include "sim/core/names.hpp"
+#include "sim/io/import/found_node.hpp"
 #include "sim/io/import/hardware_names.hpp"
 #include "sim/io/import/importers.hpp"
-#include "sim/io/import/machine.hpp"
 #include "sim/io/import/smi_matrix.hpp"
 #include "sim/io/import/words.hpp"
 
 namespace stepsim {
 namespace {
 
-using Kind = Machine::Kind;
+using Kind = FoundNode::Kind;
 using Path = SmiMatrix::Path;
 using Rows = std::vector<int>;
 
@@ -64,7 +64,7 @@ std::vector<Rows> numa_nodes(const SmiMatrix& matrix) {
 }
 
 /// Returns the part of each row.
-std::vector<int> add_pcie_trees(const SmiMatrix& matrix, Machine& machine) {
+std::vector<int> add_pcie_trees(const SmiMatrix& matrix, FoundNode& machine) {
   std::vector<int> parts(matrix.rows.size());
   for (const Rows& node : numa_nodes(matrix)) {
     const int host = machine.add(Kind::host, none, {});
@@ -160,7 +160,7 @@ std::string_view device_of(const ImportRequest& request, const NvlinkPattern& pa
 }
 
 void add_nvlinks(const SmiMatrix& matrix, const NvlinkPattern& pattern, const std::vector<int>& parts,
-                 Machine& machine) {
+                 FoundNode& machine) {
   // With a switch, each cell shows all the links of a GPU, so a row adds up to more than a GPU has.
   const bool has_switch = pattern.uniform > 0 && matrix.gpus > 2 &&
                           (pattern.most > gpu_model(machine.device)->peer_links || pattern.uniform > 6);
@@ -177,7 +177,7 @@ Imported convert(const ImportRequest& request) {
   Imported imported;
   const SmiMatrix matrix = read_smi_matrix(request.file, imported.warnings);
   const NvlinkPattern pattern = pattern_of(matrix);
-  Machine machine;
+  FoundNode machine;
   machine.device = device_of(request, pattern, imported);
   machine.cores = cores_of(matrix);
   add_nvlinks(matrix, pattern, add_pcie_trees(matrix, machine), machine);

@@ -9,7 +9,7 @@
 
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
-#include "sim/io/import/machine.hpp"
+#include "sim/io/import/found_node.hpp"
 #include "sim/io/import/words.hpp"
 
 namespace stepsim {
@@ -105,8 +105,9 @@ class RowReader {
     }
     if (!name.empty()) rows.push_back({std::string(name), line});  // Or else the terminal wrapped the row.
     extend(rows.back(), cell, words.end());
-    if (std::max(count_of(rows), count_of(rows.back().cells)) > Machine::most_parts)
-      throw InputError(file_.position(line, 1), fmt::format("this is over the limit of {} rows", Machine::most_parts));
+    if (std::max(count_of(rows), count_of(rows.back().cells)) > FoundNode::most_parts)
+      throw InputError(file_.position(line, 1),
+                       fmt::format("this is over the limit of {} rows", FoundNode::most_parts));
     strays_ = 0;
     return true;
   }

@@ -1,4 +1,4 @@
-#include "sim/io/import/machine.hpp"
+#include "sim/io/import/found_node.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -17,7 +17,7 @@
 namespace stepsim {
 namespace {
 
-using Kind = Machine::Kind;
+using Kind = FoundNode::Kind;
 
 constexpr auto group_names = spellings("cpu", "pcie", "gpu", "nic");
 
@@ -75,7 +75,7 @@ std::string link_entries(std::string_view name, const std::map<std::string, Pair
 }
 
 /// Generations 1 and 2 send 10 bits for each 8, and later ones 130 for each 128.
-std::string pcie_cable(Machine::Pcie link) {
+std::string pcie_cable(FoundNode::Pcie link) {
   const int generation = std::clamp(static_cast<int>(std::lround(std::log2(link.transfers))), 3, 6);
   std::string entry = fmt::format("use: pcie{}-x16", generation);
   if (link.width == 16 && link.transfers == std::exp2(generation)) return entry;
@@ -84,12 +84,12 @@ std::string pcie_cable(Machine::Pcie link) {
 }
 
 /// A NUMA node with no GPU becomes a bridge under the first one that has some, so that no rank takes it for its host.
-std::vector<Machine::Part> without_idle_hosts(std::vector<Machine::Part> parts) {
+std::vector<FoundNode::Part> without_idle_hosts(std::vector<FoundNode::Part> parts) {
   std::vector<int> gpus(parts.size());
   std::vector<int> nics(parts.size());
   int first_host = none;
   for (int index = count_of(parts) - 1; index >= 0; --index) {
-    const Machine::Part& part = parts[index];
+    const FoundNode::Part& part = parts[index];
     gpus[index] += part.kind == Kind::gpu ? 1 : 0;
     nics[index] += part.kind == Kind::nic ? 1 : 0;
     if (part.parent != none) {
@@ -108,7 +108,7 @@ std::vector<Machine::Part> without_idle_hosts(std::vector<Machine::Part> parts) 
 
 class NodeWriter {
  public:
-  NodeWriter(const Machine& machine, const ImportOptions& options, Imported& imported)
+  NodeWriter(const FoundNode& machine, const ImportOptions& options, Imported& imported)
       : machine_(machine),
         options_(options),
         imported_(imported),
@@ -156,7 +156,7 @@ class NodeWriter {
   }
 
   [[nodiscard]] bool has_peer_switch() const {
-    return std::ranges::count(machine_.peer_links, none, &Machine::PeerLink::to) > 0;
+    return std::ranges::count(machine_.peer_links, none, &FoundNode::PeerLink::to) > 0;
   }
 
   /// The text of a value of the catalog's node, or `otherwise`.
@@ -183,7 +183,7 @@ class NodeWriter {
     // The bridges of workstation cards are slower than the links of an A100.
     const std::string rate = model_.name == "a40" ? "14 GB/s" : machine_.peer_link_rate;
     std::map<std::string, Pairs> by_cable;
-    for (const Machine::PeerLink& link : machine_.peer_links) {
+    for (const FoundNode::PeerLink& link : machine_.peer_links) {
       const std::string cable =
           fmt::format("use: {}, lanes: {}{}", model_.peer_link.empty() ? "nvlink3" : model_.peer_link, link.lanes,
                       rate.empty() ? "" : ", bandwidth: " + rate);
@@ -196,14 +196,14 @@ class NodeWriter {
     const bool beside_grace = kind == Kind::gpu && (model_.name == "gh200" || model_.name == "gb200");
     std::map<std::string, Pairs> by_cable;
     for (int index = 0; index < count_of(parts_); ++index) {
-      const Machine::Part& part = parts_[index];
+      const FoundNode::Part& part = parts_[index];
       if (part.kind != kind || part.order == none) continue;
       const bool is_stated = part.link.transfers > 0;
       assumes_pcie_ = assumes_pcie_ || !is_stated;
       const std::string cable =
           beside_grace && parts_[part.parent].kind == Kind::host
               ? "use: nvlink-c2c"
-              : pcie_cable(is_stated ? part.link : Machine::Pcie{std::exp2(model_.pcie_generation)});
+              : pcie_cable(is_stated ? part.link : FoundNode::Pcie{std::exp2(model_.pcie_generation)});
       by_cable[cable].emplace_back(ends_[index], ends_[part.parent]);
     }
     return link_entries(name, by_cable);
@@ -234,11 +234,11 @@ class NodeWriter {
     return fmt::format("nodes: {}\nnetwork: {{topology: {}, link: {}}}\n", std::max(1, nodes), topology, link);
   }
 
-  const Machine& machine_;
+  const FoundNode& machine_;
   const ImportOptions& options_;
   Imported& imported_;
   const GpuModel& model_;
-  std::vector<Machine::Part> parts_;  ///< Those that are left out have no `order`.
+  std::vector<FoundNode::Part> parts_;  ///< Those that are left out have no `order`.
   std::vector<End> ends_;
   std::array<int, group_names.size()> counts_{};
   std::string_view usual_name_;
@@ -246,14 +246,14 @@ class NodeWriter {
   bool assumes_pcie_ = false;
 };
 
-std::string_view how_gpus_meet(const Machine& machine) {
+std::string_view how_gpus_meet(const FoundNode& machine) {
   if (machine.peer_links.empty()) return "on PCIe";
   return machine.peer_links.front().to == none ? "on NVSwitch" : "linked to each other";
 }
 
 }  // namespace
 
-void write_node(const Machine& machine, const ImportRequest& request, Imported& imported) {
+void write_node(const FoundNode& machine, const ImportRequest& request, Imported& imported) {
   NodeWriter writer(machine, request.options, imported);
   const std::string body = writer.text();
   imported.summary =

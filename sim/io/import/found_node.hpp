@@ -11,7 +11,7 @@
 namespace stepsim {
 
 /// One node, as far as a topology file describes it: a PCIe tree under each NUMA node, and links between the GPUs.
-struct Machine {
+struct FoundNode {
   static constexpr int most_parts = 1024;
 
   enum class Kind : std::uint8_t { host, bridge, gpu, nic };
@@ -47,6 +47,6 @@ struct Machine {
 };
 
 /// Completes `imported` with a node that `system: {use: FILE}` takes, and with what had to be assumed for it.
-void write_node(const Machine& machine, const ImportRequest& request, Imported& imported);
+void write_node(const FoundNode& machine, const ImportRequest& request, Imported& imported);
 
 }  // namespace stepsim
