@@ -183,6 +183,7 @@ std::string busiest(const BusiestLink& link) {
 
 std::string support_in_words(const Support& support) {
   const std::string name = support.name.empty() ? "the " + support.part : support.name;
+  if (support.name.empty() && support.footing == Footing::assumed) return name + " as stated";
   return support.footing == Footing::borrowed ? fmt::format("{} borrowed from {}", name, support.from)
                                               : fmt::format("{} {}", name, name_of(support.footing));
 }

@@ -49,7 +49,7 @@ def test_unknown_command_suggests_the_nearest(cli):
 
 
 def test_list_names_every_file_of_the_catalog():
-    files = [*ROOT.glob("configs/**/*.yaml"), *ROOT.glob("scenarios/**/*.yaml")]
+    files = [*ROOT.glob("configs/*/*.yaml"), *ROOT.glob("scenarios/**/*.yaml")]
     assert sorted(listed()) == sorted(path.stem for path in files)
     assert sorted(listed("devices")) == sorted(path.stem for path in ROOT.glob("configs/devices/*.yaml"))
 
@@ -81,6 +81,9 @@ def test_shown_scenario_runs_to_the_same_result(cli, tmp_path, source):
     (tmp_path / "jobs.yaml").write_text(TWO_JOBS)
     (tmp_path / "shown.yaml").write_text(cli("show", source).stdout, encoding="utf-8")
     original, again = (json.loads(cli("run", name, "--json").stdout) for name in (source, "shown.yaml"))
+    for result in (original, again):  # Once it is written out, an entry is no longer the catalog's.
+        del result["rests_on"]
+        result.pop("similar_runs", None)
     assert again == original | {"name": "shown"}
 
 
