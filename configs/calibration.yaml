@@ -2,276 +2,276 @@
 format_version: 1
 devices:
   a100-pcie-40gb:
-    efficiency: {gemm_fp32: 0.802, gelu: 0.281, softmax: 0.0563, layernorm: 0.0651}
+    efficiency: {gemm_fp32: 0.797, gelu: 0.277, softmax: 0.0561, layernorm: 0.0653}
     memory: {hbm: {efficiency: 0.874}, l2: {efficiency: 0.718}}
     overhead: 2.51 us
     cache_reuse: 0.289
   a100-pcie-80gb:
-    efficiency: {gemm_fp32: 0.897, softmax: 0.0632, layernorm: 0.0565}
+    efficiency: {gemm_fp32: 0.892, softmax: 0.0628, layernorm: 0.0563}
     memory: {hbm: {efficiency: 0.861}, l2: {efficiency: 0.769}}
     overhead: 2.48 us
     cache_reuse: 0.317
-  a100-sxm-40gb: {efficiency: {in_job: 1.09, flash1: 0.588}}
+  a100-sxm-40gb: {efficiency: {in_job: 1.08, flash1: 0.589}}
   a100-sxm-80gb:
-    memory: {hbm: {efficiency: 0.846}, l2: {efficiency: 0.785}}
+    memory: {hbm: {efficiency: 0.847}, l2: {efficiency: 0.785}}
     efficiency:
-      tile_bandwidth: 0.872
+      tile_bandwidth: 0.871
       gemm: 1
       attention: 0.732
-      gelu: 0.158
+      gelu: 0.157
       silu_mul: 0.0444
-      layernorm: 0.0979
+      layernorm: 0.0978
       rmsnorm: 0.0351
       in_job: 1.06
-      flash1: 0.616
+      flash1: 0.615
     overhead: 2.47 us
-    overlap: 0.715
+    overlap: 0.718
     cache_reuse: 0.324
-    sustained_clock: 0.941
-    gemm: {last_wave: 0.606, fetched: 0.865, epilogue: 1.24}
-    attention: {softmax_flops: 19.6, prefill_copies: 1, prefill_overhead: 7.2 us, fetched: 0.4, block_overhead: 3.82 us, tail: 0.992}
+    sustained_clock: 0.94
+    gemm: {last_wave: 0.608, fetched: 0.868, epilogue: 1.24}
+    attention: {softmax_flops: 19.5, prefill_copies: 1.05, prefill_overhead: 7.21 us, fetched: 0.4, block_overhead: 3.8 us, tail: 0.991}
   b200:
-    memory: {hbm: {efficiency: 0.883}, l2: {efficiency: 0.576}}
-    efficiency: {tile_bandwidth: 0.848, gemm: 0.724, attention: 1, in_job: 0.862}
-    overhead: 2.07 us
+    memory: {hbm: {efficiency: 0.903}, l2: {efficiency: 0.639}}
+    efficiency: {tile_bandwidth: 0.829, gemm: 0.723, attention: 1, in_job: 0.861}
+    overhead: 2.09 us
     overlap: 0.519
-    cache_reuse: 0.0788
+    cache_reuse: 0.0761
     sustained_clock: 0.825
-    gemm: {narrow: 0.982, cast_passes: 4.2, cast_overhead: 14.2 us, last_wave: 0.736, fetched: 0.0532, epilogue: 0.0923}
+    gemm: {narrow: 0.982, cast_passes: 4.3, cast_overhead: 14.3 us, last_wave: 0.723, fetched: 0.0587, epilogue: 0.093}
     attention:
       backward: 0.904
       softmax_flops: 20.8
-      prefill_copies: 1
-      prefill_overhead: 5.05 us
-      fetched: 0.518
+      prefill_copies: 1.03
+      prefill_overhead: 5.06 us
+      fetched: 0.572
       block_overhead: 2.76 us
       tail: 0.673
   gb200:
-    memory: {hbm: {efficiency: 0.918}, l2: {efficiency: 0.414}}
-    efficiency: {tile_bandwidth: 0.828, gemm: 0.704, attention: 1, layernorm: 0.0398, rmsnorm: 0.0927, in_job: 1.01}
-    overhead: 2 us
-    overlap: 0.529
-    cache_reuse: 0.146
+    memory: {hbm: {efficiency: 0.953}, l2: {efficiency: 0.426}}
+    efficiency: {tile_bandwidth: 0.798, gemm: 0.704, attention: 1, layernorm: 0.0397, rmsnorm: 0.0906, in_job: 1.01}
+    overhead: 2.01 us
+    overlap: 0.527
+    cache_reuse: 0.137
     sustained_clock: 0.782
-    gemm: {narrow: 0.92, cast_passes: 4.25, cast_overhead: 13.3 us, last_wave: 0.888, fetched: 0.0334, epilogue: 0.0533}
+    gemm: {narrow: 0.92, cast_passes: 4.4, cast_overhead: 13.3 us, last_wave: 0.861, fetched: 0.0335, epilogue: 0.0557}
     attention:
       backward: 1
       narrow: 1.13
       softmax_flops: 18.9
-      prefill_copies: 0.996
-      prefill_overhead: 6.31 us
-      fetched: 0.423
+      prefill_copies: 1.03
+      prefill_overhead: 6.29 us
+      fetched: 0.433
       block_overhead: 2.28 us
       tail: 0.715
   gh200:
     memory: {hbm: {efficiency: 0.871}, l2: {efficiency: 0.888}}
-    overhead: 1.68 us
-    cache_reuse: 0.0482
+    overhead: 1.69 us
+    cache_reuse: 0.0485
   h100-96gb-500w: {efficiency: {in_job: 1.01}}
-  h100-pcie: {memory: {hbm: {efficiency: 0.97}, l2: {efficiency: 0.985}}}
+  h100-pcie: {memory: {hbm: {efficiency: 0.97}, l2: {efficiency: 0.986}}}
   h100-sxm:
-    memory: {hbm: {efficiency: 0.97}, l2: {efficiency: 0.985}}
+    memory: {hbm: {efficiency: 0.97}, l2: {efficiency: 0.986}}
     efficiency:
-      tile_bandwidth: 0.841
-      gemm: 0.855
+      tile_bandwidth: 0.84
+      gemm: 0.854
       gemm_fp32: 0.744
-      attention: 0.772
-      gelu: 0.105
-      silu_mul: 0.0282
-      layernorm: 0.0661
-      rmsnorm: 0.0175
+      attention: 0.773
+      gelu: 0.104
+      silu_mul: 0.0281
+      layernorm: 0.0659
+      rmsnorm: 0.0174
       in_job: 1.02
-      flash1: 0.592
+      flash1: 0.591
     overhead: 2.05 us
-    overlap: 0.555
+    overlap: 0.563
     cache_reuse: 0.223
-    sustained_clock: 0.847
-    gemm: {narrow: 0.953, cast_passes: 4.37, cast_overhead: 11 us, last_wave: 0.63, fetched: 0.0749, epilogue: 0.562}
-    attention: {softmax_flops: 19.5, prefill_copies: 1, prefill_overhead: 6.53 us, fetched: 0.363, block_overhead: 4.22 us, tail: 0.317}
+    sustained_clock: 0.846
+    gemm: {narrow: 0.953, cast_passes: 4.38, cast_overhead: 11 us, last_wave: 0.647, fetched: 0.0775, epilogue: 0.571}
+    attention: {softmax_flops: 19.8, prefill_copies: 1.05, prefill_overhead: 6.51 us, fetched: 0.363, block_overhead: 4.22 us, tail: 0.317}
   h200-sxm:
-    memory: {hbm: {efficiency: 0.821}, l2: {efficiency: 0.804}}
-    efficiency: {tile_bandwidth: 0.993, gemm: 0.841, attention: 0.777, layernorm: 0.04, rmsnorm: 0.0849}
-    overhead: 2.65 us
-    overlap: 0.579
-    cache_reuse: 0.0896
+    memory: {hbm: {efficiency: 0.848}, l2: {efficiency: 0.815}}
+    efficiency: {tile_bandwidth: 0.961, gemm: 0.841, attention: 0.776, layernorm: 0.0399, rmsnorm: 0.0805}
+    overhead: 2.66 us
+    overlap: 0.58
+    cache_reuse: 0.0907
     sustained_clock: 0.813
-    gemm: {narrow: 0.956, cast_passes: 4.28, cast_overhead: 9.71 us, last_wave: 0.674, fetched: 0.0439, epilogue: 0.601}
+    gemm: {narrow: 0.956, cast_passes: 4.42, cast_overhead: 9.69 us, last_wave: 0.672, fetched: 0.0449, epilogue: 0.622}
     attention:
-      backward: 0.864
-      narrow: 0.797
-      softmax_flops: 19.2
-      prefill_copies: 1
-      prefill_overhead: 5.03 us
-      fetched: 0.37
-      block_overhead: 4.36 us
+      backward: 0.863
+      narrow: 0.798
+      softmax_flops: 19.3
+      prefill_copies: 1.05
+      prefill_overhead: 5.02 us
+      fetched: 0.369
+      block_overhead: 4.35 us
       tail: 0.336
   l4:
-    efficiency: {gemm_fp32: 0.303, gelu: 0.115, softmax: 0.0794, layernorm: 0.032}
-    memory: {hbm: {efficiency: 0.782}, l2: {efficiency: 0.46}}
-    overhead: 1.41 us
-    cache_reuse: 0.0606
+    efficiency: {gemm_fp32: 0.302, gelu: 0.108, softmax: 0.059, layernorm: 0.0382}
+    memory: {hbm: {efficiency: 0.778}, l2: {efficiency: 0.605}}
+    overhead: 1.4 us
+    cache_reuse: 0.109
   l40s:
-    memory: {hbm: {efficiency: 0.796}, l2: {efficiency: 0.933}}
-    efficiency: {tile_bandwidth: 1, gemm: 0.8, attention: 0.786}
-    overhead: 1.37 us
-    overlap: 0.535
-    cache_reuse: 0.485
-    sustained_clock: 0.781
-    gemm: {narrow: 0.88, cast_passes: 2.74, cast_overhead: 7.61 us, last_wave: 0.434, fetched: 0.793, epilogue: 0.272}
-    attention: {softmax_flops: 19, prefill_copies: 1, prefill_overhead: 723 ns, fetched: 1.05, block_overhead: 1.94 us, tail: 0.817}
+    memory: {hbm: {efficiency: 0.813}, l2: {efficiency: 0.951}}
+    efficiency: {tile_bandwidth: 0.983, gemm: 0.8, attention: 0.786}
+    overhead: 1.38 us
+    overlap: 0.537
+    cache_reuse: 0.486
+    sustained_clock: 0.78
+    gemm: {narrow: 0.88, cast_passes: 2.8, cast_overhead: 7.61 us, last_wave: 0.434, fetched: 0.812, epilogue: 0.28}
+    attention: {softmax_flops: 19, prefill_copies: 1.05, prefill_overhead: 722 ns, fetched: 1.07, block_overhead: 1.95 us, tail: 0.818}
   mi300x:
     memory: {hbm: {efficiency: 0.743}, l2: {efficiency: 0.57}}
-    efficiency: {tile_bandwidth: 0.846, gemm: 0.535, attention: 0.513}
-    overhead: 2.82 us
-    overlap: 0.587
-    cache_reuse: 0.27
+    efficiency: {tile_bandwidth: 0.845, gemm: 0.531, attention: 0.511}
+    overhead: 2.81 us
+    overlap: 0.595
+    cache_reuse: 0.265
     sustained_clock: 0.969
-    gemm: {last_wave: 0.63, fetched: 0.0752, epilogue: 0.565}
-    attention: {backward: 0.778, softmax_flops: 19.6, fetched: 0.366, block_overhead: 5.83 us, tail: 1}
+    gemm: {last_wave: 0.647, fetched: 0.0776, epilogue: 0.572}
+    attention: {backward: 0.778, softmax_flops: 19.8, fetched: 0.364, block_overhead: 5.83 us, tail: 1}
   t4:
-    memory: {hbm: {efficiency: 0.752}, l2: {efficiency: 0.664}}
-    efficiency: {tile_bandwidth: 1, gemm: 1, gemm_fp32: 0.5, gelu: 0.106, softmax: 0.0513, layernorm: 0.0249}
-    overhead: 2.5 us
-    overlap: 0.519
-    cache_reuse: 0.0678
-    sustained_clock: 1
-    gemm: {last_wave: 0.291, fetched: 1.47, epilogue: 0.105}
-  v100-sxm-16gb: {efficiency: {in_job: 0.853}}
+    memory: {hbm: {efficiency: 0.753}, l2: {efficiency: 0.608}}
+    efficiency: {tile_bandwidth: 1, gemm: 0.999, gemm_fp32: 0.494, gelu: 0.127, softmax: 0.0631, layernorm: 0.0265}
+    overhead: 4.23 us
+    overlap: 0.477
+    cache_reuse: 0.0302
+    sustained_clock: 0.789
+    gemm: {last_wave: 0.319, fetched: 0.874, epilogue: 0.0926}
+  v100-sxm-16gb: {efficiency: {in_job: 0.867}}
   v100-sxm-32gb:
-    memory: {hbm: {efficiency: 0.963}, l2: {efficiency: 0.615}}
-    efficiency: {tile_bandwidth: 0.966, gemm: 1, gemm_fp32: 0.849}
+    memory: {hbm: {efficiency: 0.969}, l2: {efficiency: 0.648}}
+    efficiency: {tile_bandwidth: 0.98, gemm: 1, gemm_fp32: 0.856}
     overhead: 6 us
-    overlap: 0.828
-    cache_reuse: 0.0567
+    overlap: 0.68
+    cache_reuse: 0.0292
     sustained_clock: 1
-    gemm: {last_wave: 0.729, fetched: 1.1, epilogue: 0.366}
+    gemm: {last_wave: 0.999, fetched: 0.917, epilogue: 0.3}
 hosts: {xeon-8480c: {launch: 2.52 us}}
 links:
-  efa-100g: {efficiency: 0.99, overhead: 56.8 us}
-  efa-400g: {efficiency: 0.99, overhead: 21 us}
-  eth-200g: {efficiency: 0.903}
+  efa-100g: {efficiency: 0.939, overhead: 64.5 us}
+  efa-400g: {efficiency: 0.99, overhead: 20.2 us}
+  eth-200g: {efficiency: 0.905}
   eth-400g: {efficiency: 0.99}
   ib-edr: {efficiency: 0.99}
-  ib-hdr: {efficiency: 0.99, overhead: 500 ns}
-  ib-ndr: {efficiency: 0.99, overhead: 1.33 us}
-  nvlink2: {efficiency: 0.99}
-  nvlink3: {efficiency: 0.805}
-  nvlink4: {efficiency: 0.862}
-  nvlink5: {efficiency: 0.852}
-  opa-100g: {efficiency: 0.453}
+  ib-hdr: {efficiency: 0.988, overhead: 508 ns}
+  ib-ndr: {efficiency: 0.979, overhead: 1.21 us}
+  nvlink2: {efficiency: 0.989}
+  nvlink3: {efficiency: 0.797}
+  nvlink4: {efficiency: 0.845}
+  nvlink5: {efficiency: 0.84}
+  opa-100g: {efficiency: 0.449}
   pcie4-x16: {efficiency: 0.834}
   pcie5-x16: {efficiency: 0.834}
-  slingshot-11: {efficiency: 0.976, overhead: 8.04 us}
+  slingshot-11: {efficiency: 0.99, overhead: 17.3 us}
 libraries:
   nccl:
     algorithms:
-      direct: {startup: 2.06 us, peer: 1.36 us, fill: 0.625, efficiency: 0.947}
-      in-switch: {startup: 7.09 us, peer: 997 ns, limit: 305 GB/s, fill: 1.78}
-      ring: {fill: 0.314}
-      tree: {fill: 2.1}
+      direct: {startup: 1.99 us, peer: 1.35 us, fill: 0.721, efficiency: 0.976}
+      in-switch: {startup: 7.51 us, peer: 1.05 us, limit: 307 GB/s, fill: 1.88}
+      ring: {fill: 0.215}
+      tree: {fill: 1.56}
     protocols:
-      ll: {startup: 4.52 us, limit: 119 GB/s, hop: 535 ns}
-      ll128: {startup: 7.04 us, limit: 316 GB/s}
-      simple: {startup: 13.1 us}
-    local_copy: 742 GB/s
+      ll: {startup: 4.98 us, limit: 161 GB/s, hop: 413 ns}
+      ll128: {startup: 7.52 us, limit: 307 GB/s}
+      simple: {startup: 10.3 us}
+    local_copy: 740 GB/s
   nccl-ampere:
     protocols:
-      ll: {startup: 13 us, limit: 43.3 GB/s, hop: 719 ns}
-      ll128: {startup: 28.5 us, limit: 198 GB/s}
-      simple: {startup: 39.1 us}
-    local_copy: 558 GB/s
+      ll: {startup: 9.44 us, limit: 74.2 GB/s, hop: 349 ns}
+      ll128: {startup: 30.2 us, limit: 188 GB/s}
+      simple: {startup: 50.1 us}
+    local_copy: 604 GB/s
   nccl-blackwell:
     protocols:
-      ll: {startup: 7.81 us, limit: 239 GB/s, hop: 1.01 us}
-      ll128: {startup: 101 us, limit: 358 GB/s}
-      simple: {startup: 15 us}
-    algorithms: {direct: {limit: 622 GB/s}, in-switch: {startup: 42.8 us, limit: 500 GB/s}}
-    local_copy: 1.03 TB/s
+      ll: {startup: 8.35 us, limit: 284 GB/s, hop: 831 ns}
+      ll128: {startup: 20.3 us, limit: 273 GB/s}
+      simple: {startup: 16.4 us}
+    algorithms: {direct: {limit: 638 GB/s}, in-switch: {startup: 38.2 us, limit: 505 GB/s}}
+    local_copy: 1.04 TB/s
 frameworks:
   fsdp:
-    kernel_efficiency: 0.832
-    attention_efficiency: 1.09
-    collective_efficiency: 0.724
-    elementwise_traffic: 0.772
+    kernel_efficiency: 0.834
+    attention_efficiency: 1.08
+    collective_efficiency: 0.725
+    elementwise_traffic: 0.775
     cast_traffic: 1.11
-    update_overhead: 1.97 ms
+    update_overhead: 1.99 ms
     micro_batch_overhead: 1.03 ms
-    step_overhead: 5.72 ms
-    optimizer_passes: 2.53
+    step_overhead: 5.74 ms
+    optimizer_passes: 2.52
   megatron-core:
-    kernel_efficiency: 0.882
-    attention_efficiency: 1.03
+    kernel_efficiency: 0.883
+    attention_efficiency: 1.04
     sliced_efficiency: 0.997
-    collective_efficiency: 0.795
-    elementwise_traffic: 1.75
-    cast_traffic: 1.42
-    collective_dispatch: 73.3 us
-    update_overhead: 591 us
-    dispatch: 27.3 us
-    micro_batch_overhead: 1.2 ms
-    step_overhead: 6.07 ms
-    optimizer_passes: 1.6
+    collective_efficiency: 0.8
+    elementwise_traffic: 1.76
+    cast_traffic: 1.53
+    collective_dispatch: 74.9 us
+    update_overhead: 615 us
+    dispatch: 27.4 us
+    micro_batch_overhead: 1.21 ms
+    step_overhead: 6.49 ms
+    optimizer_passes: 1.61
   megatron-deepspeed:
-    kernel_efficiency: 0.819
-    collective_efficiency: 0.762
-    elementwise_traffic: 0.601
-    collective_dispatch: 17.6 us
-    update_overhead: 189 us
-    dispatch: 60.6 us
-    micro_batch_overhead: 1.54 ms
-    step_overhead: 1.82 ms
+    kernel_efficiency: 0.82
+    collective_efficiency: 0.756
+    elementwise_traffic: 0.596
+    collective_dispatch: 20.2 us
+    update_overhead: 193 us
+    dispatch: 60.1 us
+    micro_batch_overhead: 1.58 ms
+    step_overhead: 1.84 ms
     optimizer_passes: 1
   megatron-lm:
     kernel_efficiency: 1.05
     collective_efficiency: 1
-    elementwise_traffic: 1.84
-    update_overhead: 288 us
-    micro_batch_overhead: 1.12 ms
-    step_overhead: 3.06 ms
-    optimizer_passes: 1.36
+    elementwise_traffic: 1.85
+    update_overhead: 283 us
+    micro_batch_overhead: 1.1 ms
+    step_overhead: 2.92 ms
+    optimizer_passes: 1.34
   pytorch:
-    kernel_efficiency: 0.882
-    attention_efficiency: 1.03
-    sliced_efficiency: 0.884
-    collective_efficiency: 0.795
+    kernel_efficiency: 0.883
+    attention_efficiency: 1
+    sliced_efficiency: 0.9
+    collective_efficiency: 0.8
     elementwise_traffic: 1.23
-    cast_traffic: 1.11
-    collective_dispatch: 45.4 us
-    update_overhead: 288 us
-    dispatch: 44 us
-    micro_batch_overhead: 1.16 ms
-    step_overhead: 3.06 ms
-    optimizer_passes: 1.36
+    cast_traffic: 1
+    collective_dispatch: 60 us
+    update_overhead: 283 us
+    dispatch: 25 us
+    micro_batch_overhead: 1.1 ms
+    step_overhead: 3.03 ms
+    optimizer_passes: 1.34
   torchtitan:
-    kernel_efficiency: 0.93
-    attention_efficiency: 0.686
-    sliced_efficiency: 0.772
+    kernel_efficiency: 0.932
+    attention_efficiency: 0.683
+    sliced_efficiency: 0.773
     collective_efficiency: 1
     elementwise_traffic: 1.23
-    cast_traffic: 0.717
+    cast_traffic: 0.713
     update_overhead: 277 us
     step_overhead: 3.03 ms
     optimizer_passes: 1.16
 evidence:
-  - {name: pytorch, table: training_runs, rows: 708, error: 0.098, borrowed_from: the other frameworks}
-  - {name: a100-pcie-40gb, table: gemm, rows: 1015, error: 0.147}
+  - {name: pytorch, table: training_runs, rows: 708, error: 0.110, borrowed_from: the other frameworks}
+  - {name: a100-pcie-40gb, table: gemm, rows: 1015, error: 0.149}
   - {name: a100-pcie-40gb, table: memory_bound, rows: 54, error: 0.063}
-  - {name: a100-pcie-80gb, table: gemm, rows: 1016, error: 0.137}
+  - {name: a100-pcie-80gb, table: gemm, rows: 1016, error: 0.141}
   - {name: a100-pcie-80gb, table: memory_bound, rows: 299, error: 0.047}
-  - {name: a100-sxm-40gb, table: training_runs, rows: 247, error: 0.079}
-  - {name: a100-sxm-40gb, table: training_runs, on: a100-sxm-40gb, rows: 247, error: 0.079}
+  - {name: a100-sxm-40gb, table: training_runs, rows: 247, error: 0.080}
+  - {name: a100-sxm-40gb, table: training_runs, on: a100-sxm-40gb, rows: 247, error: 0.080}
   - {name: a100-sxm-80gb, table: attention, rows: 1440, error: 0.042}
   - {name: a100-sxm-80gb, table: gemm, rows: 3053, error: 0.078}
-  - {name: a100-sxm-80gb, table: memory_bound, rows: 2128, error: 0.112}
-  - {name: a100-sxm-80gb, table: training_runs, rows: 252, error: 0.069}
-  - {name: a100-sxm-80gb, table: training_runs, on: a100-sxm-80gb, rows: 252, error: 0.069}
+  - {name: a100-sxm-80gb, table: memory_bound, rows: 2128, error: 0.113}
+  - {name: a100-sxm-80gb, table: training_runs, rows: 252, error: 0.068}
+  - {name: a100-sxm-80gb, table: training_runs, on: a100-sxm-80gb, rows: 252, error: 0.068}
   - {name: a100-sxm-80gb, table: working_set, rows: 249, error: 0.084}
   - {name: b200, table: attention, rows: 1465, error: 0.053}
   - {name: b200, table: gemm, rows: 3024, error: 0.085}
-  - {name: b200, table: training_runs, rows: 15, error: 0.033}
-  - {name: b200, table: training_runs, on: b200, rows: 15, error: 0.033}
-  - {name: efa-100g, table: collectives, rows: 29, error: 0.047}
-  - {name: efa-400g, table: collectives, rows: 49, error: 0.092}
+  - {name: b200, table: training_runs, rows: 15, error: 0.034}
+  - {name: b200, table: training_runs, on: b200, rows: 15, error: 0.034}
+  - {name: efa-100g, table: collectives, rows: 29, error: 0.056}
+  - {name: efa-400g, table: collectives, rows: 45, error: 0.068}
   - {name: eth-200g, table: training_runs, rows: 37, error: 0.036}
   - {name: eth-200g, table: training_runs, on: a100-sxm-40gb, rows: 20, error: 0.045}
   - {name: eth-200g, table: training_runs, on: a100-sxm-80gb, rows: 17, error: 0.026}
@@ -279,18 +279,18 @@ evidence:
   - {name: eth-400g, table: training_runs, on: h100-96gb-500w, rows: 22, error: 0.046}
   - {name: fsdp, table: training_runs, rows: 178, error: 0.038}
   - {name: fsdp, table: training_runs, on: a100-sxm-40gb, rows: 47, error: 0.034}
-  - {name: fsdp, table: training_runs, on: a100-sxm-80gb, rows: 91, error: 0.037}
+  - {name: fsdp, table: training_runs, on: a100-sxm-80gb, rows: 91, error: 0.036}
   - {name: fsdp, table: training_runs, on: h100-sxm, rows: 40, error: 0.047}
   - {name: gb200, table: attention, rows: 1522, error: 0.063}
   - {name: gb200, table: gemm, rows: 3024, error: 0.081}
-  - {name: gb200, table: memory_bound, rows: 50, error: 0.301}
+  - {name: gb200, table: memory_bound, rows: 50, error: 0.300}
   - {name: gb200, table: training_runs, rows: 18, error: 0.016}
   - {name: gb200, table: training_runs, on: gb200, rows: 18, error: 0.016}
-  - {name: gh200, table: memory_bound, rows: 317, error: 0.281}
+  - {name: gh200, table: memory_bound, rows: 317, error: 0.283}
   - {name: gh200, table: working_set, rows: 124, error: 0.193}
   - {name: h100-96gb-500w, table: training_runs, rows: 29, error: 0.052}
   - {name: h100-96gb-500w, table: training_runs, on: h100-96gb-500w, rows: 29, error: 0.052}
-  - {name: h100-pcie, table: working_set, rows: 86, error: 0.106}
+  - {name: h100-pcie, table: working_set, rows: 86, error: 0.105}
   - {name: h100-sxm, table: attention, rows: 1455, error: 0.071}
   - {name: h100-sxm, table: gemm, rows: 2527, error: 0.076}
   - {name: h100-sxm, table: memory_bound, rows: 1874, error: 0.130}
@@ -299,50 +299,50 @@ evidence:
   - {name: h200-sxm, table: attention, rows: 1515, error: 0.081}
   - {name: h200-sxm, table: gemm, rows: 3032, error: 0.068}
   - {name: h200-sxm, table: memory_bound, rows: 50, error: 0.276}
-  - {name: ib-edr, table: collectives, rows: 8, error: 0.087}
-  - {name: ib-edr, table: training_runs, rows: 9, error: 0.162}
-  - {name: ib-edr, table: training_runs, on: v100-sxm-16gb, rows: 9, error: 0.162}
-  - {name: ib-hdr, table: collectives, rows: 431, error: 0.238}
-  - {name: ib-ndr, table: collectives, rows: 1089, error: 0.093}
-  - {name: l4, table: gemm, rows: 1065, error: 0.148}
-  - {name: l4, table: memory_bound, rows: 448, error: 0.018}
-  - {name: l40s, table: attention, rows: 1461, error: 0.090}
-  - {name: l40s, table: gemm, rows: 3022, error: 0.125}
-  - {name: megatron-core, table: training_runs, rows: 123, error: 0.039}
-  - {name: megatron-core, table: training_runs, on: b200, rows: 15, error: 0.033}
+  - {name: ib-edr, table: collectives, rows: 8, error: 0.086}
+  - {name: ib-edr, table: training_runs, rows: 9, error: 0.163}
+  - {name: ib-edr, table: training_runs, on: v100-sxm-16gb, rows: 9, error: 0.163}
+  - {name: ib-hdr, table: collectives, rows: 370, error: 0.078}
+  - {name: ib-ndr, table: collectives, rows: 1075, error: 0.080}
+  - {name: l4, table: gemm, rows: 1065, error: 0.147}
+  - {name: l4, table: memory_bound, rows: 448, error: 0.019}
+  - {name: l40s, table: attention, rows: 1461, error: 0.091}
+  - {name: l40s, table: gemm, rows: 3022, error: 0.124}
+  - {name: megatron-core, table: training_runs, rows: 123, error: 0.040}
+  - {name: megatron-core, table: training_runs, on: b200, rows: 15, error: 0.034}
   - {name: megatron-core, table: training_runs, on: gb200, rows: 18, error: 0.016}
   - {name: megatron-core, table: training_runs, on: h100-sxm, rows: 90, error: 0.045}
-  - {name: megatron-deepspeed, table: training_runs, rows: 345, error: 0.091}
-  - {name: megatron-deepspeed, table: training_runs, on: a100-sxm-40gb, rows: 192, error: 0.091}
-  - {name: megatron-deepspeed, table: training_runs, on: a100-sxm-80gb, rows: 153, error: 0.091}
+  - {name: megatron-deepspeed, table: training_runs, rows: 345, error: 0.092}
+  - {name: megatron-deepspeed, table: training_runs, on: a100-sxm-40gb, rows: 192, error: 0.093}
+  - {name: megatron-deepspeed, table: training_runs, on: a100-sxm-80gb, rows: 153, error: 0.090}
   - {name: megatron-lm, table: training_runs, rows: 33, error: 0.066}
-  - {name: megatron-lm, table: training_runs, on: a100-sxm-40gb, rows: 8, error: 0.047}
+  - {name: megatron-lm, table: training_runs, on: a100-sxm-40gb, rows: 8, error: 0.048}
   - {name: megatron-lm, table: training_runs, on: a100-sxm-80gb, rows: 8, error: 0.011}
   - {name: megatron-lm, table: training_runs, on: v100-sxm-16gb, rows: 17, error: 0.100}
   - {name: mi300x, table: attention, rows: 188, error: 0.045}
-  - {name: mi300x, table: gemm, rows: 1, error: 0.007}
+  - {name: mi300x, table: gemm, rows: 1, error: 0.000}
   - {name: mi300x, table: working_set, rows: 164, error: 0.283}
-  - {name: nccl, table: collectives, rows: 1635, error: 0.139}
-  - {name: nccl-ampere, table: collectives, rows: 468, error: 0.224}
-  - {name: nccl-blackwell, table: collectives, rows: 462, error: 0.089}
-  - {name: nvlink2, table: collectives, rows: 8, error: 0.087}
-  - {name: nvlink3, table: collectives, rows: 460, error: 0.226}
-  - {name: nvlink4, table: collectives, rows: 705, error: 0.115}
-  - {name: nvlink5, table: collectives, rows: 462, error: 0.089}
+  - {name: nccl, table: collectives, rows: 1537, error: 0.079}
+  - {name: nccl-ampere, table: collectives, rows: 407, error: 0.076}
+  - {name: nccl-blackwell, table: collectives, rows: 451, error: 0.073}
+  - {name: nvlink2, table: collectives, rows: 8, error: 0.086}
+  - {name: nvlink3, table: collectives, rows: 399, error: 0.076}
+  - {name: nvlink4, table: collectives, rows: 679, error: 0.084}
+  - {name: nvlink5, table: collectives, rows: 451, error: 0.073}
   - {name: opa-100g, table: training_runs, rows: 76, error: 0.081}
   - {name: opa-100g, table: training_runs, on: a100-sxm-80gb, rows: 76, error: 0.081}
-  - {name: pcie4-x16, table: collectives, rows: 1627, error: 0.139}
+  - {name: pcie4-x16, table: collectives, rows: 1529, error: 0.079}
   - {name: pcie4-x16, table: host_copy, rows: 1, error: 0.000}
-  - {name: pcie5-x16, table: collectives, rows: 1138, error: 0.093}
+  - {name: pcie5-x16, table: collectives, rows: 1120, error: 0.079}
   - {name: pcie5-x16, table: host_copy, rows: 6, error: 0.027}
-  - {name: slingshot-11, table: collectives, rows: 29, error: 0.573}
-  - {name: t4, table: gemm, rows: 1262, error: 0.138}
+  - {name: slingshot-11, table: collectives, rows: 10, error: 0.127}
+  - {name: t4, table: gemm, rows: 1262, error: 0.141}
   - {name: t4, table: memory_bound, rows: 204, error: 0.035}
   - {name: torchtitan, table: training_runs, rows: 29, error: 0.052}
   - {name: torchtitan, table: training_runs, on: h100-96gb-500w, rows: 29, error: 0.052}
   - {name: v100-sxm-16gb, table: training_runs, rows: 17, error: 0.100}
   - {name: v100-sxm-16gb, table: training_runs, on: v100-sxm-16gb, rows: 17, error: 0.100}
-  - {name: v100-sxm-32gb, table: gemm, rows: 147, error: 0.054}
+  - {name: v100-sxm-32gb, table: gemm, rows: 147, error: 0.066}
   - {name: xeon-8480c, table: launch_overhead, rows: 2, error: 0.049}
 sources:
   - aic-nccl
