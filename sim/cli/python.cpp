@@ -35,7 +35,7 @@ fs::path own_path(const fs::path& as_called) {
 std::optional<fs::path> checkout_of(const fs::path& program) {
   for (fs::path folder = program.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
     std::error_code ignored;
-    const fs::path root = folder.parent_path();
+    fs::path root = folder.parent_path();
     if (folder.filename().string().starts_with("build") && fs::exists(root / "analysis/stepsim/__main__.py", ignored))
       return root;
   }

@@ -98,7 +98,7 @@ TEST_CASE("The order of keys does not matter", "[io]") {
 
 TEST_CASE("The resolved scenario runs by itself to the same result", "[io]") {
   const Result first = run("system: {use: dgx-a100, nodes: 2}\n" + training("model: gpt2, framework: fsdp"));
-  CHECK_THAT(first.scenario_text, !says("use:"));
+  CHECK_THAT(first.scenario_text, !says(" use:") && !says("{use:"));
   CHECK(step_s(first.scenario_text) == first.headline().step_time.value);
 }
 
@@ -121,7 +121,7 @@ TEST_CASE("Every catalog node carries every collective, alone and on its network
       const std::string text = system + ops(fmt::format("{{op: {}, bytes: 1 GB}}", op));
       for (const int count : nodes > 1 ? std::vector{nodes} : std::vector{1, 3}) {
         const double rate = 1e9 / step_s(text, {fmt::format("system.nodes={}", count)});
-        CHECK(rate > 1e9);
+        CHECK(rate > (node == "cpu-host" ? 1e8 : 1e9));  // Gloo goes through sockets.
         CHECK(rate < 2e12);
       }
     }
@@ -132,8 +132,9 @@ TEST_CASE("Every catalog device trains under every catalog framework", "[io]") {
   for (const std::string& device : catalog_names("devices")) {
     for (const std::string& framework : catalog_names("frameworks")) {
       CAPTURE(device, framework);
-      const JobResult job = run_job("system: {devices: {gpu: " + device + "}}\n" +
-                                    training("model: {use: gpt2, layers: 2}, framework: " + framework));
+      const JobResult job =
+          run_job("system: {devices: {gpu: " + device + "}}\n" +
+                  training("model: {use: gpt2, layers: 2}, batch: {micro: 4}, framework: " + framework));
       CHECK(job.mfu.value_or(0) > 0.01);
       CHECK(job.mfu.value_or(0) < 1);
     }

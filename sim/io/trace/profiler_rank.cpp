@@ -2,6 +2,7 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -88,13 +89,13 @@ class RankWriter {
         of_first_step[op.stream].push_back(&op);
     }
     std::vector<std::size_t> passed(launches_.streams());
-    for (auto op = rank_.ops.rbegin(); op != rank_.ops.rend(); ++op) {
-      if (op->step != none || op->kind != TracedKind::unknown_collective || of_first_step[op->stream].empty()) continue;
-      const std::vector<const TracedOp*>& period = of_first_step[op->stream];
-      const TracedOp& like = *period[period.size() - 1 - passed[op->stream]++ % period.size()];
-      if (like.name != op->name || like.kind != TracedKind::collective) continue;
-      op->kind = like.kind;
-      op->item = like.item;
+    for (TracedOp& op : std::views::reverse(rank_.ops)) {
+      if (op.step != none || op.kind != TracedKind::unknown_collective || of_first_step[op.stream].empty()) continue;
+      const std::vector<const TracedOp*>& period = of_first_step[op.stream];
+      const TracedOp& like = *period[period.size() - 1 - passed[op.stream]++ % period.size()];
+      if (like.name != op.name || like.kind != TracedKind::collective) continue;
+      op.kind = like.kind;
+      op.item = like.item;
       ++profiled_.doubts["collectives that were queued before the trace began, which are taken to be like later ones"];
     }
   }

@@ -16,9 +16,8 @@ constexpr int format_version = 1;
 constexpr double largest_evidence = 1e9;
 constexpr auto kinds = spellings("devices", "hosts", "links", "storage", "libraries", "nodes", "frameworks");
 
-const Tree& require(const Tree& tree, Tree::Kind kind, std::string_view form) {
+void require(const Tree& tree, Tree::Kind kind, std::string_view form) {
   if (!tree.is(kind)) throw InputError(tree.position, fmt::format("write this like {}", form));
-  return tree;
 }
 
 void check_version(const Tree& file) {
@@ -93,9 +92,11 @@ Calibration::Calibration(const Tree& file) {
   for (const Tree::Entry& section : file.entries) {
     if (section.name == "format_version" || section.value.is(Tree::Kind::null)) continue;
     if (section.name == "evidence") {
-      for (const Tree& item : require(section.value, Tree::Kind::list, "a list").items) add(read_evidence(item));
+      require(section.value, Tree::Kind::list, "a list");
+      for (const Tree& item : section.value.items) add(read_evidence(item));
     } else if (section.name == "sources") {
-      for (const Tree& item : require(section.value, Tree::Kind::list, "[one, another]").items) credit(item.text);
+      require(section.value, Tree::Kind::list, "[one, another]");
+      for (const Tree& item : section.value.items) credit(item.text);
     } else {
       read_entries(section);
     }
@@ -107,7 +108,8 @@ void Calibration::read_entries(const Tree::Entry& section) {
     throw InputError(section.position, fmt::format("unknown key '{}' in a calibration; {}", section.name,
                                                    suggest(section.name, {kinds.begin(), kinds.end()})));
   }
-  for (const Tree::Entry& named : require(section.value, Tree::Kind::mapping, "{NAME: {KEY: VALUE}}").entries) {
+  require(section.value, Tree::Kind::mapping, "{NAME: {KEY: VALUE}}");
+  for (const Tree::Entry& named : section.value.entries) {
     const CatalogEntry* known = find_named(catalog(), named.name);
     const Entry* earlier = find_named(entries_, named.name);
     const std::string_view kind = known != nullptr ? known->kind : section.name;
@@ -115,7 +117,8 @@ void Calibration::read_entries(const Tree::Entry& section) {
       throw InputError(named.position, fmt::format("'{}' is already one of the {}; move it there, or rename it",
                                                    named.name, earlier != nullptr ? earlier->kind : kind));
     }
-    entries_.push_back({named.name, section.name, require(named.value, Tree::Kind::mapping, "{KEY: VALUE}")});
+    require(named.value, Tree::Kind::mapping, "{KEY: VALUE}");
+    entries_.push_back({named.name, section.name, named.value});
   }
 }
 

@@ -82,7 +82,7 @@ void set_network(const Row& row, const SystemSpec& node, Tree& system) {
   int nics = std::max(1, total_count(node.nics) / hosts_of(node));
   if (can_lose_nics(node) && nics > 1) {
     const ByteRate whole_nic = link_up_to(links, std::min(fabric.rate, node.network->link.nominal())).first;
-    while (nics % 2 == 0 && fabric.rate / (nics / 2) <= whole_nic * 1.01) nics /= 2;
+    while (nics % 2 == 0 && fabric.rate / (nics / 2.0) <= whole_nic * 1.01) nics /= 2;
     system.set_path("nics." + node.nics.front().name + ".count", row.yaml(std::to_string(nics), "network"));
   }
   const ByteRate per_nic = fabric.rate / nics;
