@@ -1,5 +1,5 @@
 #include <cmath>
-#include <random>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -136,8 +136,8 @@ TEST_CASE("A function has its own efficiency, and long rows are read again", "[k
 }
 
 TEST_CASE("On a catalog device no shape beats the peak, and twice the batch is no faster", "[kernel]") {
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same cases on every run
-  const auto extent = [&](unsigned bits) { return 1 + random() % (1U << (1 + random() % bits)); };
+  Random random(1);
+  const auto extent = [&](int bits) -> std::int64_t { return 1 + random.below(1 << (1 + random.below(bits))); };
   for (const auto& [device, rate] : {std::pair("v100-sxm-32gb", 125e12), {"h100-sxm", 989e12}, {"b200", 2250e12}}) {
     const std::string system = fmt::format("system: {{devices: {{gpu: {{use: {}}}}}}}\n", device);
     for (int trial = 0; trial < 20; ++trial) {

@@ -303,7 +303,7 @@ def test_plan_holds_fixed_what_is_stated_and_saves_the_best(study, cli):
 
 def test_compare_gives_each_its_own_best_layout(study):
     text = SMALL % ("40 GB", "25 GB/s", "ideal")
-    slow = "system.network.link.bandwidth=0.1 GB/s"
+    slow = "system.links.nvlink.bandwidth=0.01 GB/s"
     runs = study("compare", text, arguments=["--plan", "--with", slow])["runs"]
     assert runs[0]["layout"] != runs[1]["layout"]
     assert runs[1]["step_time_s"] == study("plan", text, slow)["runs"][0]["step_time_s"]

@@ -48,7 +48,7 @@ TEST_CASE("no bound is above the simulated time, and none on memory rules out wh
         continue;
       }
       CAPTURE(framework, settings);
-      JobSpec spec = scenario.workload;
+      WorkloadSpec spec = scenario.workload;
       Bounds bounds(spec, choice, devices, context, prices);
       const double simulated = job.step_time.value / 8 * (1 + 1e-7);
       CHECK(bounds.by_work(choice).value <= simulated);
@@ -77,7 +77,7 @@ workload:
   Warnings warnings;
   const JobContext context{system, scenario.run, warnings};
   IdlePrices prices(system, 0);
-  JobSpec spec = scenario.workload;
+  WorkloadSpec spec = scenario.workload;
   const Choice choice{{1, 4}};
   Bounds bounds(spec, choice, Placer(context).offer(spec), context, prices);
   CHECK(bounds.by_work(choice).value == near(3 * ms));

@@ -300,6 +300,7 @@ TEST_CASE("a Chakra all-gather states one share, and a named group has the ranks
 
 TEST_CASE("Chakra ranks that all send before they receive do not deadlock", "[workload][trace]") {
   std::vector<std::vector<TestNode>> ranks;
+  ranks.reserve(11);
   for (int rank = 0; rank < 11; ++rank) {
     ranks.push_back({{0, 5, 0, {}, {{"comm_dst", (rank + 1) % 11}, {"comm_size", 100'000'000}}},
                      {1, 6, 0, {0}, {{"comm_src", (rank + 10) % 11}, {"comm_size", 100'000'000}}},

@@ -139,7 +139,7 @@ class Numbering {
 
  private:
   struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
+    using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name.
   };
   std::unordered_map<std::string, int, Hash, std::equal_to<>> numbers_;
   std::vector<std::string> texts_;

@@ -43,6 +43,7 @@ std::vector<TracedSystem::Path> copy_paths(PartId device, Router& router) {
   const Ports ports = ports_of(program, device, router);
   const RankLayout layout = lay_rank(ports, device, router);
   std::vector<TracedSystem::Path> paths;
+  paths.reserve(ports.transfers.size());
   for (const int port : ports.transfers) paths.push_back({layout.reach[port].latency, layout.reach[port].rate});
   return paths;
 }

@@ -25,6 +25,7 @@ void warn_of_misspelt_columns(const Measurements& table, Warnings& warnings) {
   if (!table.file) return;
   std::vector<std::string> absent;
   std::vector<int> understood;
+  understood.reserve(table.file->header().size());
   for (const std::string& name : table.kind->columns) understood.push_back(table.file->column(name));
   for (const std::string_view name : split(optional_columns, ' ')) {
     understood.push_back(table.file->column(name));

@@ -32,7 +32,7 @@ class Row {
   }
 
   template <class Value>
-  [[nodiscard]] Value get_or(std::string_view column, Value fallback, const Rule& rule = {}) const {
+  [[nodiscard]] Value get_or(std::string_view column, const Value& fallback, const Rule& rule = {}) const {
     return has(column) ? get<Value>(column, rule) : fallback;
   }
   /// `true` or 1; `false`, 0 or empty.

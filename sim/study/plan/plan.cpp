@@ -62,7 +62,7 @@ class Search {
         system_(scenario.system),
         context_{system_, scenario.run, ignored_},
         devices_(Placer(context_).offer(scenario.workload)),
-        spec_(scenario.workload),
+        spec_(static_cast<const JobSpec&>(scenario.workload)),
         prices_(system_, scenario.run.seed) {}
 
   Plan run() && {
