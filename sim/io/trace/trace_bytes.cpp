@@ -68,7 +68,7 @@ std::string shown_name(std::string_view name) {
   }
   // The parameters of a kernel template say nothing that its arguments do not.
   if (const std::size_t parameters = shown.find(">("); parameters != std::string::npos) shown.resize(parameters + 1);
-  if (shown.size() > longest) shown = shown.substr(0, longest) + "...";
+  if (shown.size() > longest) shown.erase(longest).append("...");
   std::ranges::replace_if(shown, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
   return shown;
 }
