@@ -147,7 +147,7 @@ void calibrate_to_file(const CalibrateOptions& options) {
   inputs.own.add(outcome.fitted);
   write_atomically(options.output, inputs.own.to_text());
   warn_of_loose_constants(outcome, warnings);
-  for (const std::string& warning : warnings.messages()) std::cerr << "warning: " << printable(warning) << '\n';
+  print_warnings(warnings.messages());
   std::cout << report_of(outcome, Style())
             << labelled("Written", fmt::format("{0}; use it with --calibration {0}", options.output));
 }

@@ -50,5 +50,6 @@ Command export_command();
 Command collectives_command();
 Command predict_command();
 Command calibrate_command();
+Command import_command();
 
 }  // namespace stepsim

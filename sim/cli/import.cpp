@@ -69,8 +69,7 @@ void run_import(const ImportArguments& arguments) {
   if (!arguments.output.empty()) check_output(arguments.output, arguments.file);
   const Imported imported = import_any(arguments.file, arguments.output, arguments.options, arguments.kind);
   const std::vector<std::string> files = write_files(imported, arguments);
-  for (const std::string& warning : imported.warnings.messages())
-    std::cerr << "warning: " << printable(warning) << '\n';
+  print_warnings(imported.warnings.messages());
   if (arguments.json) {
     std::cout << to_json(imported, files) << '\n';
   } else if (files.empty()) {

@@ -9,7 +9,6 @@
 
 #include "sim/cli/command.hpp"
 #include "sim/cli/completion.hpp"
-#include "sim/cli/import.hpp"
 #include "sim/cli/python.hpp"
 #include "sim/cli/terminal.hpp"
 

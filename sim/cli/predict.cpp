@@ -56,7 +56,7 @@ void predict_table(const PredictOptions& options) {
                                  counted(prediction.unanswered, "row")));
   }
   write_csv(prediction.table, std::cout);
-  for (const std::string& warning : warnings.messages()) std::cerr << "warning: " << printable(warning) << '\n';
+  print_warnings(warnings.messages());
   std::cerr << errors_of(prediction);
 }
 

@@ -35,7 +35,7 @@ void run_scenario(const RunOptions& options) {
   }
   check_writable(output);
   const Result result = simulate_to_file(scenario, output);
-  for (const std::string& warning : result.warnings) std::cerr << "warning: " << printable(warning) << '\n';
+  print_warnings(result.warnings);
   std::cout << (options.json ? to_json(result) + '\n' : summary_of(result, Style()) + labelled("Result", output));
 }
 

@@ -103,7 +103,7 @@ void check_replaceable(const std::string& file, const std::vector<std::string>& 
 void StudyOutput::deliver(const Study& study, const std::string& file, const std::string& text,
                           const std::vector<std::string>& warnings) const {
   write_study(study, file);
-  for (const std::string& warning : warnings) std::cerr << "warning: " << printable(warning) << '\n';
+  print_warnings(warnings);
   std::cout << (json ? to_json(study) + '\n' : text + labelled("Result", file));
 }
 

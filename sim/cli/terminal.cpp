@@ -82,6 +82,10 @@ std::string printable(std::string_view text) {
   return clean;
 }
 
+void print_warnings(std::span<const std::string> warnings) {
+  for (const std::string& warning : warnings) std::cerr << "warning: " << printable(warning) << '\n';
+}
+
 std::string labelled(std::string_view label, std::string_view text, int indent) {
   std::string lines = fmt::format("{:<{}}", printable(label), indent);
   if (indent > 0 && count_of(label) >= indent) lines += ' ';

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -28,6 +29,9 @@ class Style {
 
 /// Without the control characters by which text from a file could steer the terminal.
 std::string printable(std::string_view text);
+
+/// On standard error, one to a line.
+void print_warnings(std::span<const std::string> warnings);
 
 /// A label, and text that is wrapped to the line's width beside it.
 std::string labelled(std::string_view label, std::string_view text, int indent = 12);
