@@ -33,6 +33,7 @@ endif()
 include(cmake/dependencies.cmake)
 find_package(CLI11 REQUIRED)
 
+include(cmake/unity.cmake)
 include(cmake/bundle.cmake)
 stepsim_bundle_files(bundled_source configs scenarios)
 
@@ -49,14 +50,12 @@ target_link_libraries(stepsim_library
   PRIVATE Boost::headers Eigen3::Eigen FastFloat::fast_float hdf5::hdf5 nlohmann_json::nlohmann_json pugixml::pugixml
     simdjson::simdjson tomlplusplus::tomlplusplus yaml-cpp::yaml-cpp ZLIB::ZLIB)
 target_include_directories(stepsim_library SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
-set(common_headers
-  <algorithm> <cmath> <functional> <map> <memory> <optional> <set> <span> <string> <unordered_map> <vector> <fmt/format.h>)
-target_precompile_headers(stepsim_library PRIVATE ${common_headers})
+stepsim_compile_by_folder(stepsim_library)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS sim/cli/*.cpp)
 add_executable(stepsim ${cli_sources})
 target_link_libraries(stepsim PRIVATE stepsim_library CLI11::CLI11)
-target_precompile_headers(stepsim PRIVATE ${common_headers})
+stepsim_compile_by_folder(stepsim)
 include(cmake/install.cmake)
 
 if(STEPSIM_FUZZ)

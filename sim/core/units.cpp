@@ -163,6 +163,10 @@ std::string with_prefix(double value, std::string_view unit) {
   return std::string(trimmed(fmt::format("{} {}{}", three_digits(value / chosen->factor), chosen->name, unit)));
 }
 
+std::string format_percent(double fraction, int decimals) {
+  return fmt::format("{:.{}f}%", 100 * fraction, decimals);
+}
+
 std::string with_commas(double count) {
   std::string digits = fmt::format("{:.0f}", std::abs(count));
   for (int place = count_of(digits) - 3; place > 0; place -= 3) digits.insert(place, ",");

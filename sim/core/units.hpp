@@ -32,6 +32,9 @@ std::string pretty(Quantity<Kind> quantity) {
 /// Three significant digits with a decimal prefix: "8.03 G" followed by `unit`.
 std::string with_prefix(double value, std::string_view unit);
 
+/// 0.125 as "12.5%".
+std::string format_percent(double fraction, int decimals = 1);
+
 /// A whole number with its thousands set off: "16,384".
 std::string with_commas(double count);
 

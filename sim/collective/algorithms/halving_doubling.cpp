@@ -22,7 +22,7 @@ void add_exchange(const Group& group, int distance, bool gathering, PhaseBuilder
 }
 
 /// Those who have the buffer double in number with each phase.
-void add_broadcast(const Group& group, PhaseBuilder& builder) {
+void add_binomial_broadcast(const Group& group, PhaseBuilder& builder) {
   for (int holders = 1; holders < group.size(); holders *= 2) {
     std::vector<Flow> flows;
     for (int rank = 0; rank < holders && rank + holders < group.size(); ++rank) {
@@ -38,7 +38,7 @@ void add_broadcast(const Group& group, PhaseBuilder& builder) {
 Obstacle write_halving_doubling(const Request& request, PhaseBuilder& builder) {
   const Group& group = request.group;
   if (request.op == Collective::broadcast) {
-    add_broadcast(group, builder);
+    add_binomial_broadcast(group, builder);
     return {};
   }
   // The largest exchanges are between the nearest ranks.

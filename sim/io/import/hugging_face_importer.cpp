@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::size_t largest_config = 1 << 22;
 
-bool recognises(const ImportFile& file) {
+bool is_hugging_face_file(const ImportFile& file) {
   // A model's folder also holds its weights and its tokenizer, which are not worth reading.
   const std::string start = as_utf8(std::string(file.start()));
   const auto has = [&](std::string_view key) { return contains(start, fmt::format("\"{}\"", key)); };
@@ -37,7 +37,7 @@ Tree parse_json(const ImportFile& file) {
   return parse_yaml(text, file.source());
 }
 
-Imported convert(const ImportRequest& request) {
+Imported convert_hugging_face(const ImportRequest& request) {
   Imported imported;
   const HuggingFaceModel model = read_hugging_face(parse_json(request.file), imported.warnings);
   const double shaped = parameters_of(model.keys, imported.warnings);
@@ -56,6 +56,7 @@ Imported convert(const ImportRequest& request) {
 
 }  // namespace
 
-const Importer hugging_face_importer{"hugging-face", "a Hugging Face config.json", "", recognises, convert, true};
+const Importer hugging_face_importer{"hugging-face",       "a Hugging Face config.json", "",
+                                     is_hugging_face_file, convert_hugging_face,         true};
 
 }  // namespace stepsim

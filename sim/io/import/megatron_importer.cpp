@@ -297,7 +297,7 @@ class JobReader {
   bool is_legacy_ = false;
 };
 
-Imported convert(const ImportRequest& request) {
+Imported convert_megatron(const ImportRequest& request) {
   Imported imported;
   JobReader(request, imported).write();
   return imported;
@@ -305,8 +305,8 @@ Imported convert(const ImportRequest& request) {
 
 }  // namespace
 
-const Importer megatron_importer{"megatron", "a command line or launch script of Megatron-LM",
-                                 "node nodes device network model",
-                                 [](const ImportFile& file) { return has_megatron_flags(file.text()); }, convert};
+const Importer megatron_importer{
+    "megatron", "a command line or launch script of Megatron-LM", "node nodes device network model",
+    [](const ImportFile& file) { return has_megatron_flags(file.text()); }, convert_megatron};
 
 }  // namespace stepsim

@@ -22,26 +22,26 @@ namespace {
 
 using Row = NcclRun::Row;
 
-struct Program {
+struct CalledProgram {
   std::string_view name;
   std::string_view op;  ///< Empty if none is like it.
 };
 
 /// A reduce is a broadcast in reverse, and in `sendrecv` each rank sends to the next.
-constexpr auto programs = std::to_array<Program>({{"all_reduce", "all_reduce"},
-                                                  {"all_gather", "all_gather"},
-                                                  {"reduce_scatter", "reduce_scatter"},
-                                                  {"alltoall", "all_to_all"},
-                                                  {"broadcast", "broadcast"},
-                                                  {"reduce", "broadcast"},
-                                                  {"sendrecv", "shift"},
-                                                  {"gather", ""},
-                                                  {"scatter", ""},
-                                                  {"hypercube", ""},
-                                                  {"alltoallv", ""}});
+constexpr auto programs = std::to_array<CalledProgram>({{"all_reduce", "all_reduce"},
+                                                        {"all_gather", "all_gather"},
+                                                        {"reduce_scatter", "reduce_scatter"},
+                                                        {"alltoall", "all_to_all"},
+                                                        {"broadcast", "broadcast"},
+                                                        {"reduce", "broadcast"},
+                                                        {"sendrecv", "shift"},
+                                                        {"gather", ""},
+                                                        {"scatter", ""},
+                                                        {"hypercube", ""},
+                                                        {"alltoallv", ""}});
 
-const Program& program_named(std::string_view name) {
-  for (const Program& program : programs) {
+const CalledProgram& program_named(std::string_view name) {
+  for (const CalledProgram& program : programs) {
     if (program.name == name || program.op == name) return program;
   }
   throw InputError({}, fmt::format("unknown --collective '{}'; {}", name, suggest(name, names_in(programs))));
@@ -97,7 +97,7 @@ class TableWriter {
   TableWriter(const ImportRequest& request, Imported& imported) : request_(request), imported_(imported) {}
 
   void add(const NcclRun& run) {
-    const Program& program = program_of(run);
+    const CalledProgram& program = program_of(run);
     if (program.op.empty())
       return warn(run, fmt::format("stepsim has no '{}', so such runs are left out", program.name));
     if (program.name == "reduce") assume("a reduce takes as long as a broadcast");
@@ -131,8 +131,8 @@ class TableWriter {
   }
 
   /// Only versions since 2.16 name their program. Otherwise the columns tell.
-  const Program& program_of(const NcclRun& run) {
-    if (const Program* named = find_named(programs, run.program)) return *named;
+  const CalledProgram& program_of(const NcclRun& run) {
+    if (const CalledProgram* named = find_named(programs, run.program)) return *named;
     if (!request_.options.collective.empty()) return program_named(request_.options.collective);
     const Row& row = largest_row(run);
     const bool skips_in_place = row.checked && !row.checked_in_place;
@@ -172,7 +172,7 @@ class TableWriter {
   }
 
   /// Zero if the table does not tell.
-  int ranks_by_table(const NcclRun& run, const Program& program, int listed) {
+  int ranks_by_table(const NcclRun& run, const CalledProgram& program, int listed) {
     if (shares_of(run) > 1) return shares_of(run);
     const auto [fewest, most] = all_reduce_ranks(run);
     if (program.name != "all_reduce" || fewest > most || (listed >= fewest && listed <= most)) return listed;
@@ -186,7 +186,7 @@ class TableWriter {
     return most / step * step;
   }
 
-  RankLayout layout_of(const NcclRun& run, const Program& program, const NodeOutline& node) {
+  RankLayout layout_of(const NcclRun& run, const CalledProgram& program, const NodeOutline& node) {
     std::map<std::string_view, std::set<int>> by_host;
     for (const NcclRun::Rank& rank : run.ranks) {
       if (rank.group == run.ranks.front().group) {
@@ -250,13 +250,13 @@ class TableWriter {
   std::set<std::string> said_;
 };
 
-bool recognises(const ImportFile& file) {
+bool is_nccl_tests_file(const ImportFile& file) {
   const std::string& text = file.text();
   return (contains(text, "algbw") && contains(text, "busbw")) || contains(text, "# nThread ") ||
          contains(text, "# Avg bus bandwidth");
 }
 
-Imported convert(const ImportRequest& request) {
+Imported convert_nccl_tests(const ImportRequest& request) {
   Imported imported;
   const std::vector<NcclRun> runs = read_nccl_log(request.file, imported.warnings);
   TableWriter writer(request, imported);
@@ -280,6 +280,6 @@ Imported convert(const ImportRequest& request) {
 }  // namespace
 
 const Importer nccl_tests_importer{"nccl-tests", "the output of nccl-tests", "node device network nodes collective",
-                                   recognises, convert};
+                                   is_nccl_tests_file, convert_nccl_tests};
 
 }  // namespace stepsim

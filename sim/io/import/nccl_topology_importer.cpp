@@ -25,7 +25,7 @@ using Element = pugi::xml_node;
 using Kind = FoundNode::Kind;
 using Pcie = FoundNode::Pcie;
 
-constexpr int deepest_nesting = 32;
+constexpr int deepest_xml = 32;
 constexpr std::size_t largest_file = 1 << 24;
 constexpr int most_lanes = 99;
 
@@ -144,8 +144,7 @@ class TopologyReader {
 
   /// `above` is the narrowest link through the bridges that lead here and nowhere else.
   void add_pci(Element pci, int parent, Pcie above, int depth) {
-    if (depth > deepest_nesting)
-      throw InputError(place(pci), fmt::format("this is nested over {} deep", deepest_nesting));
+    if (depth > deepest_xml) throw InputError(place(pci), fmt::format("this is nested over {} deep", deepest_xml));
     const Pcie link = narrower(above, link_of(pci));
     const Element child = pci.child("pci");
     if (is_gpu(pci)) {
@@ -309,12 +308,12 @@ class TopologyReader {
   int virtual_ports_ = 0;
 };
 
-bool recognises(const ImportFile& file) {
+bool is_nccl_topology_file(const ImportFile& file) {
   const std::string_view text = trimmed(file.text());
   return (text.starts_with('<') && contains(text, "<system")) || contains(text, "<cpu numaid=");
 }
 
-Imported convert(const ImportRequest& request) {
+Imported convert_nccl_topology(const ImportRequest& request) {
   Imported imported;
   write_node(TopologyReader(request, imported).read(), request, imported);
   return imported;
@@ -323,6 +322,6 @@ Imported convert(const ImportRequest& request) {
 }  // namespace
 
 const Importer nccl_topology_importer{"nccl-topo-xml", "an NCCL or RCCL topology file", "device network nodes",
-                                      recognises, convert};
+                                      is_nccl_topology_file, convert_nccl_topology};
 
 }  // namespace stepsim

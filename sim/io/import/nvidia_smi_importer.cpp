@@ -173,7 +173,7 @@ void add_nvlinks(const SmiMatrix& matrix, const NvlinkPattern& pattern, const st
   }
 }
 
-Imported convert(const ImportRequest& request) {
+Imported convert_nvidia_smi(const ImportRequest& request) {
   Imported imported;
   const SmiMatrix matrix = read_smi_matrix(request.file, imported.warnings);
   const NvlinkPattern pattern = pattern_of(matrix);
@@ -196,6 +196,7 @@ Imported convert(const ImportRequest& request) {
 }  // namespace
 
 const Importer nvidia_smi_importer{"nvidia-smi-topo", "the output of nvidia-smi topo -m", "device network nodes",
-                                   [](const ImportFile& file) { return has_smi_matrix(file.text()); }, convert};
+                                   [](const ImportFile& file) { return has_smi_matrix(file.text()); },
+                                   convert_nvidia_smi};
 
 }  // namespace stepsim

@@ -17,7 +17,6 @@ namespace {
 
 using Cell = SmiMatrix::Cell;
 using Path = SmiMatrix::Path;
-using Row = SmiMatrix::Row;
 
 constexpr std::string_view paste_again = "paste the whole output of 'nvidia-smi topo -m'";
 
@@ -37,7 +36,7 @@ std::string plain_line(std::string_view line) {
   return plain;
 }
 
-bool is_gpu(std::string_view name) {
+bool is_gpu_label(std::string_view name) {
   return name.starts_with("GPU") && small_integer(name.substr(3));
 }
 
@@ -62,7 +61,7 @@ bool is_cells(std::string_view word) {
   return any && (word.empty() || (begins_with_digit(word) && word.find_first_of("-,") != std::string_view::npos));
 }
 
-void extend(Row& row, Words::const_iterator word, Words::const_iterator end) {
+void extend(SmiMatrix::Row& row, Words::const_iterator word, Words::const_iterator end) {
   for (; word != end; ++word) {
     std::string_view rest = *word;
     if (row.affinity.empty() && is_cells(rest)) {
@@ -80,7 +79,7 @@ class RowReader {
     for (int line = 1; !text.empty() && read(words_of(plain_line(take_line(text))), line);) ++line;
   }
 
-  std::vector<Row> rows;
+  std::vector<SmiMatrix::Row> rows;
   int gpus_in_header = 0;
 
  private:
@@ -90,8 +89,8 @@ class RowReader {
     const auto cell = std::ranges::find_if(words, is_cells);
     const bool has_cells = cell != words.end() && !has_word(words, "=");
     const std::string_view name = has_cells && cell != words.begin() ? *(cell - 1) : "";
-    if (rows.empty() && !is_gpu(name)) {
-      if (has_word(words, "GPU0")) gpus_in_header = static_cast<int>(std::ranges::count_if(words, is_gpu));
+    if (rows.empty() && !is_gpu_label(name)) {
+      if (has_word(words, "GPU0")) gpus_in_header = static_cast<int>(std::ranges::count_if(words, is_gpu_label));
       return true;
     }
     if (!rows.empty() && name == rows.front().name) {
@@ -117,7 +116,7 @@ class RowReader {
   int strays_ = 0;  ///< Lines since the last row.
 };
 
-void check_row(const Row& row, int index, int width, const ImportFile& file) {
+void check_row(const SmiMatrix::Row& row, int index, int width, const ImportFile& file) {
   const auto fault = [&](const std::string& what) {
     return InputError(file.position(row.line, 1), fmt::format("the row {} {}; {}", row.name, what, paste_again));
   };
@@ -133,7 +132,7 @@ void check_row(const Row& row, int index, int width, const ImportFile& file) {
 
 /// People cut the NICs' rows or columns out of a wide matrix. Either half tells where the NICs are.
 void make_square(SmiMatrix& matrix, const ImportFile& file, Warnings& warnings) {
-  std::vector<Row>& rows = matrix.rows;
+  std::vector<SmiMatrix::Row>& rows = matrix.rows;
   const int width = count_of(rows.front().cells);
   const int height = count_of(rows);
   if (width != height) {
@@ -143,7 +142,7 @@ void make_square(SmiMatrix& matrix, const ImportFile& file, Warnings& warnings) 
   }
   const int size = std::max(width, height);
   rows.resize(size, {"NIC", rows.back().line});
-  for (Row& row : rows) row.cells.resize(size);
+  for (SmiMatrix::Row& row : rows) row.cells.resize(size);
   for (int row = 0; row < size; ++row) {
     for (int column = 0; column < row; ++column) {
       Cell& below = rows[row].cells[column];
@@ -167,7 +166,7 @@ bool has_smi_matrix(std::string_view text) {
     if (!contains(line, "GPU")) continue;
     const std::string plain = plain_line(line);
     const Words words = words_of(plain);
-    const auto gpu = std::ranges::find_if(words, is_gpu);
+    const auto gpu = std::ranges::find_if(words, is_gpu_label);
     if (words.end() - gpu > 1 && (is_cells(gpu[1]) || has_word(words, "Affinity"))) return true;
   }
   return false;
@@ -176,12 +175,12 @@ bool has_smi_matrix(std::string_view text) {
 SmiMatrix read_smi_matrix(const ImportFile& file, Warnings& warnings) {
   RowReader reader(file, warnings);
   SmiMatrix matrix{std::move(reader.rows)};
-  const std::vector<Row>& rows = matrix.rows;
+  const std::vector<SmiMatrix::Row>& rows = matrix.rows;
   if (rows.empty()) throw InputError(file.position(), fmt::format("there is no row of a GPU; {}", paste_again));
   const int width = count_of(rows.front().cells);
   for (int index = 0; index < count_of(rows); ++index) {
     check_row(rows[index], index, width, file);
-    if (is_gpu(rows[index].name) && matrix.gpus++ != index)
+    if (is_gpu_label(rows[index].name) && matrix.gpus++ != index)
       throw InputError(file.position(rows[index].line, 1), fmt::format("a GPU follows a NIC; {}", paste_again));
   }
   // With no header, a missing row may have been a GPU's.

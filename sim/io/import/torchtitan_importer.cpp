@@ -18,10 +18,10 @@
 namespace stepsim {
 namespace {
 
-constexpr std::size_t largest_file = 1 << 20;
-constexpr int deepest_nesting = 32;
+constexpr std::size_t largest_toml = 1 << 20;
+constexpr int deepest_toml = 32;
 
-constexpr auto harmless =
+constexpr auto harmless_keys =
     spellings("job.", "profiling.", "metrics.", "lr_scheduler.", "comm.", "validation.", "debug.", "checkpoint.",
               "_path", "dataset", "optimizer.lr", "optimizer.beta", "optimizer.eps", "weight_decay", "warmup_steps",
               "max_norm", "seed", "gc_", "print_", "norm_type", "float8.", "memory_estimation.");
@@ -101,13 +101,13 @@ void flatten(const toml::table& table, const std::string& prefix, const ImportFi
 }
 
 FrameworkSettings read_settings(const ImportFile& file) {
-  if (file.text().size() > largest_file) throw InputError({}, "this is over the limit of 1 MiB for a job's TOML");
+  if (file.text().size() > largest_toml) throw InputError({}, "this is over the limit of 1 MiB for a job's TOML");
   // toml++ bounds the nesting of values, but not that of dotted keys.
   int line = 1;
   for (std::string_view text = file.text(); !text.empty(); ++line) {
     const std::string_view whole = take_line(text);
-    if (std::ranges::count(whole.substr(0, whole.find('=')), '.') > deepest_nesting && !trimmed(whole).starts_with('#'))
-      throw InputError(file.position(line, 1), fmt::format("this is nested over {} deep", deepest_nesting));
+    if (std::ranges::count(whole.substr(0, whole.find('=')), '.') > deepest_toml && !trimmed(whole).starts_with('#'))
+      throw InputError(file.position(line, 1), fmt::format("this is nested over {} deep", deepest_toml));
   }
   FrameworkSettings settings;
   try {
@@ -120,9 +120,9 @@ FrameworkSettings read_settings(const ImportFile& file) {
   return settings;
 }
 
-class JobReader {
+class TorchtitanReader {
  public:
-  JobReader(const ImportRequest& request, Imported& imported)
+  TorchtitanReader(const ImportRequest& request, Imported& imported)
       : request_(request), imported_(imported), settings_(read_settings(request.file)) {
     job_.training = Tree::mapping(request.file.position());
   }
@@ -141,10 +141,10 @@ class JobReader {
           settings_.choice({"checkpoint.async_mode"}, {"disabled", "async", "async_with_pinned_mem"}) != "disabled";
     }
     // A switch that is off asks for nothing.
-    for (const std::string& name : settings_.unread(harmless, false)) {
+    for (const std::string& name : settings_.unread(harmless_keys, false)) {
       if (settings_.find(name)->value == "false") settings_.take({name});
     }
-    write_scenario(std::move(job_), settings_, harmless, request_, imported_);
+    write_scenario(std::move(job_), settings_, harmless_keys, request_, imported_);
   }
 
  private:
@@ -284,22 +284,22 @@ class JobReader {
   int pipeline_ = 1;
 };
 
-bool recognises(const ImportFile& file) {
+bool is_torchtitan_file(const ImportFile& file) {
   const std::string& text = file.text();
   const auto has = [&](std::string_view piece) { return contains(text, piece); };
   return (has("[model]") && has("flavor")) || (has("[job]") && has("dump_folder")) ||
          (has("[parallelism]") && has("_degree"));
 }
 
-Imported convert(const ImportRequest& request) {
+Imported convert_torchtitan(const ImportRequest& request) {
   Imported imported;
-  JobReader(request, imported).write();
+  TorchtitanReader(request, imported).write();
   return imported;
 }
 
 }  // namespace
 
 const Importer torchtitan_importer{"torchtitan", "a job's TOML for torchtitan", "node nodes device network model",
-                                   recognises, convert};
+                                   is_torchtitan_file, convert_torchtitan};
 
 }  // namespace stepsim

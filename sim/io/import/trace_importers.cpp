@@ -160,7 +160,7 @@ std::string summary_of(const Trace& trace) {
                      trace.device.empty() ? "" : fmt::format(" ({})", trace.device));
 }
 
-Imported convert(const ImportRequest& request) {
+Imported convert_trace(const ImportRequest& request) {
   if (!request.file.is_on_disk())
     throw InputError(request.file.position(), "the scenario must name the trace, so save it in a file and import that");
   const Trace trace = read_trace(request.path, {});
@@ -182,10 +182,10 @@ constexpr std::string_view flags = "device node network nodes";
 const Importer profiler_trace_importer{
     "pytorch-trace", "a PyTorch profiler trace",
     flags,           [](const ImportFile& file) { return starts_like_profiler_trace(file.start()); },
-    convert,         true};
+    convert_trace,   true};
 const Importer chakra_trace_importer{
-    "chakra", "a Chakra execution trace",
-    flags,    [](const ImportFile& file) { return starts_like_chakra_trace(file.start()); },
-    convert,  true};
+    "chakra",      "a Chakra execution trace",
+    flags,         [](const ImportFile& file) { return starts_like_chakra_trace(file.start()); },
+    convert_trace, true};
 
 }  // namespace stepsim

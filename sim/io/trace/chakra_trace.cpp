@@ -103,9 +103,9 @@ int number_in(std::vector<Item>& items, std::map<Item, int>& numbers, const Item
   return entry->second;
 }
 
-class RankWriter {
+class ChakraRankWriter {
  public:
-  RankWriter(int rank, int world, const Groups& groups, Doubts& doubts)
+  ChakraRankWriter(int rank, int world, const Groups& groups, Doubts& doubts)
       : rank_{.rank = rank}, world_(world), named_groups_(groups), doubts_(doubts) {}
 
   RankTrace write(const ChakraRank& file) && {
@@ -222,7 +222,7 @@ Trace join_chakra_ranks(const std::vector<ChakraRank>& ranks) {
   const Groups groups = groups_of(ranks);
   Doubts doubts;
   for (int rank = 0; rank < trace.world; ++rank) {
-    trace.ranks.push_back(RankWriter(rank, trace.world, groups, doubts).write(ranks[rank]));
+    trace.ranks.push_back(ChakraRankWriter(rank, trace.world, groups, doubts).write(ranks[rank]));
     trace.events += count_of(ranks[rank].nodes);
   }
   trace.doubts = in_words(doubts);

@@ -80,7 +80,7 @@ std::vector<Experiment> collective_experiments(const CsvFile& file, const TableK
 }
 
 /// A small collective's time depends on how the benchmark launches it, and counts for little in a training step.
-double weight_of(const Row& row) {
+double weight_of_collective(const Row& row) {
   constexpr Bytes small(4 << 20);
   return row.get<Bytes>("bytes") < small ? 0.25 : 1;
 }
@@ -93,7 +93,7 @@ TableKind collectives_table() {
           .stage = 1,
           .independent_rows = 20,
           .experiments = collective_experiments,
-          .weight = weight_of};
+          .weight = weight_of_collective};
 }
 
 }  // namespace stepsim

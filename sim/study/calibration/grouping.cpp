@@ -7,7 +7,7 @@
 namespace stepsim {
 namespace {
 
-struct Group {
+struct JoinedTrials {
   std::set<std::string> entries;
   std::vector<Trial> trials;
   int generation = 0;
@@ -32,16 +32,16 @@ std::set<std::string> entries_of(const Experiment& experiment, const Calibration
 }
 
 std::vector<std::vector<Trial>> independent_groups(std::vector<Trial> trials, const Calibration& calibration) {
-  std::vector<Group> groups;
+  std::vector<JoinedTrials> groups;
   for (Trial& trial : trials) {
-    Group joined{entries_of(*trial.experiment, calibration)};
+    JoinedTrials joined{entries_of(*trial.experiment, calibration)};
     if (joined.entries.empty()) continue;
-    const auto is_apart = [&](const Group& group) {
+    const auto is_apart = [&](const JoinedTrials& group) {
       return std::ranges::none_of(joined.entries,
                                   [&](const std::string& entry) { return group.entries.contains(entry); });
     };
     const auto sharing = std::ranges::stable_partition(groups, is_apart);
-    for (Group& group : sharing) {
+    for (JoinedTrials& group : sharing) {
       joined.entries.merge(group.entries);
       std::ranges::move(group.trials, std::back_inserter(joined.trials));
     }
@@ -49,12 +49,12 @@ std::vector<std::vector<Trial>> independent_groups(std::vector<Trial> trials, co
     joined.trials.push_back(std::move(trial));
     groups.push_back(std::move(joined));
   }
-  for (Group& group : groups)
+  for (JoinedTrials& group : groups)
     group.generation = generation_of(group.trials.front().experiment->constants(calibration).front(), calibration);
-  std::ranges::sort(groups, {}, [](const Group& group) { return std::tie(group.generation, group.entries); });
+  std::ranges::sort(groups, {}, [](const JoinedTrials& group) { return std::tie(group.generation, group.entries); });
   std::vector<std::vector<Trial>> ordered;
   ordered.reserve(groups.size());
-  for (Group& group : groups) ordered.push_back(std::move(group.trials));
+  for (JoinedTrials& group : groups) ordered.push_back(std::move(group.trials));
   return ordered;
 }
 

@@ -135,14 +135,14 @@ std::vector<Experiment> kernel_experiments(const CsvFile& file, const TableKind&
 }
 
 /// A short row says as much about how it was timed as about its kernel, and a best case is no typical one.
-double weight_of(const Row& row) {
+double weight_of_kernel(const Row& row) {
   constexpr double short_us = 20;
   return row.get_or("time_us", short_us) < short_us || row.has_flag("best_case") ? 0.1 : 1;
 }
 
 TableKind kernel_table(std::string_view name, std::vector<std::string> columns, Kernel (*kernel)(const Row&)) {
   return {name,   std::move(columns), Measure::time, device_stage, independent_kernels, kernel_experiments,
-          kernel, weight_of};
+          kernel, weight_of_kernel};
 }
 
 }  // namespace

@@ -82,7 +82,7 @@ Tree overlap_of(const Row& row) {
   return overlap;
 }
 
-Tree training_of(const Row& row) {
+Tree training_keys_of(const Row& row) {
   Tree training = Tree::mapping(row.at());
   training.set("model", model_of(row));
   copy_cells(row,
@@ -160,7 +160,7 @@ Experiment training_experiment(const Row& row) {
   if (row.has("id")) scenario.set("description", Tree::scalar(row.text("id"), row.at("id")));
   scenario.set("system", machine.system);
   scenario.set_path("workload.placement.devices_per_node", row.yaml(std::to_string(machine.devices_per_node), "gpus"));
-  scenario.set_path("workload.training", training_of(row));
+  scenario.set_path("workload.training", training_keys_of(row));
   scenario.set("run", row.yaml("out_of_memory: warn"));
   const double ranks = 1.0 * row.get_or("dp", 1) * row.get_or("tp", 1) * row.get_or("pp", 1) * row.get_or("cp", 1);
   if (row.has("dp") && ranks != gpus) {
