@@ -6,7 +6,7 @@ list(TRANSFORM test_folders APPEND "/*.cpp" OUTPUT_VARIABLE test_patterns)
 file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp fuzz/targets.cpp ${test_patterns})
 
 add_executable(stepsim_tests ${test_sources})
-target_link_libraries(stepsim_tests PRIVATE stepsim_library Catch2::Catch2WithMain)
+target_link_libraries(stepsim_tests PRIVATE stepsim_library Catch2::Catch2WithMain ZLIB::ZLIB)
 target_compile_options(stepsim_tests PRIVATE -O0)  # The time goes into the library, and these compile far faster.
 target_precompile_headers(stepsim_tests PRIVATE support/support.hpp)
 set_source_files_properties(io/damaged_input_test.cpp PROPERTIES

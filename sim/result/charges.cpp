@@ -69,7 +69,9 @@ class Accountant {
     }
     return next;
   }
-  [[nodiscard]] Axis axis_of(const Op& op) const { return job_.channels[job_.exchanges[op.item].channel].axis; }
+  [[nodiscard]] Axis axis_of(const Op& op) const {
+    return op.kind == OpKind::pause ? Axis::other : job_.channels[job_.exchanges[op.item].channel].axis;
+  }
 
   /// Returns the compute kernels, in the order of their starts.
   std::vector<Interval> count_busy_time() {

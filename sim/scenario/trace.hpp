@@ -145,6 +145,7 @@ struct TracedSystem {
   };
 
   DeviceSpec device;
+  int ranks_in_node = 1;
   /// For a copy to the device or to the host, and from pageable or pinned memory. Empty if there is no host.
   std::vector<Path> copy_paths;
   std::vector<std::vector<Seconds>> collective_times;  ///< For each collective of each traced rank.

@@ -22,16 +22,17 @@ class Replayer {
            const JobContext& context)
       : spec_(spec),
         rank_(spec.recording->ranks[traced]),
+        ranks_(table.job().ranks()),
         collectives_(collectives[traced]),
         builder_(fmt::format("trace of rank {}", rank_.rank), table, context),
-        batches_(plan_batches(spec, rank_, table.job(), context)),
-        kernels_(rank_.kernels.size()) {
+        batches_(plan_batches(spec, rank_, table.job(), context)) {
     for (const std::string& name : rank_.streams) streams_.push_back(builder_.stream(name));
+    add_kernels();
   }
 
   void write() && {
-    if (rank_.lateness > Seconds(0))
-      builder_.add(builder_.stream("host"), blocking(pause("late start", Term::waiting, rank_.lateness)));
+    if (const Seconds late = lateness(); late > Seconds(0))
+      builder_.add(builder_.stream("host"), blocking(pause("late start", Term::waiting, late)));
     while (count_of(deliveries_) < std::min(batches_.ahead, count_of(batches_.list))) order_batch();
     for (int index = 0; index < count_of(rank_.ops); ++index) {
       const TracedOp& op = rank_.ops[index];
@@ -46,6 +47,15 @@ class Replayer {
   }
 
  private:
+  /// Behind the earliest of the ranks that are replayed. Steps begin on the host, so this is a time of the host's.
+  [[nodiscard]] Seconds lateness() const {
+    Seconds earliest = rank_.lateness;
+    for (const RankTrace& other : spec_.recording->ranks) {
+      if (other.rank < ranks_) earliest = std::min(earliest, other.lateness);
+    }
+    return (rank_.lateness - earliest) / spec_.host_speed;
+  }
+
   static Op blocking(Op op) {
     op.blocks_thread = true;
     return op;
@@ -98,22 +108,44 @@ class Replayer {
     }
   }
 
-  Op kernel(const TracedOp& traced) {
-    const TracedKernel& kernel = rank_.kernels[traced.item];
-    const bool on_host = traced.kind == TracedKind::host_kernel;
-    std::optional<Op>& known = kernels_[traced.item];
-    if (!known) {
+  static bool runs_kernel(const TracedOp& op) {
+    return op.kind == TracedKind::kernel || op.kind == TracedKind::device_copy || op.kind == TracedKind::host_kernel;
+  }
+
+  [[nodiscard]] Seconds time_of_call(const TracedOp& op) const {
+    return op.kind == TracedKind::host_kernel ? op.duration / spec_.host_speed : op.duration;
+  }
+
+  /// Each of the program's kernels takes the mean time of its calls, so that their sum is as traced.
+  void add_kernels() {
+    constexpr Seconds shortest(1e-9);  // The calls are multiples of it, so it cannot be zero.
+    std::map<int, std::pair<Seconds, int>> time_and_calls;
+    for (const TracedOp& op : rank_.ops) {
+      if (!runs_kernel(op)) continue;
+      const TracedKernel& kernel = rank_.kernels[op.item];
+      const bool on_host = op.kind == TracedKind::host_kernel;
       const DeviceSpec* device = spec_.traced_system && !on_host ? &spec_.traced_system->device : nullptr;
-      const Kernel shape = blaming(spec_.at("traced_on"), [&] { return shape_of(kernel, device); });
-      const std::string& name = rank_.names[kernel.name];
-      known = on_host ? builder_.host_work(name, shape, spec_.at()) : builder_.kernel(name, shape, spec_.at());
-      std::optional<ReplayedTime>& replayed = builder_.program().kernels[known->item].replayed;
-      if (!replayed && kernel.time > Seconds(0)) replayed = {kernel.time, device};
+      const auto [known, is_new] = kernels_.try_emplace({op.item, on_host});
+      if (is_new) {
+        const Kernel shape = blaming(spec_.at("traced_on"), [&] { return shape_of(kernel, device); });
+        const std::string& name = rank_.names[kernel.name];
+        known->second =
+            on_host ? builder_.host_work(name, shape, spec_.at()) : builder_.kernel(name, shape, spec_.at());
+      }
+      if (kernel.time == Seconds(0)) continue;
+      auto& [time, calls] = time_and_calls[known->second.item];
+      time += time_of_call(op);
+      ++calls;
+      builder_.program().kernels[known->second.item].replayed = {std::max(shortest, time / calls), device};
     }
-    Op op = *known;
+  }
+
+  Op kernel(const TracedOp& traced) {
+    Op op = kernels_.at({traced.item, traced.kind == TracedKind::host_kernel});
     if (traced.kind == TracedKind::device_copy) op.term = Term::transfer;
-    if (const std::optional<ReplayedTime>& replayed = builder_.program().kernels[op.item].replayed)
-      op.stretch = static_cast<float>(traced.duration / replayed->time / (on_host ? spec_.host_speed : 1));
+    const std::optional<ReplayedTime>& mean = builder_.program().kernels[op.item].replayed;
+    if (mean && rank_.kernels[traced.item].time > Seconds(0))
+      op.stretch = static_cast<float>(time_of_call(traced) / mean->time);
     return op;
   }
 
@@ -137,12 +169,13 @@ class Replayer {
   void add_collective(const TracedOp& traced, int index) {
     const auto found = collectives_.find(index);
     if (found == collectives_.end()) {
-      add(pause(rank_.names[traced.name], Term::waiting, traced.duration));
+      add(pause(rank_.names[traced.name], Term::communication, traced.duration));
       return;
     }
     const auto& [exchange, unexplained] = found->second;
     if (unexplained > Seconds(0)) add(pause(exchange.name, Term::waiting, unexplained));
-    add(traced.kind == TracedKind::receive ? builder_.receive(exchange) : builder_.exchange(exchange));
+    const bool only_receives = traced.kind == TracedKind::receive && exchange.senders > 0;
+    add(only_receives ? builder_.receive(exchange) : builder_.exchange(exchange));
   }
 
   void order_batch() {
@@ -158,10 +191,11 @@ class Replayer {
 
   const TraceSpec& spec_;
   const RankTrace& rank_;
+  int ranks_;
   const std::map<int, ReplayedCollective>& collectives_;
   ProgramBuilder builder_;
   BatchPlan batches_;
-  std::vector<std::optional<Op>> kernels_;
+  std::map<std::pair<int, bool>, Op> kernels_;  ///< By the rank's kernel, and whether it runs on the host.
   std::vector<StreamId> streams_;
 
   std::vector<OpId> added_;  ///< The last for each traced op.

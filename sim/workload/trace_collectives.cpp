@@ -17,6 +17,11 @@ namespace {
 /// What takes longer than so many times the model's time is not put down to the network.
 constexpr double most_stretch = 2;
 
+/// By which a send must outlast its receive to have waited for it. Both kernels have overheads of their own.
+constexpr Seconds least_wait_for_receiver(50e-6);
+/// Of the steps, below which the time that the network does not account for gets no warning.
+constexpr double notable_share = 0.1;
+
 /// All the groups of `size` ranks that lie `stride` apart, as those of one parallel axis do.
 struct Lattice {
   int size = 0;
@@ -72,7 +77,8 @@ class Matcher {
   struct Match {
     int channel;
     std::vector<Call> calls;
-    Call largest;  ///< An uneven all-to-all takes as long as its largest buffer.
+    Call largest;               ///< An uneven all-to-all takes as long as its largest buffer.
+    bool is_one_sided = false;  ///< A send that goes ahead without its receiver.
   };
   using Queues = std::map<int, std::vector<Call>>;
 
@@ -82,6 +88,11 @@ class Matcher {
   }
   [[nodiscard]] const std::vector<int>& group_of(Call call) const {
     return trace_.ranks[call.traced].groups[collective_of(call).group];
+  }
+
+  /// What the model expects of it on the traced system, or zero if there is none.
+  [[nodiscard]] Seconds expected_of(Call call) const {
+    return spec_.traced_system ? spec_.traced_system->collective_times[call.traced][op_of(call).item] : Seconds(0);
   }
 
   /// The groups that span the traced job grow or shrink with it, and those inside keep their size.
@@ -154,11 +165,28 @@ class Matcher {
       Match& match = matches_.emplace_back(Match{channel});
       for (const auto& [traced, queue] : queues) match.calls.push_back(queue[turn]);
       match.largest = std::ranges::max(match.calls, {}, [&](Call call) { return collective_of(call).bytes; });
-      const auto [entry, is_new] = quickest_.try_emplace(kind_of(match), Seconds(unlimited));
-      for (const Call call : match.calls) {
-        if (op_of(call).kind != TracedKind::receive) entry->second = std::min(entry->second, op_of(call).duration);
-      }
+      match.is_one_sided = op(match.largest) == Collective::send && !waited_for_receiver(match);
+      Seconds& quickest = quickest_.try_emplace(kind_of(match), Seconds(unlimited)).first->second;
+      if (is_early(match)) continue;
+      for (const auto& [group, time] : times_of_groups(match)) quickest = std::min(quickest, time);
     }
+  }
+
+  /// NCCL buffers a small message, and holds a large one back until its receive is posted. Only the times tell which.
+  [[nodiscard]] bool waited_for_receiver(const Match& match) const {
+    if (trace_.format != TraceFormat::profiler) return false;
+    const auto time_of = [&](TracedKind kind) {
+      return op_of(op_of(match.calls.front()).kind == kind ? match.calls.front() : match.calls.back()).duration;
+    };
+    const Seconds unhindered = std::max(time_of(TracedKind::receive), most_stretch * expected_of(match.largest));
+    return time_of(TracedKind::collective) > unhindered + least_wait_for_receiver;
+  }
+
+  /// It was launched before the first step, and only its part in the steps is known.
+  [[nodiscard]] bool is_early(const Match& match) const { return op_of(match.largest).step == none; }
+
+  [[nodiscard]] bool only_receives(const Match& match, Call call) const {
+    return match.is_one_sided && op_of(call).kind == TracedKind::receive;
   }
 
   using Kind = std::tuple<int, Collective, Bytes>;
@@ -170,33 +198,44 @@ class Matcher {
   [[nodiscard]] std::map<std::vector<int>, Seconds> times_of_groups(const Match& match) const {
     std::map<std::vector<int>, Seconds> times;
     for (const Call call : match.calls) {
-      if (op_of(call).kind == TracedKind::receive) continue;
+      if (only_receives(match, call)) continue;
       Seconds& time = times.try_emplace(group_of(call), op_of(call).duration).first->second;
       time = std::min(time, op_of(call).duration);
     }
     return times;
   }
 
-  void replay(const Match& match) {
+  [[nodiscard]] Exchange exchange_of(const Match& match) const {
     const TracedCollective& traced = collective_of(match.largest);
-    const Job& job = table_.job();
     Exchange exchange{.channel = match.channel,
-                      .call = {traced.op, traced.bytes, job.spec->collectives.algorithm},
+                      .call = {traced.op, traced.bytes, table_.job().spec->collectives.algorithm},
                       .name = std::string(name_of(traced.op)),
-                      .senders = traced.op == Collective::send ? 1 : 0,
+                      .senders = match.is_one_sided ? 1 : 0,
                       .position = spec_.at()};
+    // The table of exchanges tells the two kinds of send apart by their names.
+    if (traced.op == Collective::send && !match.is_one_sided) exchange.name += " to a late receiver";
     // One rank of a Chakra trace has the share of an all-gather, and no more.
     if (trace_.world == 1 && traced.op == Collective::all_gather) exchange.call.bytes = traced.bytes * ranks_;
+    return exchange;
+  }
+
+  /// Whether the job has shrunk so far that the group is one rank, which has nobody to wait for.
+  [[nodiscard]] bool is_left_alone(const Match& match) const {
+    return table_.job().channels[match.channel].group_size == 1 && group_of(match.largest).size() != 1;
+  }
+
+  void replay(const Match& match) {
+    Exchange exchange = exchange_of(match);
     const Seconds quickest = quickest_.at(kind_of(match));
-    const bool is_timed = spec_.traced_system && trace_.world > 1 && quickest > Seconds(0);
-    const Seconds expected =
-        is_timed ? spec_.traced_system->collective_times[match.largest.traced][op_of(match.largest).item] : Seconds(0);
+    const bool is_timed = spec_.traced_system && trace_.world > 1 && quickest > Seconds(0) && !is_left_alone(match);
+    const Seconds expected = is_timed ? expected_of(match.largest) : Seconds(0);
     if (expected > Seconds(0)) exchange.stretch = std::min(most_stretch, quickest / expected);
+    const Seconds explained = expected * exchange.stretch;
     const std::map<std::vector<int>, Seconds> times = times_of_groups(match);
+    if (is_early(match) && times.begin()->second < explained) return;  // Most of it was over when the steps began.
     for (const Call call : match.calls) {
-      const bool waits = is_timed && op_of(call).kind != TracedKind::receive;
-      const Seconds time = waits ? times.at(group_of(call)) : Seconds(0);
-      const Seconds unexplained = std::max(Seconds(0), time - expected * exchange.stretch);
+      const Seconds time = is_timed && !only_receives(match, call) ? times.at(group_of(call)) : Seconds(0);
+      const Seconds unexplained = std::max(Seconds(0), time - explained);
       result_[call.traced].emplace(call.op, ReplayedCollective{exchange, unexplained});
       unexplained_ += unexplained;
     }
@@ -213,7 +252,7 @@ class Matcher {
     for (const RankTrace& rank : trace_.ranks) {
       for (const Seconds step : rank.step_times) traced += step;
     }
-    if (traced == Seconds(0) || unexplained_ < traced / 10) return;
+    if (traced == Seconds(0) || unexplained_ < notable_share * traced) return;
     const int steps = count_of(trace_.ranks) * count_of(trace_.ranks.front().step_times);
     warnings.add(
         spec_.at("traced_on"),

@@ -14,7 +14,7 @@ struct ReplayedCollective {
   Seconds unexplained;
 };
 
-/// For each traced rank, by op. An op that is missing has no partners, and keeps its traced time.
+/// For each traced rank, by op. An op that is missing keeps its traced time, mostly for want of partners.
 using ReplayedCollectives = std::vector<std::map<int, ReplayedCollective>>;
 
 /// Finds which ops of the traced ranks are one collective, and its groups among the job's ranks.

@@ -8,7 +8,10 @@ namespace stepsim {
 /// What the model expects of a kernel that has the device to itself, and its data in the main memory.
 Seconds time_alone(const Kernel& kernel, const DeviceSpec& device);
 
-/// The kernel's recorded shape, or else one of its kind that takes the traced device about as long.
+/// By a shape, or as FLOPs and bytes.
+bool states_its_work(const TracedKernel& kernel);
+
+/// The kernel's stated work, or else a stand-in: a shape of its kind that takes the traced device about as long.
 /// With no such device, its time.
 Kernel shape_of(const TracedKernel& kernel, const DeviceSpec* traced_device);
 

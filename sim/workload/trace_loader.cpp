@@ -11,17 +11,16 @@ namespace {
 constexpr int batches_ahead_for_each_worker = 2;
 
 /// The workers of all the node's ranks share its cores with their launching threads.
-double running_workers(int workers, const Job& job, const System& system) {
+double running_workers(int workers, const SystemSpec& system, int ranks_in_node) {
   double cores = 0;
-  for (const HostSpec& host : system.spec().hosts)
-    cores += host.cores ? *host.cores * host.count.value_or(1) : unlimited;
-  const auto ranks = static_cast<double>(std::ranges::count(job.devices, job.devices.front().node, &PartId::node));
-  return cores == 0 ? workers : std::clamp(cores / ranks - 1, 1.0, 1.0 * workers);
+  for (const HostSpec& host : system.hosts) cores += host.cores ? *host.cores * host.count.value_or(1) : unlimited;
+  return cores == 0 ? workers : std::clamp(cores / ranks_in_node - 1, 1.0, 1.0 * workers);
 }
 
 void check_keys(const TraceSpec& spec, Warnings& warnings) {
   if (spec.loading == Loading::none && spec.workers)
-    warnings.add(spec.at("workers"), "'workers' has no effect, since the trace shows no DataLoader");
+    warnings.add(spec.at("workers"),
+                 "'workers' has no effect, since the trace shows no DataLoader that its steps wait for");
   if (spec.loading != Loading::by_workers && spec.traced_workers)
     warnings.add(spec.at("traced_workers"), "'traced_workers' has no effect, since the trace shows no workers");
   if (spec.loading != Loading::by_workers || !spec.workers) return;
@@ -47,21 +46,29 @@ void hand_to_workers(BatchPlan& plan, int workers, double running, Seconds first
 
 BatchPlan plan_batches(const TraceSpec& spec, const RankTrace& rank, const Job& job, const JobContext& context) {
   check_keys(spec, context.warnings);
-  const bool has_workers = spec.workers.value_or(0) > 0;
-  const double running = has_workers ? running_workers(*spec.workers, job, context.system) : 0;
-  const double pace =
-      has_workers && spec.traced_workers ? running_workers(*spec.traced_workers, job, context.system) / running : 1;
+  const auto running_here = [&](int workers) {
+    const auto ranks = std::ranges::count(job.devices, job.devices.front().node, &PartId::node);
+    return running_workers(workers, context.system.spec(), static_cast<int>(ranks));
+  };
+  double slowdown = 1;  // Of the workers together.
+  if (spec.loading == Loading::by_workers && spec.traced_workers) {
+    const double ran = spec.traced_on && spec.traced_system
+                           ? running_workers(*spec.traced_workers, *spec.traced_on, spec.traced_system->ranks_in_node)
+                           : running_here(*spec.traced_workers);
+    slowdown = ran / running_here(spec.workers.value_or(*spec.traced_workers));
+  }
   BatchPlan plan;
   for (const TracedOp& op : rank.ops) {
     if (op.kind != TracedKind::batch) continue;
     const bool was_awaited = op.gap > Seconds(0);
-    plan.list.push_back({op.gap * (pace / spec.host_speed), was_awaited ? Seconds(0) : op.duration / spec.host_speed});
+    plan.list.push_back({.by_workers = op.gap * (slowdown / spec.host_speed),
+                         .by_host = was_awaited ? Seconds(0) : op.duration / spec.host_speed});
     if (was_awaited) plan.ahead = limits::program_ops;
   }
-  if (!has_workers || plan.list.empty()) return plan;
-  if (spec.loading == Loading::in_process) {
-    hand_to_workers(plan, *spec.workers, running, rank.step_times.front() / spec.host_speed);
-  } else if (plan.ahead == 0 && pace > 1) {
+  if (plan.list.empty()) return plan;
+  if (const int workers = spec.workers.value_or(0); workers > 0 && spec.loading == Loading::in_process) {
+    hand_to_workers(plan, workers, running_here(workers), rank.step_times.front() / spec.host_speed);
+  } else if (plan.ahead == 0 && slowdown > 1) {
     context.warnings.add(spec.at("workers"),
                          "the traced workers kept up, so the trace cannot tell whether fewer would; they are taken to");
   }

@@ -3,6 +3,7 @@
 
 #include "sim/io/import/importer.hpp"
 #include "sim/io/trace/read_trace.hpp"
+#include "sim/io/trace/trace_names.hpp"
 #include "tests/support/support.hpp"
 #include "tests/support/traces.hpp"
 
@@ -26,7 +27,9 @@ Profiler small_job(int rank = 0, int world = 2) {
 }
 
 std::vector<TestNode> small_graph() {
-  return {{0, 4, 10}, {1, 7, 0, {0}, {{"comm_type", 0}, {"comm_size", 1000}}}, {2, 4, 10, {1}}};
+  return {{0, ChakraType::compute, 10},
+          {1, ChakraType::collective, 0, {0}, {{"comm_type", 0}, {"comm_size", 1000}}},
+          {2, ChakraType::compute, 10, {1}}};
 }
 
 std::string refusal_of(const std::string& bytes) {
@@ -76,6 +79,12 @@ TEST_CASE("a trace reads the same however it was saved", "[io][trace]") {
     CHECK(trace.ranks.front().step_times.size() == 3);
     CHECK(trace.loading == Loading::in_process);
   }
+}
+
+TEST_CASE("a Chakra header may be longer than a byte can say", "[io][trace]") {
+  // 210 bytes: a version of 2 + 5, and an attribute of 3 + 200.
+  const std::string header = std::string("\xd2\x01") + "\x0a\x05" + "0.0.4" + "\x12\xc8\x01" + std::string(200, 'x');
+  CHECK(parse_trace("t", header + chakra_file(small_graph(), true)).events == 3);
 }
 
 TEST_CASE("what is not understood is counted", "[io][trace]") {
@@ -150,10 +159,13 @@ TEST_CASE("a damaged trace gets its cause and its place", "[io][trace]") {
 
   const std::string graph = chakra_file(small_graph());
   CHECK_THAT(refusal_of(graph.substr(0, graph.size() - 2)), says("message 4, at byte") && says("cut short"));
-  CHECK_THAT(refusal_of(chakra_file({{1, 4, 5, {2}}, {2, 4, 5, {1}}})), says("depending on itself"));
+  CHECK_THAT(refusal_of(chakra_file({{1, ChakraType::compute, 5, {2}}, {2, ChakraType::compute, 5, {1}}})),
+             says("depending on itself"));
   CHECK_THAT(refusal_of(chakra_file({{1}, {1}})), says("two nodes have the id 1"));
-  CHECK_THAT(refusal_of(chakra_file({{1, 7, 0, {}, {{"comm_size", -5}}}})), says("'comm_size' is -5"));
-  CHECK_THAT(doubts_of(parse_trace("t", chakra_file({{1, 4, 5, {9}}}))), says("nodes that the file lacks"));
+  CHECK_THAT(refusal_of(chakra_file({{1, ChakraType::collective, 0, {}, {{"comm_size", -5}}}})),
+             says("'comm_size' is -5"));
+  CHECK_THAT(doubts_of(parse_trace("t", chakra_file({{1, ChakraType::compute, 5, {9}}}))),
+             says("nodes that the file lacks"));
 }
 
 TEST_CASE("a profiler trace that is cut anywhere is refused", "[io][trace]") {
@@ -220,13 +232,96 @@ TEST_CASE("an imported trace is a scenario that replays it, with a table of its 
   CHECK(exposed_s(job({"system.use=dgx-a100"}), Term::compute) > 1.3 * exposed_s(job({}), Term::compute));
 }
 
+TEST_CASE("a table of attention has the time of whole calls that ran alone", "[io][trace]") {
+  constexpr std::string_view queries = "[2, 16, 1024, 64]";
+  constexpr std::string_view keys = "[2, 4, 1024, 64]";
+  const std::string types = R"("Input type": ["c10::Half", "c10::Half"])";
+  Profiler profiler;
+  profiler.device = "NVIDIA H200";
+  const auto forward = [&](double time) {
+    profiler.run_operator(
+        "aten::_scaled_dot_product_flash_attention",
+        fmt::format(R"("Input Dims": [{0}, {1}, {1}], {2}, "Concrete Inputs": ["", "", "", "0.", "True", "False"])",
+                    queries, keys, types),
+        {{"flash_fwd_kernel", time}});
+    profiler.work(1000);
+  };
+  for (const double time : {90, 700, 100}) forward(time);
+  // The truth values before `is_causal` are a list.
+  profiler.run_operator(
+      "aten::_scaled_dot_product_efficient_attention_backward",
+      fmt::format(R"("Input Dims": [{0}, {0}, {1}], {2}, "Concrete Inputs": ["", "", "", "0.1", "[True]", "False"])",
+                  queries, keys, types),
+      {{"elementwise_kernel", 20}, {"fmha_cutlassB_f16", 240}});
+  profiler.work(1000);
+  profiler.kernel(5000, 9);
+  for (const double time : {800, 800}) forward(time);
+  profiler.end_step();
+  const Folder folder;
+  const Imported imported = import_any(folder.write("t.json", profiler.json()), folder.write("job.yaml", ""), {});
+  const auto table = std::ranges::find(imported.side_files, ".attention.csv", &Imported::SideFile::ending);
+  REQUIRE(table != imported.side_files.end());
+  CHECK(table->text ==
+        "device,dtype,pass,causal,batch,seq,heads,kv_heads,head_dim,time_us,source\n"
+        "h200-sxm,fp16,bwd,0,2,1024,16,4,64,260.000,trace\n"
+        "h200-sxm,fp16,fwd,1,2,1024,16,4,64,100.000,trace\n");
+}
+
+TEST_CASE("a kernel's name tells what limits it, whatever its library is called", "[io][trace]") {
+  for (const char* name :
+       {"fbgemm_gpu::permute_2D_lengths_kernel<int>", "cudnn::winograd_nonfused::winogradWgradData4x4",
+        "cutlass::Kernel<reduction::kernel::ReduceSplitK>", "flash_bwd_convert_dq_kernel",
+        "im2col4d_kernel(cudnnConvolutionStruct)"}) {
+    CAPTURE(name);
+    CHECK(kernel_by_name(name).work == TracedWork::memory);
+  }
+  const TracedKernel product = kernel_by_name("cutlass::Kernel<ImplicitGemmConvolution<transform::Tile, tfloat32_t>>");
+  CHECK(product.work == TracedWork::product);
+  CHECK(product.dtype == Dtype::tf32);
+}
+
+TEST_CASE("a convolution has its operands' type", "[io][trace]") {
+  Profiler profiler;
+  profiler.run_operator("aten::_convolution", R"("Input type": ["c10::BFloat16"])", {{"kernel_grouped_conv_fwd", 50}});
+  CHECK(parse_trace("t", profiler.json()).ranks.front().kernels.at(0).dtype == Dtype::bf16);
+}
+
+TEST_CASE("a shared trace is read again once its file is replaced, even by one of its size and date", "[io][trace]") {
+  const Folder folder;
+  const std::string path = folder.write("old", small_job(0).json());
+  const std::string other = folder.write("new", small_job(1).json());
+  const std::shared_ptr<const Trace> first = shared_trace(path, {});
+  CHECK(shared_trace(path, {}) == first);
+  std::filesystem::last_write_time(other, std::filesystem::last_write_time(path));
+  std::filesystem::rename(other, path);
+  CHECK(shared_trace(path, {})->ranks.front().rank == 1);
+}
+
+TEST_CASE("ranks are lined up only by what they all do together, and other steps are doubted", "[io][trace]") {
+  const Folder folder;
+  std::filesystem::path file;
+  for (const int rank : {0, 2}) {  // Of two stages of a pipeline, which begin together.
+    Profiler profiler;
+    profiler.rank = rank;
+    profiler.world = 4;
+    profiler.work(1000 * rank);
+    profiler.collective(100, "allreduce", 1e6, {rank, rank + 1});
+    profiler.work(5000 - 1000 * rank);
+    profiler.end_step();
+    file = folder.write(std::to_string(rank), replaced(profiler.json(), "Step#", fmt::format("Step#{}", rank)));
+  }
+  const Trace trace = read_trace(file.parent_path(), {});
+  for (const RankTrace& rank : trace.ranks) CHECK(rank.lateness.value == 0);
+  CHECK_THAT(doubts_of(trace), says("steps have other numbers"));
+}
+
 TEST_CASE("names from a trace cannot steer a terminal", "[io][trace]") {
   Profiler profiler;
   profiler.kernel(10, 7, R"(red\u001b[31m)" + std::string(500, 'x'));
   const std::string name = parse_trace("t", profiler.json()).ranks.front().names.at(0);
   CHECK(name.find('\x1b') == std::string::npos);
   CHECK(name.size() < 110);
-  const Trace graph = parse_trace("t", replaced(chakra_file({{1, 4, 5}}), "node", "\x1b[2J"));
+  const Trace graph = parse_trace("t", replaced(chakra_file({{1, ChakraType::compute, 5}}), "node", "\x1b[2J"));
   CHECK(graph.ranks.front().names.at(0) == "?[2J 1");
 }
 

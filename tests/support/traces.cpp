@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <zlib.h>
 
 namespace stepsim::test {
 namespace {
@@ -23,12 +25,6 @@ std::string with_length(const std::string& bytes) {
 
 std::string bytes_field(unsigned field, const std::string& bytes) {
   return varint(field << 3U | 2U) + with_length(bytes);
-}
-
-std::string little_endian(std::size_t number, int bytes) {
-  std::string text;
-  for (; bytes > 0; --bytes, number >>= 8U) text += static_cast<char>(number);
-  return text;
 }
 
 }  // namespace
@@ -67,12 +63,19 @@ void Profiler::kernel(double time, int stream, std::string_view name) {
   on_device("kernel", name, stream, time * kernel_factor);
 }
 
-void Profiler::product(double time, int m, int n, int k) {
+void Profiler::run_operator(std::string_view name, std::string_view arguments,
+                            const std::vector<std::pair<std::string_view, double>>& kernels) {
   const double begin = now_;
-  kernel(time, main_stream, "ampere_bf16_s16816gemm");
-  span("cpu_op", "aten::mm", begin, now_ + 0.01,
-       fmt::format(R"("Input Dims": [[{0}, {2}], [{2}, {1}]], "Input type": ["c10::BFloat16", "c10::BFloat16"])", m, n,
-                   k));
+  for (const auto& [kernel_name, time] : kernels) kernel(time, main_stream, kernel_name);
+  span("cpu_op", name, begin, now_ + 0.01, arguments);
+}
+
+void Profiler::product(double time, int m, int n, int k) {
+  run_operator(
+      "aten::mm",
+      fmt::format(R"("Input Dims": [[{0}, {2}], [{2}, {1}]], "Input type": ["c10::BFloat16", "c10::BFloat16"])", m, n,
+                  k),
+      {{"ampere_bf16_s16816gemm", time}});
 }
 
 void Profiler::graph(const std::vector<double>& times) {
@@ -81,14 +84,23 @@ void Profiler::graph(const std::vector<double>& times) {
 }
 
 void Profiler::collective(double time, std::string_view name, double bytes, const std::vector<int>& group) {
+  nccl_kernel(time, name, bytes, group, "");
+}
+
+void Profiler::message(double time, std::string_view name, double bytes, int peer) {
+  nccl_kernel(time, name, bytes, {std::min(rank, peer), std::max(rank, peer)},
+              fmt::format(R"(, "{} Rank": {})", name == "send" ? "Dst" : "Src", peer));
+}
+
+void Profiler::nccl_kernel(double time, std::string_view name, double bytes, const std::vector<int>& group,
+                           std::string_view more_notes) {
   const double begin = now_;
   stream_waits_for(nccl_stream, main_stream);
   launch();
-  std::string ranks;
-  for (const int member : group) ranks += fmt::format("{}{}", ranks.empty() ? "" : ", ", member);
   const std::string note = fmt::format(R"(, "Collective name": "{}", "In msg nelems": {:.0f}, "dtype": "Float", )"
-                                       R"("Group size": {}, "Process Group Ranks": "[{}]")",
-                                       name, bytes / 4, group.empty() ? world : static_cast<int>(group.size()), ranks);
+                                       R"("Group size": {}, "Process Group Ranks": "[{}]"{})",
+                                       name, bytes / 4, group.empty() ? world : static_cast<int>(group.size()),
+                                       fmt::join(group, ", "), more_notes);
   on_device("kernel", "ncclDevKernel_Generic", nccl_stream, time, is_old ? "" : note);
   span("user_annotation", fmt::format("nccl:{}", name), begin, now_ + 0.01,
        is_old ? fmt::format(R"("Input Dims": [[{:.0f}]], "Input type": ["float"])", bytes / 4) : "");
@@ -143,7 +155,7 @@ std::string chakra_file(const std::vector<TestNode>& nodes, bool of_2023) {
   std::string file = of_2023 ? "" : with_length(bytes_field(1, "0.0.4"));
   for (const TestNode& node : nodes) {
     std::string message = node.id == 0 ? "" : number_field(1, node.id);
-    message += bytes_field(2, fmt::format("node {}", node.id)) + number_field(3, node.type);
+    message += bytes_field(2, fmt::format("node {}", node.id)) + number_field(3, static_cast<unsigned>(node.type));
     std::string ids;
     for (const std::uint64_t id : node.after) ids += varint(id);
     if (!ids.empty()) message += bytes_field(of_2023 ? 4 : 5, ids);
@@ -157,19 +169,19 @@ std::string chakra_file(const std::vector<TestNode>& nodes, bool of_2023) {
 }
 
 std::string gzipped(std::string_view bytes) {
-  constexpr std::size_t block_bytes = 0xffff;
-  std::string file("\x1f\x8b\x08\0\0\0\0\0\0\x03", 10);
-  for (std::size_t at = 0; at < bytes.size(); at += block_bytes) {
-    const std::string_view block = bytes.substr(at, block_bytes);
-    file += little_endian(at + block_bytes >= bytes.size() ? 1 : 0, 1) + little_endian(block.size(), 2) +
-            little_endian(~block.size(), 2) + std::string(block);
-  }
-  std::uint32_t crc = ~0U;
-  for (const char byte : bytes) {
-    crc ^= static_cast<unsigned char>(byte);
-    for (int bit = 0; bit < 8; ++bit) crc = crc >> 1U ^ (crc & 1U) * 0xedb88320U;
-  }
-  return file + little_endian(~crc, 4) + little_endian(bytes.size(), 4);
+  constexpr int with_gzip_header = MAX_WBITS + 16;
+  z_stream stream{};
+  deflateInit2(&stream, Z_NO_COMPRESSION, Z_DEFLATED, with_gzip_header, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY);
+  std::vector<Bytef> content(bytes.begin(), bytes.end());
+  std::vector<Bytef> file(deflateBound(&stream, content.size()));
+  stream.next_in = content.data();
+  stream.avail_in = content.size();
+  stream.next_out = file.data();
+  stream.avail_out = file.size();
+  deflate(&stream, Z_FINISH);
+  file.resize(stream.total_out);
+  deflateEnd(&stream);
+  return {file.begin(), file.end()};
 }
 
 }  // namespace stepsim::test

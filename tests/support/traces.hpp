@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/io/trace/chakra_nodes.hpp"
+
 namespace stepsim::test {
 
 /// Plays a process and its GPU, and writes what PyTorch's profiler would. All times are microseconds.
@@ -27,12 +29,17 @@ class Profiler {
 
   void work(double time) { now_ += time * host_factor; }
   void kernel(double time, int stream = main_stream, std::string_view name = "add");
+  /// An operator that launches kernels, by their names and times. `arguments` are members of a JSON object.
+  void run_operator(std::string_view name, std::string_view arguments,
+                    const std::vector<std::pair<std::string_view, double>>& kernels);
   /// An `aten::mm` with its shapes.
   void product(double time, int m, int n, int k);
   /// One launch for all, as a CUDA graph has.
   void graph(const std::vector<double>& times);
   /// Of floats, after all in the main stream.
   void collective(double time, std::string_view name, double bytes, const std::vector<int>& group = {});
+  /// A `send` or a `recv`, in a group of the two ranks.
+  void message(double time, std::string_view name, double bytes, int peer);
   /// It returns when the copy is done.
   void copy_from_pageable(double time, double bytes);
   void stream_waits_for(int stream, int other);
@@ -53,6 +60,8 @@ class Profiler {
   void on_device(std::string_view category, std::string_view name, int stream, double time,
                  std::string_view arguments = "");
   void launch(std::string_view name = "cudaLaunchKernel");
+  void nccl_kernel(double time, std::string_view name, double bytes, const std::vector<int>& group,
+                   std::string_view more_notes);
 
   std::vector<std::string> events_;
   std::map<int, double> free_from_;
@@ -64,7 +73,7 @@ class Profiler {
 
 struct TestNode {
   std::uint64_t id = 0;
-  int type = 4;
+  ChakraType type = ChakraType::compute;
   std::uint64_t duration_us = 0;
   std::vector<std::uint64_t> after;
   std::map<std::string, std::int64_t> attributes;
@@ -74,7 +83,7 @@ struct TestNode {
 /// The bytes of a Chakra trace. The layout of 2023 has no header, and its dependencies in field 4.
 std::string chakra_file(const std::vector<TestNode>& nodes, bool of_2023 = false);
 
-/// With stored blocks, which need no compressor.
+/// Stored and not compressed, so that it is as long as its content.
 std::string gzipped(std::string_view bytes);
 
 }  // namespace stepsim::test

@@ -1,4 +1,3 @@
-#include <functional>
 #include <string>
 
 #include "tests/support/support.hpp"
@@ -185,6 +184,98 @@ TEST_CASE("workers that starved the trace also hold a faster device back", "[wor
   CHECK_THAT(input_error([&] { replay({profiler}, {"workload.trace.workers=4"}); }), says("traced_workers"));
 }
 
+TEST_CASE("workers that had cores of their own slow down on a host with fewer", "[workload][trace]") {
+  Profiler profiler;
+  for (int step = 0; step < 4; ++step) {
+    profiler.load_batch(8000, true);
+    profiler.kernel(10);
+    profiler.end_step();
+  }
+  // One of the three cores is the launching thread's, which leaves two for four workers.
+  CHECK(replayed_s(profiler, {"workload.trace.traced_workers=4", "system.hosts.cpu.cores=3"}) == about(16 * ms, 1e-3));
+}
+
+TEST_CASE("a loader on a thread of its own cannot be changed, aloud", "[workload][trace]") {
+  Profiler profiler;
+  profiler.thread = 2;
+  profiler.load_batch(5000);
+  profiler.thread = 1;
+  profiler.kernel(10);
+  profiler.end_step();
+  CHECK_THAT(warnings_of(replay({profiler}, {"workload.trace.workers=4"})), says("'workers' has no effect"));
+}
+
+TEST_CASE("the list of kernels has the time of all their calls", "[workload][trace]") {
+  Profiler profiler;
+  for (const double time : {5000, 2000, 2000}) profiler.product(time, 4096, 4096, 4096);
+  profiler.synchronise();
+  profiler.end_step();
+  CHECK(replay({profiler}).jobs.front().kernels.at(0).time.value == about(9 * ms));
+}
+
+/// Rank 1 sends 100 MB to rank 3, which takes 1 ms. One of them first works for 3 ms, and the receiver then for 2 ms.
+std::vector<Profiler> two_stages(int late_rank) {
+  std::vector<Profiler> ranks(4);
+  for (int rank = 0; rank < 4; ++rank) {
+    Profiler& profiler = ranks[rank];
+    profiler.rank = rank;
+    profiler.world = 4;
+    profiler.launch_time = 0;
+    if (rank == late_rank) profiler.kernel(3000);
+    if (rank % 2 == 1) profiler.message(rank == late_rank ? 1000 : 4000, rank == 1 ? "send" : "recv", 1e8, 4 - rank);
+    profiler.work(1);
+    profiler.stream_waits_for(Profiler::main_stream, Profiler::nccl_stream);
+    profiler.kernel(rank == 3 ? 2000 : 10);
+    profiler.synchronise();
+    profiler.end_step();
+  }
+  return ranks;
+}
+
+TEST_CASE("a send and its receive wait for whichever of them is late", "[workload][trace]") {
+  for (const int late_rank : {1, 3}) {
+    CAPTURE(late_rank);
+    const auto step = [&](const Settings& settings) {
+      return replay(two_stages(late_rank), settings).jobs.front().step_time.value;
+    };
+    CHECK(step({}) == about((3 + 1 + 2) * ms, 2e-3));
+    CHECK(step({faster_memory}) == about((0.75 + 1 + 0.5) * ms, 2e-3));
+    CHECK(step({slower_network}) == about((3 + 10 + 2) * ms, 2e-3));
+  }
+  const Result half = replay({two_stages(1)[3]}, {slower_network});
+  CHECK(half.jobs.front().step_time.value == about(6 * ms, 2e-3));
+  CHECK_THAT(warnings_of(half), says("partners are not in the trace"));
+}
+
+TEST_CASE("a small send does not wait for its receive", "[workload][trace]") {
+  std::vector<Profiler> ranks(2);
+  ranks[0].world = ranks[1].world = 2;
+  ranks[1].rank = 1;
+  ranks[0].message(10, "send", 1e6, 1);
+  ranks[0].synchronise(Profiler::nccl_stream);
+  ranks[0].work(5000);
+  ranks[1].work(3000);
+  ranks[1].message(10, "recv", 1e6, 0);
+  ranks[1].synchronise(Profiler::nccl_stream);
+  for (Profiler& rank : ranks) rank.end_step();
+  CHECK(replay(ranks).jobs.front().step_time.value == about(ranks[0].mean_step_s()));
+  CHECK(replay(ranks, {slower_network}).jobs.front().step_time.value == about(ranks[0].mean_step_s() + 90 * us));
+}
+
+TEST_CASE("the end of a collective from before the trace does not pass for a quick one", "[workload][trace]") {
+  const auto job = [](double all_reduce) {
+    Profiler profiler;
+    profiler.world = 2;
+    profiler.add_event(R"({"ph": "X", "cat": "kernel", "name": "ncclDevKernel_Generic", "ts": 1699999999005, )"
+                       R"("dur": 1000, "args": {"device": 0, "stream": 20, "correlation": 5}})");
+    profiler.collective(all_reduce, "allreduce", 1e8);
+    profiler.synchronise(Profiler::nccl_stream);
+    profiler.end_step();
+    return profiler;
+  };
+  CHECK(replayed_s(job(1000), {slower_network}) == about(job(10000).mean_step_s()));
+}
+
 TEST_CASE("one traced rank stands for all, on another network and with more ranks", "[workload][trace]") {
   for (const bool is_old : {false, true}) {
     const Profiler traced = data_parallel(0, 1000, 0, is_old);
@@ -201,6 +292,7 @@ TEST_CASE("time that the network cannot account for stays as it is, aloud", "[wo
   const Result result = replay({traced}, {"system.links.nvlink.bandwidth=200 GB/s"});
   CHECK(result.jobs.front().step_time.value == about(data_parallel(0, 8000).mean_step_s(), 1e-3));
   CHECK_THAT(warnings_of(result), says("14 ms a step") && says("untraced ranks"));
+  CHECK(replayed_s(traced, {"workload.trace.ranks=1"}) == about(data_parallel(0, 0).mean_step_s(), 1e-3));
 }
 
 TEST_CASE("traced ranks wait for each other, and not for their traced times", "[workload][trace]") {
@@ -214,6 +306,22 @@ TEST_CASE("traced ranks wait for each other, and not for their traced times", "[
       replay(ranks, {"system.devices.gpu.memory.hbm.bandwidth=2 TB/s", "system.degrade=[{part: gpu0, speed: 0.5}]"});
   CHECK(mended.jobs.front().step_time.value == about(data_parallel(0, 1000).mean_step_s(), 1e-3));
   CHECK(replay(ranks, {"run.fold=false"}).jobs.front().step_time.value == near(job.step_time.value));
+}
+
+TEST_CASE("a rank that began late is less so with a faster host, and not at all on its own", "[workload][trace]") {
+  // Rank 0 began 4 ms after rank 1, which waited for it in an all-reduce of 1 ms.
+  std::vector<Profiler> ranks(2);
+  for (const int rank : {0, 1}) {
+    ranks[rank].rank = rank;
+    ranks[rank].world = 2;
+    ranks[rank].launch_time = 0;
+    ranks[rank].collective(1000 + 4000 * rank, "allreduce", 1e8);
+    ranks[rank].synchronise(Profiler::nccl_stream);
+    ranks[rank].end_step();
+  }
+  CHECK(replay(ranks).jobs.front().step_time.value == about(5 * ms, 1e-3));
+  CHECK(replay(ranks, {"workload.trace.host_speed=4"}).jobs.front().step_time.value == about(2 * ms, 1e-3));
+  CHECK(replay(ranks, {"workload.trace.ranks=1"}).jobs.front().step_time.value < 10 * us);
 }
 
 TEST_CASE("inner groups keep their size as the job grows", "[workload][trace]") {
@@ -241,6 +349,8 @@ TEST_CASE("a path alone is a trace, which keeps its times if its GPU is unknown"
       fmt::format("system: {}\nworkload: {{trace: '{}'}}", machine(2), folder.write("t.json", profiler.json()));
   const Result result = run(text, {slower_memory, slower_network, "workload.trace.host_speed=1"});
   CHECK(result.jobs.front().step_time.value == about(profiler.mean_step_s()));
+  // The second of the two all-reduces has no kernel beside it.
+  CHECK(exposed_s(result.jobs.front(), Term::communication) == about(1 * ms));
   CHECK_THAT(warnings_of(result), says("no GPU like 'Test GPU'"));
 }
 
@@ -270,25 +380,34 @@ double chakra_s(const std::vector<std::vector<TestNode>>& ranks, const Settings&
 }
 
 TestNode collective_node(std::uint64_t id, int type, std::int64_t bytes, std::vector<std::uint64_t> after = {}) {
-  return {id, 7, 0, std::move(after), {{"comm_type", type}, {"comm_size", bytes}}};
+  return {id, ChakraType::collective, 0, std::move(after), {{"comm_type", type}, {"comm_size", bytes}}};
 }
 
 TEST_CASE("a Chakra trace runs its graph, with collectives beside compute", "[workload][trace]") {
   // Node 0 waits for a later one. The all-reduce takes 2 x 3/4 x 0.2 GB / 100 GB/s = 3 ms.
-  const std::vector<TestNode> nodes{
-      {0, 4, 500, {2, 3}}, {1, 4, 1000}, collective_node(2, 0, 200'000'000, {1}), {3, 4, 2000, {1}}};
+  const std::vector<TestNode> nodes{{0, ChakraType::compute, 500, {2, 3}},
+                                    {1, ChakraType::compute, 1000},
+                                    collective_node(2, 0, 200'000'000, {1}),
+                                    {3, ChakraType::compute, 2000, {1}}};
   for (const bool of_2023 : {false, true}) CHECK(chakra_s({nodes, nodes, nodes, nodes}, {}, of_2023) == near(4.5 * ms));
   CHECK(chakra_s({nodes}, {"workload.trace.ranks=4"}) == near(4.5 * ms));
   CHECK(chakra_s({nodes, nodes}, {"system.links.nvlink.bandwidth=1 TB/s", "run.steps=3"}) == near(3.5 * ms));
 }
 
 TEST_CASE("a Chakra node without a time costs its work, and each thread runs one at a time", "[workload][trace]") {
-  CHECK(chakra_s({{{0, 4, 0, {}, {{"num_ops", 200'000'000'000}}}}}) == near(2 * ms));
-  CHECK(chakra_s({{{0, 2, 0, {}, {{"tensor_size", 3'000'000'000}}}}}) == near(3 * ms));
+  CHECK(chakra_s({{{0, ChakraType::compute, 0, {}, {{"num_ops", 200'000'000'000}}}}}) == near(2 * ms));
+  CHECK(chakra_s({{{0, ChakraType::load, 0, {}, {{"tensor_size", 3'000'000'000}}}}}) == near(3 * ms));
   const auto on = [](std::uint64_t id, int thread, bool on_host) {
-    return TestNode{id, 4, 1000, {}, {{"tid", thread}, {"is_cpu_op", on_host ? 1 : 0}}};
+    return TestNode{id, ChakraType::compute, 1000, {}, {{"tid", thread}, {"is_cpu_op", on_host ? 1 : 0}}};
   };
   CHECK(chakra_s({{on(0, 7, false), on(1, 7, false), on(2, 8, false), on(3, 7, true)}}) == near(2 * ms));
+}
+
+TEST_CASE("a Chakra node with a time and FLOPs goes by its arithmetic on another device", "[workload][trace]") {
+  const TestNode node{0, ChakraType::compute, 3000, {}, {{"num_ops", 200'000'000'000}}};
+  const std::string traced_on = "workload.trace.traced_on=" + machine(1);
+  CHECK(chakra_s({{node}}, {traced_on, "system.devices.gpu.peak=200 TFLOP/s"}) == near(1.5 * ms));
+  CHECK(chakra_s({{node}}, {traced_on, faster_memory}) == near(3 * ms));
 }
 
 TEST_CASE("a Chakra all-gather states one share, and a named group has the ranks that use it", "[workload][trace]") {
@@ -302,9 +421,9 @@ TEST_CASE("Chakra ranks that all send before they receive do not deadlock", "[wo
   std::vector<std::vector<TestNode>> ranks;
   ranks.reserve(11);
   for (int rank = 0; rank < 11; ++rank) {
-    ranks.push_back({{0, 5, 0, {}, {{"comm_dst", (rank + 1) % 11}, {"comm_size", 100'000'000}}},
-                     {1, 6, 0, {0}, {{"comm_src", (rank + 10) % 11}, {"comm_size", 100'000'000}}},
-                     {2, 4, 500, {1}}});
+    ranks.push_back({{0, ChakraType::send, 0, {}, {{"comm_dst", (rank + 1) % 11}, {"comm_size", 100'000'000}}},
+                     {1, ChakraType::receive, 0, {0}, {{"comm_src", (rank + 10) % 11}, {"comm_size", 100'000'000}}},
+                     {2, ChakraType::compute, 500, {1}}});
   }
   CHECK(chakra_s(ranks) == near(1.5 * ms));
   ranks[4].erase(ranks[4].begin() + 1, ranks[4].end());

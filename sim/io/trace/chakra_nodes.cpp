@@ -1,6 +1,7 @@
 #include "sim/io/trace/chakra_nodes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include <protozero/pbf_reader.hpp>
 
 #include "sim/core/units.hpp"
+#include "sim/io/trace/trace_names.hpp"
 #include "sim/scenario/vocabulary.hpp"
 
 namespace stepsim {
@@ -17,32 +19,31 @@ using protozero::pbf_reader;
 using protozero::pbf_wire_type;
 using protozero::tag_and_type;
 
-constexpr std::size_t block_bytes = std::size_t{1} << 20U;
 constexpr std::uint64_t largest_message = std::uint64_t{1} << 28U;
 
-constexpr std::uint32_t number_in(protozero::pbf_tag_type field) {
+constexpr std::uint32_t varint_field(protozero::pbf_tag_type field) {
   return tag_and_type(field, pbf_wire_type::varint);
 }
-constexpr std::uint32_t bytes_in(protozero::pbf_tag_type field) {
+constexpr std::uint32_t bytes_field(protozero::pbf_tag_type field) {
   return tag_and_type(field, pbf_wire_type::length_delimited);
 }
 
-/// The value of an attribute, if the field in hand is one number of any type.
+/// The value of an attribute, if the field in hand is one number. Each of protobuf's types has a field of its own.
 std::optional<double> take_number(pbf_reader& field) {
   switch (field.tag_and_type()) {
     case tag_and_type(3, pbf_wire_type::fixed64):
       return field.get_double();
     case tag_and_type(5, pbf_wire_type::fixed32):
       return field.get_float();
-    case number_in(7):
-    case number_in(9):
+    case varint_field(7):
+    case varint_field(9):
       return static_cast<double>(field.get_int64());
-    case number_in(11):
-    case number_in(13):
-    case number_in(27):
+    case varint_field(11):
+    case varint_field(13):
+    case varint_field(27):
       return static_cast<double>(field.get_uint64());
-    case number_in(15):
-    case number_in(17):
+    case varint_field(15):
+    case varint_field(17):
       return static_cast<double>(field.get_sint64());
     case tag_and_type(19, pbf_wire_type::fixed32):
       return field.get_fixed32();
@@ -77,13 +78,15 @@ void set_number(ChakraNode& node, std::string_view name, double number) {
 }
 
 void read_attribute(pbf_reader attribute, ChakraNode& node) {
+  constexpr std::uint32_t name_field = bytes_field(1);
+  constexpr std::uint32_t text_field = bytes_field(29);
   std::string name;
   std::string text;
   std::optional<double> number;
   while (attribute.next()) {
-    if (attribute.tag_and_type() == bytes_in(1)) {
+    if (attribute.tag_and_type() == name_field) {
       name = attribute.get_string();
-    } else if (attribute.tag_and_type() == bytes_in(29)) {
+    } else if (attribute.tag_and_type() == text_field) {
       text = attribute.get_string();
     } else if (const std::optional<double> found = take_number(attribute)) {
       number = found;
@@ -103,30 +106,31 @@ ChakraNode node_in(pbf_reader message, std::vector<std::uint64_t>& control) {
   ChakraNode node;
   while (message.next()) {
     switch (message.tag_and_type()) {
-      case number_in(1):
+      case varint_field(1):
         node.id = message.get_uint64();
         break;
-      case bytes_in(2):
+      case bytes_field(2):
         node.name = shown_name(message.get_string());
         break;
-      case number_in(3):
-        node.type = static_cast<ChakraType>(std::min(message.get_uint64(), std::uint64_t{8}));
+      case varint_field(3):
+        node.type =
+            static_cast<ChakraType>(std::min(message.get_uint64(), static_cast<std::uint64_t>(ChakraType::unknown)));
         break;
-      case number_in(4):
-      case bytes_in(4):
+      case varint_field(4):
+      case bytes_field(4):
         read_ids(message, control);
         break;
-      case number_in(5):
-      case bytes_in(5):
+      case varint_field(5):
+      case bytes_field(5):
         read_ids(message, node.dependencies);
         break;
-      case number_in(6):
+      case varint_field(6):
         node.start_us = message.get_uint64();
         break;
-      case number_in(7):
+      case varint_field(7):
         node.duration = Seconds(1e-6 * static_cast<double>(message.get_uint64()));
         break;
-      case bytes_in(10):
+      case bytes_field(10):
         read_attribute(message.get_message(), node);
         break;
       default:
@@ -175,7 +179,7 @@ class Messages {
   bool has(std::size_t count) {
     while (buffer_.size() - next_ < count) {
       buffer_.erase(0, std::exchange(next_, 0));
-      if (bytes_.append_to(buffer_, block_bytes) == 0) return false;
+      if (bytes_.append_to(buffer_, TraceBytes::block_bytes) == 0) return false;
     }
     return true;
   }
@@ -191,16 +195,19 @@ class Messages {
 }  // namespace
 
 bool starts_like_chakra_trace(std::string_view start) {
-  // After the length comes the header's version or an attribute, or a node's id or name.
+  // After the length comes the header's version or an attribute, or a node's id, name or type.
   const auto* const last_of_length =
       std::ranges::find_if(start, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; });
   const auto at = static_cast<std::size_t>(last_of_length - start.begin()) + 1;
   if (at > 4 || at + 1 >= start.size()) return false;
   if (start.front() == 0) return start[1] != 0 && starts_like_chakra_trace(start.substr(1));  // An empty header.
-  if (start[at] == '\x0a')
-    return start[at + 1] != 0 && start[at + 1] < start.front() && start[at + 1] < ' ' &&
-           start.substr(0, 64).find_first_of("\x08\x12\x18") != std::string_view::npos;
-  return start[at] == '\x08' || start[at] == '\x12' || start[at] == '\x18';
+  constexpr auto version_tag = static_cast<char>(bytes_field(1));
+  constexpr std::array<char, 3> node_tags{varint_field(1), bytes_field(2), varint_field(3)};
+  const std::size_t node_tag_at = start.substr(0, 64).find_first_of(node_tags.data(), at, node_tags.size());
+  if (start[at] != version_tag) return node_tag_at == at;
+  // That tag is also a line feed. Unlike text, a header goes on with the length of a short version, and a node follows.
+  const bool fits_header = at > 1 || start[at + 1] < start.front();
+  return start[at + 1] > 0 && start[at + 1] < ' ' && fits_header && node_tag_at != std::string_view::npos;
 }
 
 std::vector<ChakraNode> read_chakra_nodes(TraceBytes& bytes) {

@@ -14,7 +14,8 @@
 
 #include "sim/core/digest.hpp"
 #include "sim/io/trace/doubts.hpp"
-#include "sim/io/trace/profiler_names.hpp"
+#include "sim/io/trace/numbering.hpp"
+#include "sim/io/trace/trace_names.hpp"
 
 namespace stepsim {
 namespace {
@@ -96,13 +97,6 @@ std::vector<int> issue_order(const ChakraRank& rank, const std::vector<std::vect
   return order;
 }
 
-template <class Item>
-int number_in(std::vector<Item>& items, std::map<Item, int>& numbers, const Item& item) {
-  const auto [entry, is_new] = numbers.try_emplace(item, count_of(items));
-  if (is_new) items.push_back(item);
-  return entry->second;
-}
-
 class ChakraRankWriter {
  public:
   ChakraRankWriter(int rank, int world, const Groups& groups, Doubts& doubts)
@@ -121,18 +115,15 @@ class ChakraRankWriter {
   }
 
  private:
-  int stream(const std::string& name) { return number_in(rank_.streams, streams_, name); }
-
   TracedOp op_of(const ChakraNode& node) {
-    TracedOp op{
-        .name = number_in(rank_.names, names_, node.name), .duration = node.duration, .bytes = node.tensor_size};
+    TracedOp op{.name = names_(node.name), .duration = node.duration};
     if (is_communication(node)) {
       describe_communication(node, op);
       return op;
     }
     const std::optional<double> queue = node.on_host || !node.stream ? node.thread : node.stream;
     const std::string place = node.on_host ? "host thread" : "stream";
-    op.stream = stream(queue ? fmt::format("{} {}", place, *queue) : place);
+    op.stream = streams_(queue ? fmt::format("{} {}", place, *queue) : place);
     if (node.type == ChakraType::unknown) ++doubts_["nodes of an unknown type, which only take their recorded time"];
     const bool states_work = !node.on_host && (node.flops > Flops(0) || node.tensor_size > Bytes(0));
     if (node.duration == Seconds(0) && (!states_work || node.type == ChakraType::metadata)) {
@@ -166,14 +157,14 @@ class ChakraRankWriter {
     if (!call) {
       ++doubts_["sends and collectives with no known peer or kind, which only take their recorded time"];
       op.kind = TracedKind::unknown_collective;
-      op.stream = stream("collectives");
+      op.stream = streams_("collectives");
       return;
     }
     op.kind = node.type == ChakraType::receive ? TracedKind::receive : TracedKind::collective;
-    op.item = number_in(rank_.collectives, collectives_, *call);
+    op.item = collectives_(*call);
     const std::vector<int>& ends = rank_.groups[call->group];
-    op.stream = stream(is_message ? fmt::format("from {} to {}, tag {}", ends[0], ends[1], node.tag)
-                                  : "collectives" + (node.group.empty() ? "" : " of " + node.group));
+    op.stream = streams_(is_message ? fmt::format("from {} to {}, tag {}", ends[0], ends[1], node.tag)
+                                    : "collectives" + (node.group.empty() ? "" : " of " + node.group));
   }
 
   std::optional<TracedCollective> message_in(const ChakraNode& node) {
@@ -182,14 +173,13 @@ class ChakraRankWriter {
     if (!(number >= 0 && number < world_) || static_cast<int>(number) == rank_.rank) return std::nullopt;
     const int peer = static_cast<int>(number);
     const std::vector<int> ends{receives ? peer : rank_.rank, receives ? rank_.rank : peer};
-    return TracedCollective{Collective::send, node.comm_size, number_in(rank_.groups, groups_, ends),
-                            digest_of(node.tag)};
+    return TracedCollective{Collective::send, node.comm_size, groups_(ends), digest_of(node.tag)};
   }
 
   std::optional<TracedCollective> collective_in(const ChakraNode& node) {
     using enum Collective;
-    // A reduction to one rank is a broadcast backwards. A gather and a scatter load the root's links as the collectives
-    // load everyone's.
+    // By `comm_type`. A reduction to one rank is a broadcast backwards. A gather and a scatter load the root's links as
+    // an all-gather and a reduce-scatter load everyone's.
     constexpr std::array ops{all_reduce, broadcast,  all_gather,     all_gather,     reduce_scatter,
                              broadcast,  all_to_all, reduce_scatter, reduce_scatter, barrier};
     if (node.comm_type && !(*node.comm_type >= 0 && *node.comm_type < count_of(ops))) return std::nullopt;
@@ -197,21 +187,21 @@ class ChakraRankWriter {
         node.comm_type ? ops.at(static_cast<std::size_t>(*node.comm_type)) : collective_by_name(node.name);
     if (!op || op == send) return std::nullopt;
     std::vector<int> members = node.group.empty() ? std::vector<int>() : named_groups_.at(node.group);
-    if (count_of(members) == world_) members.clear();
-    // The size of an all-gather is one rank's share.
-    const int shares = op != all_gather ? 1 : count_of(members) + (members.empty() ? world_ : 0);
-    return TracedCollective{*op, op == barrier ? Bytes(0) : node.comm_size * shares,
-                            number_in(rank_.groups, groups_, members), digest_of(std::string_view(node.group))};
+    const int size = members.empty() ? world_ : count_of(members);
+    if (size == world_) members.clear();
+    const int shares = op == all_gather ? size : 1;  // An all-gather states one rank's share.
+    return TracedCollective{*op, op == barrier ? Bytes(0) : node.comm_size * shares, groups_(members),
+                            digest_of(std::string_view(node.group))};
   }
 
   RankTrace rank_;
   int world_;
   const Groups& named_groups_;
   Doubts& doubts_;
-  std::map<std::string, int> names_;
-  std::map<std::string, int> streams_;
-  std::map<std::vector<int>, int> groups_;
-  std::map<TracedCollective, int> collectives_;
+  Numbering<std::string> names_{rank_.names};
+  Numbering<std::string> streams_{rank_.streams};
+  Numbering<std::vector<int>> groups_{rank_.groups};
+  Numbering<TracedCollective> collectives_{rank_.collectives};
   std::map<std::tuple<int, Seconds, Flops, Bytes>, int> kernels_;
 };
 

@@ -32,13 +32,15 @@ class StreamWaits {
     std::set<const OperatorSpan*> collective_calls;
     for (int index = 0; index < launches.size(); ++index) {
       if (launches[index].kind != TracedKind::collective || launches[index].call == nullptr) continue;
-      for (const OperatorSpan* span : launches.operators_round(*launches[index].call)) collective_calls.insert(span);
+      for (const OperatorSpan* span : launches.enclosing_operators(*launches[index].call))
+        collective_calls.insert(span);
     }
     for (const RuntimeCall& call : events.calls) {
       if (call.kind != CallKind::wait_event) continue;
       // The waits inside a collective's call concern its own streams.
       const auto is_collective = [&](const OperatorSpan* span) { return collective_calls.contains(span); };
-      if (awaited_event(call, events, launches) || std::ranges::none_of(launches.operators_round(call), is_collective))
+      if (awaited_event(call, events, launches) ||
+          std::ranges::none_of(launches.enclosing_operators(call), is_collective))
         calls_.push_back(&call);
     }
     std::ranges::stable_sort(calls_, {}, &RuntimeCall::begin);
@@ -122,7 +124,8 @@ class HostStops {
 
   std::vector<HostStop> infer(Doubts& doubts) && {
     for (const RuntimeCall& call : events_.calls) {
-      if (call.kind < CallKind::sync_stream || !is_in_steps(call)) continue;
+      const bool synchronises = call.kind == CallKind::sync_stream_or_event || call.kind == CallKind::sync_device;
+      if (!synchronises || !is_in_steps(call)) continue;
       if (drives_device(call.thread)) {
         add_sync(call);
       } else {
@@ -154,23 +157,14 @@ class HostStops {
 
   /// The main thread and that of the backward pass do; those that pin memory or watch collectives do not.
   [[nodiscard]] bool drives_device(int thread) const {
+    constexpr double least_share_of_launches = 0.1;
     const auto launched = by_thread_.find(thread);
     return thread == events_.steps.front().thread || launches_.size() == 0 ||
-           (launched != by_thread_.end() && count_of(launched->second) * 10 >= launches_.size());
+           (launched != by_thread_.end() && count_of(launched->second) >= least_share_of_launches * launches_.size());
   }
 
   [[nodiscard]] HostStop stop(const Period& period, TracedKind kind = TracedKind::host_wait) const {
-    int before = 0;
-    int after = launches_.size();
-    while (before < after) {
-      const int middle = before + (after - before) / 2;
-      if (launches_[middle].called < period.end) {
-        before = middle + 1;
-      } else {
-        after = middle;
-      }
-    }
-    return {period, kind, before};
+    return {period, kind, launches_.called_before(period.end)};
   }
 
   /// The last of each stream.
@@ -224,8 +218,7 @@ class HostStops {
     HostStop blocked = stop(call);
     blocked.launches_before = std::max(blocked.launches_before, index + 1);
     const bool is_copy = launch.kind == TracedKind::to_device || launch.kind == TracedKind::to_host;
-    const bool may_block = is_copy && (call.kind == CallKind::blocking_copy ||
-                                       events_.names[launch.name].find("Pageable") != std::string::npos);
+    const bool may_block = is_copy && (call.kind == CallKind::blocking_copy || launch.is_pageable);
     if (may_block && call.end + clock_error >= (launch.begin + launch.end) / 2) {
       blocked.awaited.push_back(index);
     } else if (call.length() > longest_launch && (may_block || launches_.backlog(call.begin) >= full_queue)) {

@@ -8,7 +8,6 @@
 namespace stepsim {
 namespace {
 
-constexpr std::size_t json_block_bytes = std::size_t{1} << 20U;
 constexpr std::size_t largest_value = std::size_t{1} << 26U;
 constexpr std::size_t not_found = std::string_view::npos;
 
@@ -63,7 +62,7 @@ bool JsonPieces::refill() {
   buffer_.erase(0, start_);
   next_ -= start_;
   start_ = 0;
-  const std::size_t added = bytes_.append_to(buffer_, std::max(json_block_bytes, buffer_.size()));
+  const std::size_t added = bytes_.append_to(buffer_, std::max(TraceBytes::block_bytes, buffer_.size()));
   end_ = buffer_.size();
   buffer_.append(padding, ' ');
   return added > 0;

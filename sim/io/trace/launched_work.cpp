@@ -4,7 +4,7 @@
 #include <map>
 
 #include "sim/core/units.hpp"
-#include "sim/io/trace/profiler_names.hpp"
+#include "sim/io/trace/trace_names.hpp"
 
 namespace stepsim {
 namespace {
@@ -14,7 +14,7 @@ bool has_sizes(const std::vector<double>& dims, std::size_t count) {
   return dims.size() == count && std::ranges::all_of(dims, [](double size) { return size >= 1 && size <= largest; });
 }
 
-/// `addmm` and `baddbmm` take what they add to first.
+/// Before their operands, `addmm` and `baddbmm` take what they add to, and a backward pass the output's gradient.
 std::size_t first_operand(std::string_view name) {
   return name.find("add") != std::string_view::npos || name.ends_with("backward") ? 1 : 0;
 }
@@ -29,7 +29,7 @@ std::optional<TracedProduct> product_in(std::string_view name, const std::vector
   return std::nullopt;
 }
 
-/// Queries and keys are [batch, heads, tokens, width]. The backward pass takes the output's gradient before them.
+/// Queries and keys are [batch, heads, tokens, width].
 std::optional<TracedAttention> attention_in(std::string_view name, const std::vector<OperatorInput>& inputs) {
   const std::size_t first = first_operand(name);
   if (inputs.size() < first + 2) return std::nullopt;
@@ -43,19 +43,19 @@ std::optional<TracedAttention> attention_in(std::string_view name, const std::ve
   });
   if (!has_sizes(queries, 4) || !has_sizes(keys, 4) || causal == inputs.end() || queries[2] > keys[2])
     return std::nullopt;
-  return TracedAttention{queries[0],
-                         queries[1],
-                         keys[1],
-                         queries[2],
-                         keys[2],
-                         queries[3],
-                         causal->value == "True",
-                         first == 1 ? Pass::backward : Pass::forward};
+  return TracedAttention{.batch = queries[0],
+                         .heads = queries[1],
+                         .kv_heads = keys[1],
+                         .queries = queries[2],
+                         .keys = keys[2],
+                         .head_dim = queries[3],
+                         .causal = causal->value == "True",
+                         .pass = first == 1 ? Pass::backward : Pass::forward};
 }
 
 const OperatorSpan* shaped_operator(const Launch& launch, const ProfilerEvents& events, const Launches& launches) {
   if (launch.call == nullptr) return nullptr;
-  for (const OperatorSpan* span : launches.operators_round(*launch.call)) {
+  for (const OperatorSpan* span : launches.enclosing_operators(*launch.call)) {
     if (!span->inputs.empty() && role_of_operator(events.names[span->name]) != OperatorRole::collective) return span;
   }
   return nullptr;
@@ -68,19 +68,18 @@ void fill_in(CollectiveNote& note, const CollectiveNote& other) {
   if (note.elements_in == 0) note.elements_in = other.elements_in;
   if (note.elements_out == 0) note.elements_out = other.elements_out;
   if (note.group_size <= 0) note.group_size = other.group_size;
-  if (note.source == none) note.source = other.source;
-  if (note.destination == none) note.destination = other.destination;
+  if (note.peer == none) note.peer = other.peer;
 }
 
 /// Newer traces note all on the kernel. Older ones have only the operator's name and its input.
 CollectiveNote all_notes(const Launch& launch, const ProfilerEvents& events, const Launches& launches) {
   CollectiveNote note = launch.note == none ? CollectiveNote() : events.notes[launch.note];
-  const auto round =
-      launch.call != nullptr ? launches.operators_round(*launch.call) : std::vector<const OperatorSpan*>();
-  for (const OperatorSpan* span : round) {
+  const auto enclosing =
+      launch.call != nullptr ? launches.enclosing_operators(*launch.call) : std::vector<const OperatorSpan*>();
+  for (const OperatorSpan* span : enclosing) {
     if (span->note != none) fill_in(note, events.notes[span->note]);
   }
-  for (const OperatorSpan* span : round) {
+  for (const OperatorSpan* span : enclosing) {
     if (!events.names[span->name].starts_with("nccl:") || span->inputs.empty()) continue;
     CollectiveNote of_inputs{events.names[span->name], span->inputs.front().type};
     for (const OperatorInput& input : span->inputs) of_inputs.elements_in += input.elements;
@@ -98,7 +97,7 @@ std::optional<std::vector<int>> group_in(const CollectiveNote& note, int rank, i
     const double number = parse_number(trimmed(item)).value_or(none);
     if (number >= 0 && number < world) listed.push_back(static_cast<int>(number));
   }
-  const int size = note.group_size > 0 ? note.group_size : world;
+  const int size = note.group_size;
   if (size > world) return std::nullopt;
   if (count_of(listed) != size) {
     const std::int64_t first = listed.empty() ? rank / size * size : listed[0];
@@ -118,10 +117,11 @@ void add_shape(TracedKernel& kernel, const Launch& launch, const ProfilerEvents&
   const OperatorSpan* span = kernel.work == TracedWork::memory ? nullptr : shaped_operator(launch, events, launches);
   if (span == nullptr) return;
   const std::string& name = events.names[span->name];
-  const bool is_product = role_of_operator(name) == OperatorRole::product;
-  if (is_product && kernel.work == TracedWork::product) kernel.product = product_in(name, span->inputs);
-  if (!is_product && kernel.work == TracedWork::attention) kernel.attention = attention_in(name, span->inputs);
-  if (!kernel.product && !kernel.attention) return;
+  const OperatorRole role = role_of_operator(name);
+  if ((role == OperatorRole::attention) != (kernel.work == TracedWork::attention)) return;
+  if (role == OperatorRole::product) kernel.product = product_in(name, span->inputs);
+  if (role == OperatorRole::attention) kernel.attention = attention_in(name, span->inputs);
+  if (first_operand(name) >= span->inputs.size()) return;
   // Only the kernel's name tells whether single precision ran on the tensor cores.
   const Dtype of_operands = dtype_by_name(span->inputs[first_operand(name)].type).value_or(kernel.dtype);
   if (of_operands != Dtype::fp32 || kernel.dtype != Dtype::tf32) kernel.dtype = of_operands;
@@ -132,21 +132,19 @@ std::optional<LaunchedCollective> collective_of(const Launch& launch, const Prof
   const CollectiveNote note = all_notes(launch, events, launches);
   const std::optional<Collective> op = collective_by_name(note.name);
   const bool is_world = note.group_size <= 0 || note.group_size == events.world;
-  std::optional<std::vector<int>> group =
-      is_world && op != Collective::send ? std::vector<int>() : group_in(note, events.rank, events.world);
-  if (!op || !group) return std::nullopt;
-  if (op == Collective::barrier) return LaunchedCollective{*op, Bytes(0), *group};
   double elements = std::max(note.elements_in, note.elements_out);
   if (op == Collective::all_gather && note.elements_out == 0) elements *= is_world ? events.world : note.group_size;
-  const Bytes bytes = size_of_element(note.dtype).value_or(Bytes(0)) * elements;
-  if (!(bytes > Bytes(0) && bytes < Bytes(1e15))) return std::nullopt;
-  if (op != Collective::send) return LaunchedCollective{*op, bytes, *group};
-
-  const bool receives = note.name == "recv";
-  const int place = receives ? note.source : note.destination;
-  if (place < 0 || place >= count_of(*group) || (*group)[place] == events.rank) return std::nullopt;
-  const int peer = (*group)[place];
-  return LaunchedCollective{*op, bytes, {receives ? peer : events.rank, receives ? events.rank : peer}, receives};
+  const Bytes bytes = op == Collective::barrier ? Bytes(0) : size_of_element(note.dtype).value_or(Bytes(0)) * elements;
+  constexpr Bytes largest(1e15);
+  if (!op || (op != Collective::barrier && !(bytes > Bytes(0) && bytes < largest))) return std::nullopt;
+  if (op == Collective::send) {
+    if (note.peer == none || note.peer >= events.world || note.peer == events.rank) return std::nullopt;
+    if (note.name == "recv") return LaunchedCollective{*op, bytes, {note.peer, events.rank}, true};
+    return LaunchedCollective{*op, bytes, {events.rank, note.peer}};
+  }
+  std::optional<std::vector<int>> group = is_world ? std::vector<int>() : group_in(note, events.rank, events.world);
+  if (!group) return std::nullopt;
+  return LaunchedCollective{*op, bytes, std::move(*group)};
 }
 
 std::vector<TracedTiming> timings_of(const ProfilerEvents& events, const Launches& launches) {

@@ -5,11 +5,11 @@
 
 #include "sim/io/trace/launches.hpp"
 
-// What a launch did, from its own notes and from the operators round it.
+// What a launch did, from its own notes and from the operators that enclose its call.
 
 namespace stepsim {
 
-/// Adds the shape to a kernel of which only the name was known, if the trace has it.
+/// Adds the shape and the operands' type to a kernel of which only the name was known, as far as the trace has them.
 void add_shape(TracedKernel& kernel, const Launch& launch, const ProfilerEvents& events, const Launches& launches);
 
 struct LaunchedCollective {

@@ -71,6 +71,10 @@ void Launches::find_overlaps() {
   }
 }
 
+int Launches::called_before(double instant) const {
+  return static_cast<int>(std::ranges::lower_bound(launches_, instant, {}, &Launch::called) - launches_.begin());
+}
+
 int Launches::last_called(int stream, double instant) const {
   const std::vector<int>& queue = by_stream_[stream];
   const auto after = std::ranges::partition_point(queue, [&](int index) { return launches_[index].called <= instant; });
@@ -98,16 +102,16 @@ const RuntimeCall* Launches::call_of(std::int64_t correlation) const {
   return found != calls_.end() && (*found)->correlation == correlation ? *found : nullptr;
 }
 
-std::vector<const OperatorSpan*> Launches::operators_round(const RuntimeCall& call) const {
+std::vector<const OperatorSpan*> Launches::enclosing_operators(const RuntimeCall& call) const {
   constexpr int deepest = 4;  // Few of the operators that are kept lie inside one another.
   auto next = std::ranges::upper_bound(operators_, std::pair(call.thread, call.begin), {},
                                        [](const OperatorSpan* span) { return std::pair(span->thread, span->begin); });
-  std::vector<const OperatorSpan*> round;
+  std::vector<const OperatorSpan*> enclosing;
   for (int tried = 0; tried < deepest && next != operators_.begin(); ++tried) {
     const OperatorSpan* span = *--next;
-    if (span->thread == call.thread && span->end >= call.end) round.push_back(span);
+    if (span->thread == call.thread && span->end >= call.end) enclosing.push_back(span);
   }
-  return round;
+  return enclosing;
 }
 
 }  // namespace stepsim

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "sim/io/trace/profiler_events.hpp"
@@ -25,6 +24,8 @@ class Launches {
   const Launch& operator[](int index) const { return launches_[index]; }
   [[nodiscard]] int streams() const { return count_of(by_stream_); }
 
+  /// How many had been called before then.
+  [[nodiscard]] int called_before(double instant) const;
   /// The last of a stream that had been called by then, or `none`.
   [[nodiscard]] int last_called(int stream, double instant) const;
   /// The last of a stream that had ended by then, among those before `limit`.
@@ -34,7 +35,7 @@ class Launches {
 
   [[nodiscard]] const RuntimeCall* call_of(std::int64_t correlation) const;
   /// The operators in which a call was made, from the inside out.
-  [[nodiscard]] std::vector<const OperatorSpan*> operators_round(const RuntimeCall& call) const;
+  [[nodiscard]] std::vector<const OperatorSpan*> enclosing_operators(const RuntimeCall& call) const;
 
  private:
   void find_calls();

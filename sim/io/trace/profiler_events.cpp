@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <optional>
 #include <set>
 #include <utility>
 
@@ -12,7 +11,8 @@
 
 #include "sim/core/units.hpp"
 #include "sim/io/trace/json_pieces.hpp"
-#include "sim/io/trace/profiler_names.hpp"
+#include "sim/io/trace/numbering.hpp"
+#include "sim/io/trace/trace_names.hpp"
 
 namespace stepsim {
 namespace {
@@ -97,8 +97,7 @@ void read_note(std::string_view key, json::value value, CollectiveNote& note) {
   if (key == "In msg nelems") note.elements_in = amount(value);
   if (key == "Out msg nelems") note.elements_out = amount(value);
   if (key == "Group size") note.group_size = small_number(value);
-  if (key == "Src Rank") note.source = small_number(value);
-  if (key == "Dst Rank") note.destination = small_number(value);
+  if (key == "Src Rank" || key == "Dst Rank") note.peer = small_number(value);
 }
 
 void read_argument(std::string_view key, json::value value, Arguments& arguments) {
@@ -126,25 +125,6 @@ struct Event {
   std::string_view arguments;
 };
 
-/// Gives equal texts one number.
-class Numbering {
- public:
-  int operator()(std::string_view text) {
-    if (const auto found = numbers_.find(text); found != numbers_.end()) return found->second;
-    texts_.emplace_back(text);
-    return numbers_.emplace(text, count_of(numbers_)).first->second;
-  }
-  [[nodiscard]] int size() const { return count_of(texts_); }
-  std::vector<std::string> take() { return std::move(texts_); }
-
- private:
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name.
-  };
-  std::unordered_map<std::string, int, Hash, std::equal_to<>> numbers_;
-  std::vector<std::string> texts_;
-};
-
 class EventReader {
  public:
   explicit EventReader(TraceBytes& bytes) : pieces_(bytes) { events_.position = bytes.position(); }
@@ -165,8 +145,6 @@ class EventReader {
                        "the trace has no events of the host or the device that take any time; check that the profiler "
                        "was active while the job ran");
     }
-    events_.names = names_.take();
-    events_.streams = streams_.take();
     if (devices_.size() > 1) events_.doubts["devices of one process, which are replayed as one"] = count_of(devices_);
     return std::move(events_);
   }
@@ -333,7 +311,7 @@ class EventReader {
     if (first_device_.empty()) first_device_ = device;
     const int number = streams_(device == first_device_ ? fmt::format("stream {}", stream)
                                                         : fmt::format("stream {} of device {}", stream, device));
-    if (streams_.size() > most_streams) pieces_.refuse(fmt::format("there are more than {} streams", most_streams));
+    if (number >= most_streams) pieces_.refuse(fmt::format("there are more than {} streams", most_streams));
     return number;
   }
 
@@ -343,12 +321,15 @@ class EventReader {
     devices_.emplace(device);
     int stream = stream_of(device, arguments.stream.empty() ? event.thread : arguments.stream);
     if (stream == none) stream = stream_of(device, "0");
-    const int name = names_(event.name);
-    if (name >= count_of(kinds_)) kinds_.resize(name + 1);
-    if (!kinds_[name]) kinds_[name] = kind_of_device_event(event.category, event.name);
-    events_.device_events.push_back({period, kinds_[name].value_or(TracedKind::kernel), name, stream,
-                                     note_of(std::move(arguments.note)), arguments.correlation,
-                                     Bytes(arguments.bytes)});
+    DeviceEvent& added = events_.device_events.emplace_back(DeviceEvent{period});
+    added.name = names_(event.name);
+    if (!kinds_.contains(added.name)) kinds_[added.name] = kind_of_device_event(event.category, event.name);
+    added.kind = kinds_[added.name];
+    added.is_pageable = added.kind != TracedKind::kernel && event.name.find("Pageable") != std::string_view::npos;
+    added.stream = stream;
+    added.note = note_of(std::move(arguments.note));
+    added.correlation = arguments.correlation;
+    added.bytes = Bytes(arguments.bytes);
   }
 
   void add_sync(const Event& event) {
@@ -362,10 +343,11 @@ class EventReader {
   json::parser parser_;
   std::string mended_;
   ProfilerEvents events_;
-  Numbering names_;
-  Numbering threads_;
-  Numbering streams_;
-  std::vector<std::optional<TracedKind>> kinds_;  ///< By name.
+  std::vector<std::string> thread_ids_;
+  Numbering<std::string> names_{events_.names};
+  Numbering<std::string> threads_{thread_ids_};
+  Numbering<std::string> streams_{events_.streams};
+  std::unordered_map<int, TracedKind> kinds_;  ///< By name.
   std::set<std::string, std::less<>> devices_;
   std::string first_device_;
 };

@@ -33,12 +33,12 @@ struct CollectiveNote {
   double elements_in = 0;
   double elements_out = 0;
   int group_size = 0;
-  int source = none;  ///< Like `destination`, a place in the group.
-  int destination = none;
+  int peer = none;  ///< Of a send or a receive: its rank in the job, not its place in the group.
 };
 
 struct DeviceEvent : Period {
   TracedKind kind = TracedKind::kernel;
+  bool is_pageable = false;  ///< The host's memory, for a copy.
   int name = 0;
   int stream = 0;
   int note = none;
@@ -46,7 +46,7 @@ struct DeviceEvent : Period {
   Bytes bytes;
 };
 
-enum class CallKind : std::uint8_t { other, blocking_copy, wait_event, sync_stream, sync_event, sync_device };
+enum class CallKind : std::uint8_t { other, blocking_copy, wait_event, sync_stream_or_event, sync_device };
 
 /// A call of the CUDA or HIP runtime.
 struct RuntimeCall : Period {

@@ -8,11 +8,16 @@
 
 #include "sim/io/trace/dependencies.hpp"
 #include "sim/io/trace/launched_work.hpp"
-#include "sim/io/trace/profiler_names.hpp"
+#include "sim/io/trace/numbering.hpp"
 #include "sim/io/trace/profiler_trace.hpp"
+#include "sim/io/trace/trace_names.hpp"
 
 namespace stepsim {
 namespace {
+
+// Shares of a step's time in the loader. Less is only the cost of taking batches over from the workers.
+constexpr double starved_share = 0.05;  ///< For all batches together.
+constexpr double awaited_share = 0.02;  ///< For one of them.
 
 /// Puts the steps in order, and counts all instants from the first one's begin. Without marks, the trace is one step.
 void settle_steps(ProfilerEvents& events) {
@@ -46,9 +51,9 @@ Loading loading_of(const ProfilerEvents& events) {
 
 /// Writes the launches and the host's stops as one list of ops. Whatever time the dependencies do not explain goes to
 /// the host between two ops, or to a gap in a stream.
-class RankWriter {
+class ProfiledRankWriter {
  public:
-  RankWriter(const ProfilerEvents& events, const Launches& launches, ProfiledRank& profiled)
+  ProfiledRankWriter(const ProfilerEvents& events, const Launches& launches, ProfiledRank& profiled)
       : events_(events),
         launches_(launches),
         profiled_(profiled),
@@ -73,6 +78,8 @@ class RankWriter {
       add_stop(stop);
     }
     name_early_collectives();
+    // A loader on a thread of its own, or outside the steps, is not replayed.
+    if (std::ranges::count(stops_, TracedKind::batch, &HostStop::kind) == 0) profiled_.trace.loading = Loading::none;
     for (const TracedOp& op : rank_.ops) {
       if (op.kind == TracedKind::unknown_collective)
         ++profiled_.doubts["collectives with no recorded size or group, which keep their traced times on any network"];
@@ -109,9 +116,7 @@ class RankWriter {
       const double free = std::exchange(free_from[launch.stream], launch.end);
       if (launch.call != nullptr && launch.call->end < free) gaps.push_back(launch.begin - free);
     }
-    if (gaps.empty()) return 0;
-    std::ranges::nth_element(gaps, gaps.begin() + count_of(gaps) / 2);
-    return gaps[gaps.size() / 2];
+    return gaps.empty() ? 0 : median_of(std::move(gaps));
   }
 
   /// When each launch reached the device. That is a little after its call, and the delay must not become a gap in the
@@ -152,7 +157,7 @@ class RankWriter {
   void add_launch(int index, double issue) {
     const Launch& launch = launches_[index];
     TracedOp op{.kind = launch.kind,
-                .pinned = events_.names[launch.name].find("Pageable") == std::string::npos,
+                .pinned = !launch.is_pageable,
                 .name = launch.name,
                 .stream = launch.stream,
                 .step = launch.step,
@@ -188,22 +193,16 @@ class RankWriter {
       op.kind = TracedKind::unknown_collective;
       return;
     }
-    const auto [group, is_new_group] = groups_.try_emplace(found->group, count_of(groups_));
-    if (is_new_group) rank_.groups.push_back(found->group);
-    const auto [entry, is_new] =
-        collectives_.try_emplace({found->op, found->bytes, group->second}, count_of(collectives_));
-    if (is_new) rank_.collectives.push_back(entry->first);
-    op.item = entry->second;
+    op.item = collectives_(TracedCollective{found->op, found->bytes, groups_(found->group)});
     if (found->receives) op.kind = TracedKind::receive;
-    if (found->op != Collective::send && launch.step != none)
-      profiled_.meetings.push_back(from_microseconds(launch.end));
+    if (found->group.empty() && launch.step != none) profiled_.meetings.push_back(from_microseconds(launch.end));
   }
 
-  /// Whether the step spends a twentieth of its time waiting for workers. Less is only the cost of taking a batch over.
+  /// Whether the steps wait for the loader's workers.
   [[nodiscard]] bool is_starved() const {
     double waited = 0;
     for (const HostStop& stop : stops_) waited += stop.kind == TracedKind::batch ? stop.length() : 0;
-    return profiled_.trace.loading == Loading::by_workers && waited > events_.steps.back().end / 20;
+    return profiled_.trace.loading == Loading::by_workers && waited > starved_share * events_.steps.back().end;
   }
 
   void add_stop(const HostStop& stop) {
@@ -211,7 +210,7 @@ class RankWriter {
     if (stop.kind == TracedKind::batch) {
       op.duration = work_until(stop.end);
       // Workers deliver in bursts. A batch that was awaited shows how long they took since the last such one.
-      if (is_starved_ && op.duration > rank_.step_times[step_] / 50)
+      if (is_starved_ && op.duration > awaited_share * rank_.step_times[step_])
         op.gap = from_microseconds(stop.end - std::exchange(last_delivery_, stop.end));
     }
     const double ended = add(op, stop.awaited);
@@ -231,8 +230,8 @@ class RankWriter {
 
   std::vector<TracedKernel> kernel_of_name_;
   std::map<std::tuple<int, int, Dtype, std::optional<TracedProduct>, std::optional<TracedAttention>>, int> kernels_;
-  std::map<std::vector<int>, int> groups_;
-  std::map<TracedCollective, int> collectives_;
+  Numbering<std::vector<int>> groups_{rank_.groups};
+  Numbering<TracedCollective> collectives_{rank_.collectives};
 
   std::vector<int> op_of_launch_;
   std::vector<double> free_from_;  ///< By stream.
@@ -263,7 +262,7 @@ ProfiledRank read_profiled_rank(TraceBytes& bytes, int place, int files) {
                     .loading = loading_of(events),
                     .events = events.count};
   profiled.trace.timings = timings_of(events, launches);
-  RankWriter(events, launches, profiled).write();
+  ProfiledRankWriter(events, launches, profiled).write();
   return profiled;
 }
 

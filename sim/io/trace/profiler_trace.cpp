@@ -14,11 +14,6 @@
 namespace stepsim {
 namespace {
 
-Seconds median_of(std::vector<Seconds> times) {
-  std::ranges::nth_element(times, times.begin() + count_of(times) / 2);
-  return times[times.size() / 2];
-}
-
 void check_one_job(const ProfiledRank& first, const ProfiledRank& before, const ProfiledRank& rank) {
   const auto refuse = [&](const ProfiledRank& other, std::string_view fault) {
     throw InputError(rank.position, fmt::format("this trace and '{}' {}; a folder must hold one recording of one job, "
@@ -30,8 +25,8 @@ void check_one_job(const ProfiledRank& first, const ProfiledRank& before, const 
   if (rank.step_numbers.size() != first.step_numbers.size()) refuse(first, "have different numbers of steps");
 }
 
-/// The hosts' clocks may differ, so the ranks are lined up by the ends of their collectives. Time begins so that the
-/// first step is as long as that of the rank which took longest over it.
+/// The hosts' clocks may differ, so the ranks are lined up by the collectives that they all end together. Time begins
+/// so that the first step is as long as that of the rank which took longest over it.
 void line_up(std::vector<ProfiledRank>& ranks) {
   std::vector<Seconds> begins;
   Seconds last_end(-unlimited);
@@ -81,6 +76,8 @@ Trace join_profiled_ranks(std::vector<ProfiledRank> ranks) {
     trace.loading = std::max(trace.loading, rank.trace.loading);
     for (const auto& [phrase, count] : rank.doubts) doubts[phrase] += count;
     if (rank.trace.device != trace.device) ++doubts["ranks on another device than the first, which count as on that"];
+    if (rank.step_numbers != ranks.front().step_numbers)
+      ++doubts["ranks whose steps have other numbers than the first one's, which count as the same steps"];
     if (!rank.states_rank && ranks.size() > 1)
       ++doubts["traces that do not state their ranks, which go by their file names"];
   }

@@ -4,17 +4,18 @@
 #include <functional>
 #include <mutex>
 #include <optional>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include "sim/core/parallel.hpp"
 #include "sim/core/units.hpp"
 #include "sim/io/files.hpp"
 #include "sim/io/trace/chakra_trace.hpp"
 #include "sim/io/trace/profiler_trace.hpp"
+#include "sim/io/trace/trace_names.hpp"
 
 namespace stepsim {
 namespace {
@@ -23,7 +24,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t start_bytes = 1 << 16;
 
-std::optional<TraceFormat> format_of(TraceBytes bytes) {
+std::optional<TraceFormat> format_of(TraceBytes& bytes) {
   std::string start;
   bytes.append_to(start, start_bytes);
   if (starts_like_profiler_trace(start)) return TraceFormat::profiler;
@@ -49,6 +50,13 @@ Trace read_ranks(TraceFormat format, int count, const std::function<TraceBytes(i
     }
   });
   return format == TraceFormat::profiler ? join_profiled_ranks(std::move(profiled)) : join_chakra_ranks(converted);
+}
+
+Trace read_one_rank(const std::function<TraceBytes(int)>& open) {
+  TraceBytes start = open(0);
+  const std::optional<TraceFormat> format = format_of(start);
+  if (!format) refuse_format(start.position());
+  return read_ranks(*format, 1, open);
 }
 
 /// The last number in a file's name, as in `job.12.et`, or `none`.
@@ -77,10 +85,11 @@ Trace read_folder(const fs::path& folder) {
   std::vector<std::string> others;
   std::optional<TraceFormat> format;
   for (const fs::path& file : files_in(folder, place)) {
-    const std::optional<TraceFormat> own = format_of(TraceBytes(file, place));
+    TraceBytes start(file, place);
+    const std::optional<TraceFormat> own = format_of(start);
     const bool should_be_one =
         file.extension() == ".et" || file.extension() == ".gz" || file.filename().string().ends_with(".trace.json");
-    if (!own && should_be_one) refuse_format(TraceBytes(file, place).position());
+    if (!own && should_be_one) refuse_format(start.position());
     if (!own && file.extension() == ".json") others.push_back(shown_name(file.filename().string()));
     if (!own) continue;
     if (format && format != own)
@@ -96,15 +105,18 @@ Trace read_folder(const fs::path& folder) {
   return trace;
 }
 
-/// What changes if a file is written again.
-using Stamps = std::vector<std::tuple<fs::path, std::uintmax_t, fs::file_time_type>>;
-
-Stamps stamps_of(const fs::path& path, const Position& blame) {
+/// Changes if any of the files is written or replaced. Unlike the time of modification, no copy can keep a file's time
+/// of change.
+std::string stamp_of(const fs::path& path, const Position& blame) {
   std::error_code ignored;
-  Stamps stamps;
-  for (const fs::path& file : fs::is_directory(path, ignored) ? files_in(path, blame) : std::vector{path})
-    stamps.emplace_back(fs::absolute(file, ignored), fs::file_size(file, ignored), fs::last_write_time(file, ignored));
-  return stamps;
+  std::string stamp;
+  for (const fs::path& file : fs::is_directory(path, ignored) ? files_in(path, blame) : std::vector{path}) {
+    struct stat status{};
+    stat(file.c_str(), &status);  // If that fails, reading the file will say why.
+    stamp += fmt::format("{} {} {} {} {}.{}\n", file.filename().string(), status.st_dev, status.st_ino, status.st_size,
+                         status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  }
+  return stamp;
 }
 
 }  // namespace
@@ -114,29 +126,27 @@ Trace read_trace(const fs::path& path, const Position& blame) {
   if (fs::is_directory(path, ignored)) return read_folder(path);
   if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))
     throw InputError(blame, fmt::format("'{}' is not an ordinary file; save the trace in one", path.string()));
-  const std::optional<TraceFormat> format = format_of(TraceBytes(path, blame));
-  if (!format) refuse_format(TraceBytes(path, blame).position());
-  return read_ranks(*format, 1, [&](int /*rank*/) { return TraceBytes(path, blame); });
+  return read_one_rank([&](int /*rank*/) { return TraceBytes(path, blame); });
 }
 
 std::shared_ptr<const Trace> shared_trace(const fs::path& path, const Position& blame) {
-  // Only the last one is kept, and it is read-only, so runs still share no state that can change.
+  // A study reads its scenario again for each run, and a large trace takes longer to read than to replay. The cache is
+  // static because its owner would have to reach here through every reader of keys. What it hands out is read-only, so
+  // runs still share no state that can change.
   static std::mutex mutex;
-  static Stamps last_stamps;
+  static std::string last_stamp;
   static std::shared_ptr<const Trace> last;
-  Stamps stamps = stamps_of(path, blame);
+  std::string stamp = stamp_of(path, blame);
   const std::scoped_lock lock(mutex);
-  if (!last || stamps != last_stamps) {
+  if (!last || stamp != last_stamp) {
     last = std::make_shared<const Trace>(read_trace(path, blame));
-    last_stamps = std::move(stamps);
+    last_stamp = std::move(stamp);
   }
   return last;
 }
 
 Trace parse_trace(const std::string& name, std::string_view bytes) {
-  const std::optional<TraceFormat> format = format_of(TraceBytes(name, bytes));
-  if (!format) refuse_format(TraceBytes(name, bytes).position());
-  return read_ranks(*format, 1, [&](int /*rank*/) { return TraceBytes(name, bytes); });
+  return read_one_rank([&](int /*rank*/) { return TraceBytes(name, bytes); });
 }
 
 }  // namespace stepsim

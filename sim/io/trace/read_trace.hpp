@@ -14,7 +14,7 @@ namespace stepsim {
 /// the path was given.
 Trace read_trace(const std::filesystem::path& path, const Position& blame);
 
-/// The same, but read only once while its files stay as they are. A study reads its scenario again for each run.
+/// The same, but the last one is kept for as long as its files stay as they are.
 std::shared_ptr<const Trace> shared_trace(const std::filesystem::path& path, const Position& blame);
 
 /// One rank's trace in memory, not gzipped.

@@ -60,17 +60,4 @@ std::size_t TraceBytes::append_to(std::string& buffer, std::size_t count) {
   return count;
 }
 
-std::string shown_name(std::string_view name) {
-  constexpr std::size_t longest = 72;
-  std::string shown(name.substr(0, 16 * longest));
-  for (const std::string_view noise : {"void ", "(anonymous namespace)::", "at::native::"}) {
-    for (std::size_t at = 0; (at = shown.find(noise, at)) != std::string::npos;) shown.erase(at, noise.size());
-  }
-  // The parameters of a kernel template say nothing that its arguments do not.
-  if (const std::size_t parameters = shown.find(">("); parameters != std::string::npos) shown.resize(parameters + 1);
-  if (shown.size() > longest) shown.erase(longest).append("...");
-  std::ranges::replace_if(shown, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
-  return shown;
-}
-
 }  // namespace stepsim

@@ -15,6 +15,9 @@ namespace stepsim {
 /// The content of a trace, piece by piece, since it may be larger than the memory.
 class TraceBytes {
  public:
+  /// A good count to ask for.
+  static constexpr std::size_t block_bytes = std::size_t{1} << 20U;
+
   /// A file, plain or gzipped. `blame` is where the path was given.
   TraceBytes(const std::filesystem::path& path, const Position& blame);
   /// Plain bytes in memory, which must outlive this.
@@ -35,8 +38,5 @@ class TraceBytes {
   std::string_view memory_;
   std::uint64_t delivered_ = 0;
 };
-
-/// A name from a trace, as one line of valid UTF-8 that is short enough to show.
-std::string shown_name(std::string_view name);
 
 }  // namespace stepsim

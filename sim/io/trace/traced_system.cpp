@@ -88,7 +88,7 @@ TracedSystem model_traced_system(const Trace& trace, SystemSpec spec) {
   const std::vector<PartId> devices = devices_of_ranks(system, trace.world);
   Router router(system, 0);
   const PartId first = devices[trace.ranks.front().rank];
-  TracedSystem traced{system.part(first).device()};
+  TracedSystem traced{.device = system.part(first).device(), .ranks_in_node = parts_of(trace.world, system.nodes())};
   blaming(place, [&] {
     traced.copy_paths = copy_paths(first, router);
     traced.collective_times = collective_times(trace, devices, router);

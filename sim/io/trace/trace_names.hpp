@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "sim/io/trace/profiler_events.hpp"
@@ -16,7 +17,7 @@ Category category_of(std::string_view name);
 CallKind kind_of_call(std::string_view name);
 TracedKind kind_of_device_event(std::string_view category, std::string_view name);
 
-enum class OperatorRole : std::uint8_t { none, collective, product, attention };
+enum class OperatorRole : std::uint8_t { none, collective, product, attention, convolution };
 OperatorRole role_of_operator(std::string_view name);
 
 /// What limits a kernel and the type of its arithmetic, as far as its name tells.
@@ -28,5 +29,8 @@ std::optional<Collective> collective_by_name(std::string_view name);
 /// For names such as `Float`, `c10::BFloat16` and `long int`.
 std::optional<Bytes> size_of_element(std::string_view type);
 std::optional<Dtype> dtype_by_name(std::string_view type);
+
+/// A name from a trace, as one line of ASCII that is short enough to show.
+std::string shown_name(std::string_view name);
 
 }  // namespace stepsim

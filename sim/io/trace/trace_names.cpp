@@ -1,4 +1,4 @@
-#include "sim/io/trace/profiler_names.hpp"
+#include "sim/io/trace/trace_names.hpp"
 
 #include <algorithm>
 #include <initializer_list>
@@ -17,12 +17,27 @@ bool is_any(std::string_view text, Words words) {
   return std::ranges::find(words, text) != words.end();
 }
 
+std::string without(std::string text, Words words) {
+  for (const std::string_view word : words) {
+    for (std::size_t at = 0; (at = text.find(word, at)) != std::string::npos;) text.erase(at, word.size());
+  }
+  return text;
+}
+
+/// The kernels that prepare or finish the work of a product or of attention, and carry its name.
+bool only_moves_data(std::string_view name) {
+  // The templates of real products have conversions and transforms among their arguments.
+  if (has_any(name, {"convert", "transform"}) && !has_any(name, {"gemm"})) return true;
+  return has_any(name, {"elementwise", "splitkreduce", "reducesplitk", "reduce_wgrad", "gemv", "offsets", "im2col",
+                        "winograd_nonfused", "winogradtiles", "dot_do_o", "triton_poi", "triton_per", "triton_red"});
+}
+
 /// cuBLAS, cuDNN and CUTLASS spell the types out or name the tensor-core instruction; rocBLAS has a letter for each.
 Dtype arithmetic_by_name(std::string_view name) {
   if (has_any(name, {"e4m3", "e5m2", "fp8", "_f8", "nvjet_q"})) return Dtype::fp8;
   if (has_any(name, {"bf16", "bfloat", "_bbs_", "_bss_", "nvjet"})) return Dtype::bf16;
   if (has_any(name, {"f16", "fp16", "half", "hgemm", "h884", "h1688", "s884", "_hhs_", "_hss_"})) return Dtype::fp16;
-  if (has_any(name, {"tf32", "s1688"})) return Dtype::tf32;
+  if (has_any(name, {"tf32", "tfloat32", "s1688"})) return Dtype::tf32;
   if (has_any(name, {"i8i8", "i8816", "i16832", "int8"})) return Dtype::int8;
   return has_any(name, {"dgemm", "d884", "f64"}) ? Dtype::fp64 : Dtype::fp32;
 }
@@ -42,8 +57,7 @@ Category category_of(std::string_view name) {
 
 CallKind kind_of_call(std::string_view name) {
   if (has_any(name, {"StreamWaitEvent"})) return CallKind::wait_event;
-  if (has_any(name, {"StreamSynchronize"})) return CallKind::sync_stream;
-  if (has_any(name, {"EventSynchronize"})) return CallKind::sync_event;
+  if (has_any(name, {"StreamSynchronize", "EventSynchronize"})) return CallKind::sync_stream_or_event;
   if (has_any(name, {"DeviceSynchronize", "CtxSynchronize", "ThreadSynchronize"}) ||
       is_any(name, {"cudaFree", "hipFree"}))
     return CallKind::sync_device;
@@ -64,17 +78,16 @@ OperatorRole role_of_operator(std::string_view name) {
   if (name.starts_with("nccl:") || name == "record_param_comms") return OperatorRole::collective;
   if (is_any(name, {"aten::mm", "aten::addmm", "aten::bmm", "aten::baddbmm", "aten::_scaled_mm"}))
     return OperatorRole::product;
+  if (is_any(name, {"aten::_convolution", "aten::convolution_backward"})) return OperatorRole::convolution;
   const bool is_fused =
       name.starts_with("aten::_scaled_dot_product_") && has_any(name, {"flash", "efficient", "cudnn"});
   return is_fused ? OperatorRole::attention : OperatorRole::none;
 }
 
 TracedKernel kernel_by_name(std::string_view name) {
-  const std::string lower = lower_case(name);
+  const std::string lower = without(lower_case(name), {"fbgemm"});  // A library of embedding tables, mostly.
   const Dtype dtype = arithmetic_by_name(lower);
-  if (has_any(lower, {"elementwise", "splitkreduce", "gemv", "convert", "transform", "computeoffsets", "triton_poi",
-                      "triton_per", "triton_red"}))
-    return {};
+  if (only_moves_data(lower)) return {};
   if (has_any(lower, {"flash", "fmha", "sdpa", "attn_fwd", "attn_bwd"}))
     return {.work = TracedWork::attention, .dtype = dtype == Dtype::fp32 ? Dtype::bf16 : dtype};
   if (has_any(lower, {"gemm", "cutlass", "xmma", "nvjet", "cijk_", "conv", "fprop", "dgrad", "wgrad", "scudnn",
@@ -84,8 +97,7 @@ TracedKernel kernel_by_name(std::string_view name) {
 }
 
 std::optional<Collective> collective_by_name(std::string_view name) {
-  std::string letters = lower_case(name);
-  std::erase(letters, '_');
+  const std::string letters = without(lower_case(name), {"_"});
   if (has_any(letters, {"allreduce"})) return Collective::all_reduce;
   if (has_any(letters, {"reducescatter"})) return Collective::reduce_scatter;
   if (has_any(letters, {"allgather"})) return Collective::all_gather;
@@ -113,6 +125,17 @@ std::optional<Dtype> dtype_by_name(std::string_view type) {
   if (has_any(lower, {"half"})) return Dtype::fp16;
   if (lower == "double") return Dtype::fp64;
   return lower == "float" ? std::optional(Dtype::fp32) : std::nullopt;
+}
+
+std::string shown_name(std::string_view name) {
+  constexpr std::size_t longest = 72;
+  std::string shown =
+      without(std::string(name.substr(0, 16 * longest)), {"void ", "(anonymous namespace)::", "at::native::"});
+  // The parameters of a kernel template say nothing that its arguments do not.
+  if (const std::size_t parameters = shown.find(">("); parameters != std::string::npos) shown.resize(parameters + 1);
+  if (shown.size() > longest) shown.erase(longest).append("...");
+  std::ranges::replace_if(shown, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
+  return shown;
 }
 
 }  // namespace stepsim
