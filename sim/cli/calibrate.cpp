@@ -34,13 +34,6 @@ struct CalibrateOptions {
   bool fresh = false;
 };
 
-template <class Value>
-Value flag_value(const std::string& flag, const std::string& text, const Rule& rule) {
-  Value value{};
-  read_value(Tree::scalar(text, {std::make_shared<const Source>(Source{flag})}), value, rule);
-  return value;
-}
-
 /// A folder stands for its CSV files.
 std::vector<fs::path> tables_among(const std::vector<std::string>& names) {
   std::vector<fs::path> paths;
@@ -50,12 +43,9 @@ std::vector<fs::path> tables_among(const std::vector<std::string>& names) {
       continue;
     }
     const std::size_t before = paths.size();
-    for (const fs::directory_entry& entry : fs::directory_iterator(name)) {
-      const bool is_hidden = entry.path().filename().string().starts_with('.');
-      if (lower_case(entry.path().extension().string()) == ".csv" && !is_hidden) paths.push_back(entry.path());
-    }
+    std::ranges::copy_if(files_in(name, Position::of(name)), std::back_inserter(paths),
+                         [](const fs::path& file) { return lower_case(file.extension().string()) == ".csv"; });
     if (paths.size() == before) throw InputError({}, fmt::format("the folder '{}' holds no CSV file", name));
-    std::sort(paths.begin() + static_cast<std::ptrdiff_t>(before), paths.end());
   }
   return paths;
 }
@@ -68,7 +58,8 @@ struct Inputs {
 
 Inputs read_scenario_and_time(const CalibrateOptions& options) {
   if (options.files.size() != 1) throw InputError({}, "--step-time belongs to one scenario; name only that");
-  const auto time = flag_value<Seconds>("--step-time", options.step_time, positive());
+  Seconds time;
+  read_flag("--step-time", options.step_time, time, positive());
   Inputs inputs;
   inputs.tables.push_back(timed_scenario(options.files.front(), options.overrides, time));
   inputs.own = calibration_of_scenario(options.files.front(), options.overrides);
@@ -122,12 +113,9 @@ CalibrationOutcome fit_with_progress(const Inputs& inputs, const Calibration& st
 
 void calibrate_to_file(const CalibrateOptions& options) {
   CalibrationOptions fitting;
-  fitting.hold_out = flag_value<double>("--hold-out", options.hold_out, between(0, 0.9));
+  read_flag("--hold-out", options.hold_out, fitting.hold_out, between(0, 0.9));
   fitting.leave_out = lower_case(options.leave_out);
-  for (const fs::path& file : tables_among(options.files)) {
-    if (std::error_code ignored; fs::equivalent(options.output, file, ignored))
-      throw InputError({}, fmt::format("the calibration would replace '{}'; name another file with -o", file.string()));
-  }
+  for (const fs::path& file : tables_among(options.files)) check_differs(options.output, file);
   check_writable(options.output);
   Inputs inputs = options.step_time.empty() ? read_tables(options) : read_scenario_and_time(options);
   check_leave_out(fitting.leave_out, inputs.tables);

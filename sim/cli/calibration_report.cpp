@@ -26,16 +26,16 @@ std::string constants_of(const CalibrationOutcome& outcome, const Style& style) 
   return text;
 }
 
-std::string percent(const MeanError& error) {
+std::string error_text(const MeanError& error) {
   if (error.rows == 0) return "-";
-  return error.mean() < 100 ? fmt::format("{:.1f}%", 100 * error.mean()) : ">9999%";
+  return error.mean() < 100 ? format_percent(error.mean()) : ">9999%";
 }
 
 std::string error_line(std::string_view name, const Errors& errors, bool has_left_out) {
   return fmt::format("{:<24}{:>7}{:>8}{:>8}{:>8}{:>8}{:>8}{}\n", printable(name), with_commas(errors.fitted.rows),
-                     percent(errors.fitted_before), percent(errors.fitted), with_commas(errors.held_out.rows),
-                     percent(errors.held_out_before), percent(errors.held_out),
-                     has_left_out ? fmt::format("{:>9}", percent(errors.left_out)) : "");
+                     error_text(errors.fitted_before), error_text(errors.fitted), with_commas(errors.held_out.rows),
+                     error_text(errors.held_out_before), error_text(errors.held_out),
+                     has_left_out ? fmt::format("{:>9}", error_text(errors.left_out)) : "");
 }
 
 std::string errors_of(const CalibrationOutcome& outcome, const Style& style) {
@@ -75,7 +75,7 @@ void warn_of_loose_constants(const CalibrationOutcome& outcome, Warnings& warnin
   for (const TableErrors& table : outcome.errors) {
     if (table.all.fitted.rows == 0 || table.all.fitted.mean() < hopeless_error) continue;
     warnings.add({}, fmt::format("{}: the fit leaves an error of {}; check the rows' units", table.name,
-                                 percent(table.all.fitted)));
+                                 error_text(table.all.fitted)));
   }
   for (const auto& [entry, keys] : bounded) {
     warnings.add({}, fmt::format("{}: the fit stopped at the bounds of {}; check the rows' units and hardware", entry,

@@ -25,12 +25,6 @@ struct CollectivesOptions {
   bool json = false;
 };
 
-/// An option is read as a key is, with the same units and messages.
-template <class Value>
-void read_option(const char* name, const std::string& text, Value& value, const Rule& rule = {}) {
-  if (!text.empty()) read_value(Tree::scalar(text, {std::make_shared<const Source>(Source{name})}), value, rule);
-}
-
 void print_table(const Table& table) {
   const auto text = [&](std::string_view name, std::size_t row) {
     return table.column(name).labels[table.column(name).integers[row]];
@@ -52,13 +46,13 @@ void print_collectives(const CollectivesOptions& options) {
   if (!description.system)
     throw InputError({}, fmt::format("'{}' is not a system; 'stepsim list nodes' shows some", options.system));
   CollectiveSweep sweep{.seed = description.seed};
-  read_option("--op", options.op, sweep.op);
-  read_option("--algorithm", options.algorithm, sweep.algorithm, algorithm_rule());
-  read_option("--min", options.smallest, sweep.smallest, at_least(1));
-  read_option("--max", options.largest, sweep.largest, at_least(sweep.smallest.value));
-  read_option("--factor", options.factor, sweep.factor, at_least(1.1));
-  read_option("--ranks", options.ranks, sweep.ranks);
-  read_option("--ranks-per-node", options.ranks_per_node, sweep.ranks_per_node);
+  read_flag("--op", options.op, sweep.op);
+  read_flag("--algorithm", options.algorithm, sweep.algorithm, algorithm_rule());
+  read_flag("--min", options.smallest, sweep.smallest, at_least(1));
+  read_flag("--max", options.largest, sweep.largest, at_least(sweep.smallest.value));
+  read_flag("--factor", options.factor, sweep.factor, at_least(1.1));
+  read_flag("--ranks", options.ranks, sweep.ranks);
+  read_flag("--ranks-per-node", options.ranks_per_node, sweep.ranks_per_node);
   const Table table = collective_table(*description.system, sweep);
   if (options.json) {
     std::cout << to_json(table) << '\n';

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/io/scenario/load.hpp"
+#include "sim/io/scenario/values.hpp"
 
 namespace stepsim {
 
@@ -30,6 +31,12 @@ class Arguments {
     text("--calibration", target, "A file from 'stepsim calibrate', whose constants are laid over the catalog's");
   }
 };
+
+/// Reads a flag as a key is read, with the same units and messages. Empty text leaves `value` as it is.
+template <class Value>
+void read_flag(const std::string& flag, const std::string& text, Value& value, const Rule& rule = {}) {
+  if (!text.empty()) read_value(Tree::scalar(text, Position::of(flag)), value, rule);
+}
 
 struct Command {
   std::string name;

@@ -3,7 +3,7 @@
 
 #include "sim/cli/command.hpp"
 #include "sim/io/csv.hpp"
-#include "sim/io/result/json.hpp"
+#include "sim/io/result/perfetto.hpp"
 #include "sim/io/result/result_file.hpp"
 
 namespace stepsim {

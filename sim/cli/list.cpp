@@ -5,6 +5,7 @@
 #include "sim/cli/command.hpp"
 #include "sim/cli/terminal.hpp"
 #include "sim/io/scenario/json_schema.hpp"
+#include "sim/io/scenario/key_reference.hpp"
 #include "sim/io/yaml/catalog.hpp"
 
 namespace stepsim {
@@ -27,7 +28,7 @@ void list(const ListOptions& options) {
     if (kinds.empty() || kinds.back() != entry.kind) kinds.emplace_back(entry.kind);
   }
   if (!options.kind.empty()) {
-    if (std::ranges::count(kinds, options.kind) == 0)
+    if (!is_among(options.kind, kinds))
       throw InputError({}, "unknown kind '" + options.kind + "'; " + suggest(options.kind, kinds));
     kinds = {options.kind};
   }

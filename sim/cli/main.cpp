@@ -83,7 +83,7 @@ ExitCode parse_and_run(int argc, char** argv) {
     std::cout << completions(outlines_of(app), {argv + 2, argv + argc});
     return done;
   }
-  if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0) {
+  if (argc > 1 && argv[1][0] != '-' && !is_among(argv[1], names)) {
     throw InputError({}, "unknown command '" + std::string(argv[1]) + "'; " + suggest(argv[1], names));
   }
   // A reader that goes away must not end the command between two files, or without a word.

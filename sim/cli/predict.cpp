@@ -22,7 +22,8 @@ struct PredictOptions {
 };
 
 std::string error_line(std::string_view name, const MeanError& error) {
-  return fmt::format("  {:<28}{:>12}{:>8.1f}%\n", printable(name), counted(error.rows, "row"), 100 * error.mean());
+  return fmt::format("  {:<28}{:>12}{:>9}\n", printable(name), counted(error.rows, "row"),
+                     format_percent(error.mean()));
 }
 
 std::string errors_of(const Prediction& prediction) {

@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "sim/cli/terminal.hpp"
+
 namespace stepsim {
 namespace {
 
@@ -18,11 +20,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* installation_check =
     "import importlib.util, sys; sys.exit(sys.version_info < (3, 11) or not importlib.util.find_spec('stepsim'))";
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 /// Empty if the system cannot say, and the program was found through PATH.
 fs::path own_path(const fs::path& as_called) {
@@ -43,7 +40,7 @@ std::optional<fs::path> checkout_of(const fs::path& program) {
 }
 
 std::vector<std::string> interpreters(const fs::path& program, const std::optional<fs::path>& checkout) {
-  if (const std::string chosen = variable("STEPSIM_PYTHON"); !chosen.empty()) return {chosen};
+  if (const std::string chosen = environment_variable("STEPSIM_PYTHON"); !chosen.empty()) return {chosen};
   std::vector<std::string> found;
   const auto add_if_there = [&](const fs::path& path) {
     if (std::error_code ignored; fs::exists(path, ignored)) found.push_back(path.string());
@@ -58,7 +55,7 @@ void prepare_environment(const fs::path& program, const std::optional<fs::path>&
   if (!program.empty()) setenv("STEPSIM", program.c_str(), 1);
   setenv("PYTHONSAFEPATH", "1", 1);  // Otherwise a file in the current folder could stand in for a module.
   if (!checkout) return;
-  const std::string others = variable("PYTHONPATH");
+  const std::string others = environment_variable("PYTHONPATH");
   setenv("PYTHONPATH", ((*checkout / "analysis").string() + (others.empty() ? "" : ":" + others)).c_str(), 1);
 }
 

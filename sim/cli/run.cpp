@@ -30,9 +30,8 @@ Result simulate_to_file(const Scenario& scenario, const std::string& output) {
 void run_scenario(const RunOptions& options) {
   const Scenario scenario = load_scenario(options.scenario, options.overrides);
   const std::string output = options.output.empty() ? scenario.name + ".h5" : options.output;
-  if (std::error_code ignored; std::filesystem::equivalent(output, options.scenario, ignored)) {
-    throw InputError({}, "the result would replace the scenario itself; name another file with -o");
-  }
+  check_differs(output, options.scenario);
+  check_differs(output, options.overrides.calibration);
   check_writable(output);
   const Result result = simulate_to_file(scenario, output);
   print_warnings(result.warnings);

@@ -21,10 +21,6 @@ std::string line(std::string_view label, const Phrases& phrases, std::string_vie
   return phrases.empty() ? "" : labelled(label, fmt::format("{}", fmt::join(phrases, joint)));
 }
 
-std::string percent(double fraction) {
-  return fmt::format("{:.1f}%", 100 * fraction);
-}
-
 std::string energy_text(double joules) {
   return joules < 3.6e6 ? with_prefix(joules, "J") : with_prefix(joules / 3600, "Wh");
 }
@@ -49,7 +45,7 @@ std::string bars(const JobResult& job, const Style& style) {
   const MeanCharges& charges = job.charges;
   const auto row = [&](std::string_view name, EquationTerm term, Seconds exposed, std::string_view busy) {
     const double share = job.step_time > Seconds(0) ? exposed / job.step_time : 0;
-    return fmt::format("  {:<16}{:>9}{:>7} {}{:>10}\n", name, pretty(exposed), percent(share),
+    return fmt::format("  {:<16}{:>9}{:>7} {}{:>10}\n", name, pretty(exposed), format_percent(share),
                        style.painted(colours[term], style.bar(share, bar_width)), busy);
   };
   std::string text = style.faint(fmt::format("  {:>25}{:>{}}", "exposed", "busy", bar_width + 18)) + '\n';
@@ -68,7 +64,7 @@ std::string throughput(const JobResult& job) {
   Phrases phrases;
   if (job.yield->tokens > 0) phrases.push_back(three_digits(job.yield->tokens / job.step_time.value) + " tokens/s");
   phrases.push_back(three_digits(job.yield->samples / job.step_time.value) + " samples/s");
-  if (job.mfu) phrases.push_back("MFU " + percent(*job.mfu));
+  if (job.mfu) phrases.push_back("MFU " + format_percent(*job.mfu));
   Phrases latency;
   if (job.first_token) latency.push_back(pretty(*job.first_token) + " to the first token");
   if (job.token_time) latency.push_back(pretty(*job.token_time) + " for each further one");
@@ -86,28 +82,36 @@ std::string memory(const JobResult& job) {
                                         fullest.fits() ? "" : " (does not fit)", fmt::join(kinds, ", "), largest));
 }
 
-std::string communication(const JobResult& job) {
+std::string by_axis(const JobResult& job) {
   Phrases axes;
   for (const Axis axis : every<Axis>()) {
     if (axis == Axis::other || job.charges.busy_by_axis[axis] == Seconds(0)) continue;
     axes.push_back(fmt::format("{} {} exposed of {}", name_of(axis), pretty(job.charges.exposed_by_axis[axis]),
                                pretty(job.charges.busy_by_axis[axis])));
   }
+  return line("By axis", axes);
+}
+
+std::string chosen_algorithms(const JobResult& job) {
   std::set<std::string> choices;
   for (const CollectiveChoice& choice : job.collectives) {
     const bool has_choice = choice.op != Collective::send && choice.op != Collective::shift && choice.ranks > 1;
     if (has_choice && (choice.op != Collective::barrier || choice.axis == Axis::other))
       choices.insert(fmt::format("{} by {}", name_of(choice.op), choice.algorithm));
   }
-  std::string text = line("By axis", axes) + line("Algorithms", {choices.begin(), choices.end()});
-  if (job.stages.empty() || job.step_time == Seconds(0)) return text;
+  return line("Algorithms", {choices.begin(), choices.end()});
+}
+
+std::string pipeline_bubbles(const JobResult& job) {
+  if (job.stages.empty() || job.step_time == Seconds(0)) return {};
   Phrases bubbles;
   for (const StageResult& stage : job.stages)
-    bubbles.push_back(fmt::format("{:.0f}%", 100 * (stage.charges.exposed[Term::waiting] / job.step_time)));
-  return text + labelled("Bubbles", fmt::format("by stage: {}", fmt::join(bubbles, " ")));
+    bubbles.push_back(format_percent(stage.charges.exposed[Term::waiting] / job.step_time, 0));
+  return labelled("Bubbles", fmt::format("by stage: {}", fmt::join(bubbles, " ")));
 }
 
 std::string kernels(const JobResult& job) {
+  if (job.yield) return {};
   constexpr int most_named = 3;
   Phrases phrases;
   for (const KernelSummary& kernel : job.kernels) {
@@ -118,21 +122,21 @@ std::string kernels(const JobResult& job) {
     const std::string tier = kernel.served_by.empty() ? "" : " from " + kernel.served_by;
     phrases.push_back(fmt::format("{} ({}-bound{}{})", kernel.name, name_of(kernel.bound), intensity, tier));
   }
-  return job.yield ? "" : line("Kernels", phrases);
+  return line("Kernels", phrases);
 }
 
 std::string whole_run(const WholeRun& run) {
   if (!run.duration.limited())
     return labelled("Whole run", "it would never end: failures come faster than checkpoints");
   Phrases phrases{fmt::format("{} for {}", pretty(run.duration), counted(run.steps, "step")),
-                  "goodput " + percent(run.goodput)};
+                  "goodput " + format_percent(run.goodput)};
   if (run.failures > 0)
     phrases.push_back(fmt::format("{} failures at {} a restart", three_digits(run.failures), pretty(run.restart)));
   if (run.energy_j > 0) phrases.push_back(energy_text(run.energy_j));
   if (run.cost > 0) phrases.push_back("cost " + three_digits(run.cost));
   if (run.best_interval)
     phrases.push_back(fmt::format("best with a checkpoint every {} (goodput {})", counted(*run.best_interval, "step"),
-                                  percent(run.best_goodput)));
+                                  format_percent(run.best_goodput)));
   return line("Whole run", phrases);
 }
 
@@ -155,7 +159,7 @@ std::string job_summary(const JobResult& job, const Style& style) {
     text += labelled("Step times", fmt::format("median {}, p90 {}, p99 {}, longest {}", pretty(spread.p50),
                                                pretty(spread.p90), pretty(spread.p99), pretty(spread.max)));
   }
-  text += memory(job) + communication(job) + kernels(job);
+  text += memory(job) + by_axis(job) + chosen_algorithms(job) + pipeline_bubbles(job) + kernels(job);
   Phrases per_step;
   if (job.energy_per_step_j > 0)
     per_step.push_back(fmt::format("{} a step, {} on average", energy_text(job.energy_per_step_j),
@@ -175,10 +179,10 @@ std::string busiest(const BusiestLink& link) {
   constexpr int most_named = 4;
   Phrases sharers;
   for (const auto& [name, share] : std::span(link.shared_by).first(std::min(count_of(link.shared_by), most_named))) {
-    sharers.push_back(link.shared_by.size() == 1 ? name : fmt::format("{} {:.0f}%", name, 100 * share));
+    sharers.push_back(link.shared_by.size() == 1 ? name : name + " " + format_percent(share, 0));
   }
-  return labelled("Top link", fmt::format("{} to {} ({}) was {:.0f}% used, by {}", link.from, link.to, link.level,
-                                          100 * link.utilisation, list_in_words(sharers)));
+  return labelled("Top link", fmt::format("{} to {} ({}) was {} used, by {}", link.from, link.to, link.level,
+                                          format_percent(link.utilisation, 0), list_in_words(sharers)));
 }
 
 std::string support_in_words(const Support& support) {
@@ -197,9 +201,9 @@ std::string rests_on(const Basis& basis) {
   if (const std::optional<Evidence>& runs = basis.similar_runs) {
     const std::string which =
         runs->borrowed_from.empty() ? runs->name + (runs->on.empty() ? "" : " on " + runs->on) : runs->borrowed_from;
-    text += labelled(
-        "Error", fmt::format("{} on average over {} of {}{}", percent(runs->error), counted(runs->rows, "measured run"),
-                             which, runs->borrowed_from.empty() ? ", as fitted" : ""));
+    text += labelled("Error", fmt::format("{} on average over {} of {}{}", format_percent(runs->error),
+                                          counted(runs->rows, "measured run"), which,
+                                          runs->borrowed_from.empty() ? ", as fitted" : ""));
   }
   return text;
 }

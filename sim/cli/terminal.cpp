@@ -25,18 +25,13 @@ void request_stop(int signal) {
   static_cast<void>(std::signal(signal, SIG_DFL));
 }
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 bool is_terminal(int descriptor) {
-  return ::isatty(descriptor) != 0 && environment("TERM") != "dumb";
+  return ::isatty(descriptor) != 0 && environment_variable("TERM") != "dumb";
 }
 
 bool locale_is_utf8() {
   for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
-    if (const std::string value = lower_case(environment(name)); !value.empty())
+    if (const std::string value = lower_case(environment_variable(name)); !value.empty())
       return value.ends_with("utf-8") || value.ends_with("utf8");
   }
   return false;
@@ -59,7 +54,17 @@ std::vector<std::string> unbreakable_pieces(std::string_view text) {
 
 }  // namespace
 
-Style::Style() : colour_(is_terminal(STDOUT_FILENO) && environment("NO_COLOR").empty()), unicode_(locale_is_utf8()) {}
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+int width_of(std::string_view text) {
+  return static_cast<int>(std::ranges::count_if(text, [](unsigned char byte) { return byte >> 6U != 2; }));
+}
+
+Style::Style()
+    : colour_(is_terminal(STDOUT_FILENO) && environment_variable("NO_COLOR").empty()), unicode_(locale_is_utf8()) {}
 
 std::string Style::painted(std::string_view code, std::string_view text) const {
   return colour_ ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : std::string(text);
@@ -88,17 +93,17 @@ void print_warnings(std::span<const std::string> warnings) {
 
 std::string labelled(std::string_view label, std::string_view text, int indent) {
   std::string lines = fmt::format("{:<{}}", printable(label), indent);
-  if (indent > 0 && count_of(label) >= indent) lines += ' ';
-  int column = count_of(lines);
+  if (indent > 0 && width_of(label) >= indent) lines += ' ';
+  int column = width_of(lines);
   std::string words = printable(text);
   std::ranges::replace(words, '\n', ' ');
   bool first = true;
   for (const std::string& word : unbreakable_pieces(trimmed(words))) {
-    const bool wraps = !first && column + 1 + count_of(word) > line_width;
+    const bool wraps = !first && column + 1 + width_of(word) > line_width;
     if (wraps) lines += "\n" + std::string(column = indent, ' ');
     if (!wraps && !first) lines += ' ';
     lines += word;
-    column += count_of(word) + (wraps || first ? 0 : 1);
+    column += width_of(word) + (wraps || first ? 0 : 1);
     first = false;
   }
   return lines + '\n';

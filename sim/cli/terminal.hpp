@@ -11,6 +11,12 @@ namespace stepsim {
 
 inline constexpr int line_width = 80;
 
+/// Empty if it is not set.
+std::string environment_variable(const char* name);
+
+/// In characters, which in UTF-8 are the bytes that continue no other.
+int width_of(std::string_view text);
+
 /// What standard output can show. Through a pipe or under NO_COLOR it gets no colour.
 class Style {
  public:

@@ -16,11 +16,6 @@ constexpr int gap = 2;
 constexpr int widest_keys = 36;
 constexpr int heading_row = none;
 
-/// In characters, which in UTF-8 are the bytes that continue no other.
-int width_of(std::string_view text) {
-  return static_cast<int>(std::ranges::count_if(text, [](unsigned char byte) { return byte >> 6U != 2; }));
-}
-
 struct SizedColumn {
   const TextColumn* text;
   int width;

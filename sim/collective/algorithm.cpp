@@ -21,7 +21,7 @@ const std::vector<Algorithm>& algorithms() {
 }
 
 bool Algorithm::does(Collective op) const {
-  return std::ranges::count(ops, op == Collective::barrier ? Collective::all_reduce : op) > 0;
+  return is_among(as_algorithms_see(op), ops);
 }
 
 }  // namespace stepsim

@@ -7,12 +7,17 @@
 
 namespace stepsim {
 
-/// What an algorithm is asked for. A barrier comes as an all-reduce, and the group has at least two members.
+/// What an algorithm is asked for. It is never a barrier, and the group has at least two members.
 struct Request {
   Collective op;
   const Group& group;
   double remote_share = 1;
 };
+
+/// A barrier runs as an all-reduce of nothing.
+constexpr Collective as_algorithms_see(Collective op) {
+  return op == Collective::barrier ? Collective::all_reduce : op;
+}
 
 /// Why an algorithm cannot serve a group; empty if it can.
 using Obstacle = std::string_view;

@@ -18,10 +18,9 @@ std::vector<const Algorithm*> known_algorithms(const LibrarySpec& library) {
 
 bool library_offers(const LibrarySpec& library, const Algorithm& algorithm, Collective op, const Group& group) {
   const AlgorithmSpec* entry = find_named(library.algorithms, algorithm.name);
-  if (op == Collective::barrier) op = Collective::all_reduce;
-  if (entry == nullptr) return std::ranges::count(library.added, &algorithm) > 0;
+  if (entry == nullptr) return is_among(&algorithm, library.added);
   if (entry->between_nodes && group.nodes().size() == 1) return false;
-  return entry->ops.empty() || std::ranges::count(entry->ops, op) > 0;
+  return entry->ops.empty() || is_among(as_algorithms_see(op), entry->ops);
 }
 
 std::vector<const ProtocolSpec*> protocols_for(const LibrarySpec& library, const AlgorithmSpec& tuning) {
@@ -111,7 +110,7 @@ CollectivePlan Planner::plan(const CollectiveCall& call) {
 }
 
 const Planner::Layout& Planner::layout(const Algorithm& algorithm, const CollectiveCall& call) {
-  const Collective op = call.op == Collective::barrier ? Collective::all_reduce : call.op;
+  const Collective op = as_algorithms_see(call.op);
   const auto [entry, is_new] = layouts_.try_emplace({&algorithm, op, call.remote_share});
   Layout& layout = entry->second;
   if (!is_new) return layout;

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/core/names.hpp"
+
 namespace stepsim {
 
 std::string Position::prefix(std::string_view message) const {
@@ -27,7 +29,7 @@ void Warnings::add(const Position& position, std::string_view message) {
   constexpr std::size_t most_kept = 100;
   if (messages_.size() > most_kept) return;
   std::string text = messages_.size() < most_kept ? position.prefix(message) : "further warnings are left out";
-  if (std::ranges::find(messages_, text) == messages_.end()) messages_.push_back(std::move(text));
+  if (!is_among(text, messages_)) messages_.push_back(std::move(text));
 }
 
 }  // namespace stepsim

@@ -20,6 +20,9 @@ struct Position {
   int line = 0;  ///< From one; zero where the source has no lines.
   int column = 0;
 
+  /// A whole file, or a flag of the command line.
+  static Position of(std::string name) { return {std::make_shared<const Source>(Source{std::move(name)})}; }
+
   /// "file:line:column: message", with as much of the place as is known.
   [[nodiscard]] std::string prefix(std::string_view message) const;
 };

@@ -41,20 +41,25 @@ std::string list_in_words(const std::vector<std::string>& words, std::string_vie
   return listed < count_of(words) ? fmt::format("{} {} {} more", text, last_joint, count_of(words) - listed) : text;
 }
 
-std::string suggest(std::string_view word, const std::vector<std::string>& choices) {
-  if (choices.empty()) return "there are none to choose from";
-  const std::string typed = lower_case(word.substr(0, 80));
-  const std::string* nearest = nullptr;
+std::optional<std::string> nearest_choice(std::string_view word, const std::vector<std::string>& choices) {
+  constexpr std::size_t longest_compared = 80;
+  const std::string typed = lower_case(word.substr(0, longest_compared));
+  std::optional<std::string> nearest;
   int least = std::max(1, count_of(typed) / 3) + 1;
   for (const std::string& choice : choices) {
     int distance = edit_distance(typed, lower_case(choice));
     if (typed.size() >= 3 && choice.starts_with(typed)) distance = std::min(distance, 1);
     if (distance < least) {
       least = distance;
-      nearest = &choice;
+      nearest = choice;
     }
   }
-  if (nearest != nullptr) return fmt::format("did you mean '{}'?", *nearest);
+  return nearest;
+}
+
+std::string suggest(std::string_view word, const std::vector<std::string>& choices) {
+  if (choices.empty()) return "there are none to choose from";
+  if (const auto nearest = nearest_choice(word, choices)) return fmt::format("did you mean '{}'?", *nearest);
   return "choose from " + list_in_words(choices, "or");
 }
 

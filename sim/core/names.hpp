@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,6 +55,11 @@ auto find_named(const Rows& rows, std::string_view name) -> decltype(&*std::begi
   return nullptr;
 }
 
+template <class Value, class Range>
+constexpr bool is_among(const Value& value, const Range& range) {
+  return std::find(std::begin(range), std::end(range), value) != std::end(range);
+}
+
 /// The number of elements as an int, the type of ids and counts. The limits on input keep it in range.
 template <class Container>
 constexpr int count_of(const Container& container) {
@@ -61,6 +68,9 @@ constexpr int count_of(const Container& container) {
 
 /// "a, b and c", cut short if there are many.
 std::string list_in_words(const std::vector<std::string>& words, std::string_view last_joint = "and");
+
+/// The choice of which the word may be a slip, or nothing.
+std::optional<std::string> nearest_choice(std::string_view word, const std::vector<std::string>& choices);
 
 /// The end of a message about an unknown word: "did you mean 'x'?", or else the choices.
 std::string suggest(std::string_view word, const std::vector<std::string>& choices);

@@ -91,8 +91,7 @@ std::string advice_on_unit(std::string_view unit, Dimension dimension) {
     return fmt::format("letter case tells bytes from bits, so write {} for bytes or {} for bits", in_other_case[0],
                        in_other_case[1]);
   }
-  const std::string suggestion = suggest(unit, names);
-  return suggestion.ends_with('?') ? suggestion : fmt::format("write it like '{}'", example_of(dimension));
+  return nearest_choice(unit, names) ? suggest(unit, names) : fmt::format("write it like '{}'", example_of(dimension));
 }
 
 std::string format_time(double seconds) {

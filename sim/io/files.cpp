@@ -118,6 +118,11 @@ void check_writable(const std::filesystem::path& path) {
                                    is_other ? "it is not an ordinary file" : last_error()));
 }
 
+void check_differs(const std::filesystem::path& output, const std::filesystem::path& input) {
+  if (std::error_code ignored; std::filesystem::equivalent(output, input, ignored))
+    throw InputError({}, fmt::format("the output would replace '{}'; name another file with -o", input.string()));
+}
+
 void write_atomically(const std::filesystem::path& path, std::string_view content) {
   const std::filesystem::path partial =
       folder_of(path) / fmt::format(".{}.{}.partial", path.filename().string(), ::getpid());

@@ -89,11 +89,11 @@ std::pair<FlopRate, ByteRate> roofs_of(const System& system, const RankClass& ra
 /// Adds up the kernels of one name.
 class KernelSum {
  public:
-  void add(int calls, Flops flops, const KernelTask& task) {
+  void add(int calls, Flops flops, Bytes traffic, const KernelTask& task) {
     const Seconds time(task.activity.work * calls);
     sum_.calls += calls;
     sum_.flops += flops * calls;
-    sum_.bytes += task.cost.traffic * calls;
+    sum_.bytes += traffic * calls;
     sum_.time += time;
     sum_.time_by_bound[task.cost.bound] += time;
     time_by_tier_[task.served_by] += time;
@@ -128,14 +128,17 @@ void list_kernels(const FinishedRun& run, int first_class, JobResult& result) {
     for (int kernel = 0; kernel < count_of(calls); ++kernel) {
       if (calls[kernel] == 0) continue;
       const KernelTask& task = run.tasks.ranks[index].kernels[kernel];
-      const std::string& name = program.labels[program.kernels[kernel].label];
-      const Flops flops = program.kernels[kernel].shape.flops;
+      const NamedKernel& named = program.kernels[kernel];
+      const std::string& name = program.labels[named.label];
+      const bool work_is_known = !named.replayed || !named.replayed->has_stand_in_shape;
+      const Flops flops = work_is_known ? named.shape.flops : Flops(0);
+      const Bytes traffic = work_is_known ? task.cost.traffic : Bytes(0);
       const Seconds time(task.activity.work);
       const auto [peak, bandwidth] = roofs_of(run.system, rank, kernel);
-      table.add_row(run.jobs[rank.job].program_of_rank[rank.rank], name, calls[kernel], flops, task.cost.traffic,
-                    flops.value / std::max(1.0, task.cost.traffic.value), time, name_of(task.cost.bound),
-                    task.served_by, peak, bandwidth);
-      by_name[name].add(calls[kernel], flops, task);
+      table.add_row(run.jobs[rank.job].program_of_rank[rank.rank], name, calls[kernel], flops, traffic,
+                    flops.value / std::max(1.0, traffic.value), time, name_of(task.cost.bound), task.served_by, peak,
+                    bandwidth);
+      by_name[name].add(calls[kernel], flops, traffic, task);
     }
   }
   for (auto& [name, sum] : by_name) result.kernels.push_back(std::move(sum).named(name));

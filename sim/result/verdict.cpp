@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/core/units.hpp"
+
 namespace stepsim {
 namespace {
 
@@ -52,12 +54,12 @@ std::string name_bottleneck(const JobSpec& spec, const JobResult& result) {
   if (result.step_time == Seconds(0)) return "Nothing takes any time.";
   std::array terms = every<Term>();
   std::ranges::stable_sort(terms, std::greater<>(), [&](Term term) { return result.charges.exposed[term]; });
-  const auto percent = [&](Term term) { return 100 * (result.charges.exposed[term] / result.step_time); };
+  const auto share = [&](Term term) { return result.charges.exposed[term] / result.step_time; };
   const std::string first =
-      fmt::format("{:.0f}% of the step goes to {}", percent(terms[0]), about(terms[0], spec, result));
-  return percent(terms[1]) < 5
-             ? first + "."
-             : fmt::format("{}, and {:.0f}% to {}.", first, percent(terms[1]), about(terms[1], spec, result));
+      fmt::format("{} of the step goes to {}", format_percent(share(terms[0]), 0), about(terms[0], spec, result));
+  constexpr double least_worth_naming = 0.05;
+  if (share(terms[1]) < least_worth_naming) return first + ".";
+  return fmt::format("{}, and {} to {}.", first, format_percent(share(terms[1]), 0), about(terms[1], spec, result));
 }
 
 std::vector<std::string> list_ideal(const System& system, const Job& job, const JobResult& result) {

@@ -27,8 +27,8 @@ struct KernelTask : Task {
 struct ProgramIndex {
   std::vector<int> first_waiter;
   std::vector<OpId> waiters;
-  std::vector<int>
-      blockers;  ///< For each op, how many things must happen before it is ready: its waits and its launch.
+  /// For each op, how many things must happen before it is ready: its waits and its launch.
+  std::vector<int> blockers;
   /// For each op, the one that must end before the launch queue has room for it; empty if the queue has no limit.
   std::vector<OpId> gates;
   std::vector<int> exchanges;                      ///< Of the job, that the program uses.

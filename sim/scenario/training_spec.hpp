@@ -156,8 +156,18 @@ struct ModelRunSpec {
 
   // As stated, or else as the framework has it.
   [[nodiscard]] Sharding sharding() const { return parallel.sharding.value_or(framework.sharding); }
-  [[nodiscard]] bool overlaps_tensor() const {
-    return overlap.tensor.value_or(framework.overlap.tensor.value_or(false));
+  [[nodiscard]] bool is_fused() const { return fused.value_or(framework.fused); }
+  [[nodiscard]] AttentionKernel attention_kernel() const { return attention.value_or(framework.attention); }
+  [[nodiscard]] Dispatch expert_dispatch() const { return experts.dispatch.value_or(framework.expert_dispatch); }
+  [[nodiscard]] bool overlaps_data() const { return overlaps(&OverlapSpec::data).value_or(true); }
+  [[nodiscard]] bool overlaps_parameters() const { return overlaps(&OverlapSpec::parameters).value_or(false); }
+  [[nodiscard]] bool overlaps_tensor() const { return overlaps(&OverlapSpec::tensor).value_or(false); }
+  [[nodiscard]] bool overlaps_pipeline() const { return overlaps(&OverlapSpec::pipeline).value_or(true); }
+  [[nodiscard]] bool overlaps_context() const { return overlaps(&OverlapSpec::context).value_or(true); }
+
+ private:
+  [[nodiscard]] std::optional<bool> overlaps(std::optional<bool> OverlapSpec::* axis) const {
+    return (overlap.*axis).has_value() ? overlap.*axis : framework.overlap.*axis;
   }
 };
 

@@ -7,10 +7,6 @@
 namespace stepsim {
 namespace {
 
-bool contains(const std::vector<Vertex>& parts, Vertex part) {
-  return std::ranges::find(parts, part) != parts.end();
-}
-
 NodeRoutes routes_with_faults(const System& system, int node) {
   std::vector<bool> dead_links(system.node().links().size());
   for (int link = 0; link < count_of(dead_links); ++link) {
@@ -139,7 +135,7 @@ Vertex Router::relay_for(PartId part, Vertex nic) {
   if (system_.part(part).kind != PartKind::device) return none;
   if (!network.relays() && (!network.relays_as_last_resort() || inside(part.node).find(part.part, nic) != nullptr))
     return none;
-  if (contains(healthy_.nics_of(part.part), nic)) return none;
+  if (is_among(nic, healthy_.nics_of(part.part))) return none;
   if (devices_on_nic_.empty()) {
     devices_on_nic_.resize(node.parts().size());
     for (const Vertex device : node.all(PartKind::device)) {

@@ -32,7 +32,7 @@ const std::vector<TopologyKind>& topology_kinds() {
 }
 
 bool TopologyKind::takes(std::string_view key) const {
-  const auto lists_key = [&](const TopologyKind& kind) { return std::ranges::count(kind.keys, key) > 0; };
+  const auto lists_key = [&](const TopologyKind& kind) { return is_among(key, kind.keys); };
   return lists_key(*this) || std::ranges::none_of(topology_kinds(), lists_key);
 }
 

@@ -7,6 +7,11 @@
 namespace stepsim {
 namespace {
 
+constexpr auto framework_keys_of_training =
+    spellings("update_overhead", "weights", "gradients", "reduce", "bucket", "optimizer_passes", "clips_gradients",
+              "reduces_each_micro_batch", "copies_shards", "fp32_logits", "overlaps_weight_gradients",
+              "accumulates_apart", "selective", "sharding");
+
 struct IdleKeys {
   Warnings& warnings;
 
@@ -25,8 +30,7 @@ void warn_of_common_keys(const ModelRunSpec& spec, const Layout& layout, const I
               "on plain layers, whose times are given");
   idle.unless(model.is_transformer(), spec.at, {"attention", "sequence"}, "on a model that is not a transformer");
   idle.unless(layout.expert > 1, spec.at, {"experts"}, "unless 'parallel.expert' is above 1");
-  idle.unless(spec.experts.dispatch.value_or(spec.framework.expert_dispatch) == Dispatch::all_to_all, spec.experts.at,
-              {"max_nodes"}, "on an all-gather");
+  idle.unless(spec.expert_dispatch() == Dispatch::all_to_all, spec.experts.at, {"max_nodes"}, "on an all-gather");
   idle.unless(model.transformer.window.has_value(), model.at, {"full_attention_every"}, "without a 'window'");
   // A key that only says "off" is what a sweep over the degrees needs, and misleads nobody.
   idle.unless(layout.tensor > 1 || !spec.parallel.sequence_parallel.value_or(false), spec.parallel.at,
@@ -37,6 +41,19 @@ void warn_of_common_keys(const ModelRunSpec& spec, const Layout& layout, const I
               "unless 'parallel.context' is above 1");
   idle.unless(layout.pipeline > 1 || !spec.overlap.pipeline.value_or(false), spec.overlap.at, {"pipeline"},
               "unless 'parallel.pipeline' is above 1");
+}
+
+/// A whole framework serves training too, so only the keys that the user lays over one can be a slip.
+void warn_of_keys_for_training(const InferenceSpec& spec, Warnings& warnings) {
+  const auto is_in_scenario = [&](const Places::Key& key) { return key.second.source == spec.at("model").source; };
+  const bool is_written_out = std::ranges::all_of(
+      spec.framework.at.keys(), [&](const Places::Key& key) { return is_in_scenario(key) || key.second.line == 0; });
+  for (const Places::Key& key : spec.framework.at.keys()) {
+    const auto& [name, position] = key;
+    const bool is_laid_over = position.line == 0 || (is_in_scenario(key) && !is_written_out);
+    if (is_laid_over && is_among(name, framework_keys_of_training))
+      warnings.add(position, fmt::format("'{}' has no effect on inference", name));
+  }
 }
 
 }  // namespace
@@ -72,6 +89,7 @@ void warn_of_idle_keys(const InferenceSpec& spec, const Layout& layout, Warnings
   idle.unless(false, spec.parallel.at, {"sharding", "shard_group", "reshard", "schedule", "virtual_stages"},
               "on inference");
   idle.unless(false, spec.overlap.at, {"data", "parameters"}, "on inference");
+  warn_of_keys_for_training(spec, warnings);
 }
 
 }  // namespace stepsim

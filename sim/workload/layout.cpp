@@ -40,8 +40,7 @@ std::vector<Axis> full_order(const ParallelSpec& spec) {
     throw InputError(spec.at("order"),
                      "list tensor, context, data and pipeline, each at most once; experts add no ranks");
   }
-  std::ranges::copy_if(usual, std::back_inserter(order),
-                       [&](Axis axis) { return std::ranges::count(spec.order, axis) == 0; });
+  std::ranges::copy_if(usual, std::back_inserter(order), [&](Axis axis) { return !is_among(axis, spec.order); });
   return order;
 }
 

@@ -20,9 +20,8 @@ ModelState::ModelState(const TrainingSpec& spec, StageWriter& writer, const std:
       sharding_(spec.sharding()),
       teams_{{teams_of(writer.layout().data_team()), teams_of(writer.layout().expert_data_team())}},
       offloaded_weights_(offload_target(builder_.context().system, spec.offload.parameters)),
-      overlaps_(spec.overlap.data.value_or(spec.framework.overlap.data.value_or(true))),
-      overlaps_gather_(overlaps_ &&
-                       spec.overlap.parameters.value_or(spec.framework.overlap.parameters.value_or(false))),
+      overlaps_(spec.overlaps_data()),
+      overlaps_gather_(overlaps_ && spec.overlaps_parameters()),
       shards_weights_(sharding_ >= Sharding::zero3),
       fetches_weights_((shards_weights_ && teams_[WeightKind::dense].shard.size > 1) || offloaded_weights_),
       reshards_(spec.parallel.reshard.value_or(writer.layout().pipeline == 1)) {

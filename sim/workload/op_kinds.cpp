@@ -24,18 +24,35 @@ Kernel gemm_shape(const OpSpec& entry) {
   check_sparsity(entry.sparsity);
   if (entry.cast && size_of(entry.dtype) >= Bytes(2))
     throw InputError(entry.at("cast"), "'cast' needs a 'dtype' narrower than 16 bits, such as fp8");
-  return gemm_kernel({entry.batch, entry.m, entry.n, entry.k, entry.dtype, entry.weight_dtype, entry.sparsity.zeros,
-                      entry.sparsity.structured, entry.tile.empty() ? 0 : entry.tile[0],
-                      entry.tile.empty() ? 0 : entry.tile[1], entry.cast});
+  return gemm_kernel({.batch = entry.batch,
+                      .m = entry.m,
+                      .n = entry.n,
+                      .k = entry.k,
+                      .dtype = entry.dtype,
+                      .weight_dtype = entry.weight_dtype,
+                      .zeros = entry.sparsity.zeros,
+                      .structured = entry.sparsity.structured,
+                      .tile_m = entry.tile.empty() ? 0 : entry.tile[0],
+                      .tile_n = entry.tile.empty() ? 0 : entry.tile[1],
+                      .casts = entry.cast});
 }
 
 Kernel attention_shape(const OpSpec& entry) {
   const bool prefills = entry.prefill.value_or(entry.causal && entry.pass == Pass::forward);
   if (prefills && entry.pass == Pass::backward)
     throw InputError(entry.at("prefill"), "a backward pass fills no cache; leave 'prefill' out");
-  return attention_kernel({entry.batch, entry.heads, entry.kv_heads.value_or(entry.heads), entry.seq, entry.seq,
-                           entry.head_dim, entry.head_dim, entry.window.value_or(unlimited), entry.causal, entry.dtype,
-                           entry.pass, AttentionGeneration::flash3, prefills});
+  return attention_kernel({.batch = entry.batch,
+                           .heads = entry.heads,
+                           .kv_heads = entry.kv_heads.value_or(entry.heads),
+                           .queries = entry.seq,
+                           .keys = entry.seq,
+                           .key_dim = entry.head_dim,
+                           .value_dim = entry.head_dim,
+                           .window = entry.window.value_or(unlimited),
+                           .causal = entry.causal,
+                           .dtype = entry.dtype,
+                           .pass = entry.pass,
+                           .prefills = prefills});
 }
 
 /// In a fused chain, each operation hands its result to the next on chip, which saves a write and a read.
@@ -105,7 +122,7 @@ void check_combinations(const OpSpec& entry, const OpDefinition& definition) {
   const auto refuse_if = [&](bool wrong, std::string_view key, std::string_view message) {
     if (wrong) throw InputError(entry.at(key), message);
   };
-  const bool takes_time = std::ranges::count(definition.optional, "time") > 0;
+  const bool takes_time = is_among("time", definition.optional);
   refuse_if(takes_time && !entry.time && !entry.at.states("flops") && !entry.at.states("bytes") &&
                 !entry.at.states("accesses"),
             "op", "this op has no work; give it 'time', or 'flops' and 'bytes'");
@@ -132,7 +149,7 @@ const OpDefinition& checked_definition(const OpSpec& entry) {
   const Keys own = definition->required + definition->optional;
   const Keys allowed = own + Keys{"op", "name", "ranks", "stream", "repeat", "after"};
   for (const auto& [key, position] : entry.at.keys()) {
-    if (std::ranges::count(allowed, key) > 0) continue;
+    if (is_among(key, allowed)) continue;
     throw InputError(position,
                      fmt::format("'{}' has no effect on op '{}', which takes {}", key, entry.op,
                                  own.empty() ? "no keys of its own" : list_in_words({own.begin(), own.end()})));

@@ -133,12 +133,13 @@ class OpListBuilder {
       std::vector<int> members = ranks_of(source);
       members.insert(members.end(), waiting.begin(), waiting.end());
       const std::string name = fmt::format("{} before {} (entry {})", label_of(source), label_of(waiter), waiter);
-      const Exchange exchange{channel_of(members, count_of(ranks_of(source))),
-                              {Collective::barrier},
-                              name,
-                              count_of(ranks_of(source)),
-                              true,
-                              ops_[waiter].at("after")};
+      const int senders = count_of(ranks_of(source));
+      const Exchange exchange{.channel = channel_of(members, senders),
+                              .call = {Collective::barrier},
+                              .name = name,
+                              .senders = senders,
+                              .is_signal = true,
+                              .position = ops_[waiter].at("after")};
       signals_of_[source].push_back(count_of(signals_));
       signals_of_[waiter].push_back(count_of(signals_));
       signals_.push_back({source, waiter, exchange});

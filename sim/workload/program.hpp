@@ -73,6 +73,7 @@ struct Transfer {
 struct ReplayedTime {
   Seconds time;
   const DeviceSpec* device = nullptr;  ///< On which it did. If null, it takes as long on any.
+  bool has_stand_in_shape = false;     ///< The trace has no shape, so its FLOPs and bytes are not facts.
 };
 
 struct NamedKernel {

@@ -62,10 +62,6 @@ Op StageWriter::dispatched(Op op) const {
   return op;
 }
 
-bool StageWriter::overlaps_sends() const {
-  return spec_.overlap.pipeline.value_or(spec_.framework.overlap.pipeline.value_or(true));
-}
-
 /// Under sequence parallelism each rank has only its share anyway.
 bool StageWriter::scatters() const {
   return spec_.framework.scatters_activations && layout_.tensor > 1 && !layout_.sequence_parallel;
@@ -109,7 +105,7 @@ Exchange StageWriter::message(std::string name, int from_stage, int to_stage, By
 void StageWriter::send(std::string name, int to_stage, Bytes bytes) {
   if (to_stage == stage_) return;
   const Op op = dispatched(builder_.exchange(message(std::move(name), stage_, to_stage, bytes)));
-  if (overlaps_sends()) {
+  if (spec_.overlaps_pipeline()) {
     add_beside(fmt::format("to stage {}", to_stage), op);
   } else {
     add(op);
@@ -119,7 +115,7 @@ void StageWriter::send(std::string name, int to_stage, Bytes bytes) {
 void StageWriter::receive(std::string name, int from_stage, Bytes bytes) {
   if (from_stage == stage_) return;
   Op op = dispatched(builder_.receive(message(std::move(name), from_stage, stage_, bytes)));
-  op.blocks_thread = spec_.framework.drains_micro_batches && !overlaps_sends();
+  op.blocks_thread = spec_.framework.drains_micro_batches && !spec_.overlaps_pipeline();
   add(op);
   if (scatters()) add(collective("gather activations", layout_.tensor_team(), Collective::all_gather, bytes));
 }

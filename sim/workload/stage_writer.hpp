@@ -56,7 +56,6 @@ class StageWriter {
  private:
   [[nodiscard]] Exchange exchange(std::string name, int channel, CollectiveCall call) const;
   [[nodiscard]] Op dispatched(Op op) const;
-  [[nodiscard]] bool overlaps_sends() const;
   [[nodiscard]] bool scatters() const;
   int channel_of(const Team& team);
   int channel_between(const std::vector<int>& stages, Axis axis);

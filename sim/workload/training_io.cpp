@@ -11,7 +11,11 @@ Transfer batch_read(const InputSpec& input, const Reference& from, double sample
   const double missed = input.dataset ? std::max(0.0, 1 - input.cache / *input.dataset) : 1;
   const Bytes bytes = input.sample * (samples * missed);
   const double requests = input.file ? bytes / *input.file : std::ceil(missed);
-  return {find_store(system, from), {Place::host}, bytes, requests, true, from.position};
+  return {.from = find_store(system, from),
+          .to = {Place::host},
+          .bytes = bytes,
+          .requests = requests,
+          .position = from.position};
 }
 
 int rounded_up(int count, int multiple) {
@@ -43,8 +47,9 @@ void add_input(const InputSpec& input, double samples, StageWriter& writer) {
     writer.add(op);
   }
   if (decoded > Bytes(0)) {
-    writer.add(builder.transfer("copy batch", Term::transfer,
-                                {{Place::host}, {Place::device}, decoded, 1, input.pinned, input.at()}));
+    const Transfer copy{
+        .from = {Place::host}, .to = {Place::device}, .bytes = decoded, .pinned = input.pinned, .position = input.at()};
+    writer.add(builder.transfer("copy batch", Term::transfer, copy));
   }
 }
 
@@ -56,10 +61,10 @@ void add_checkpoint(const CheckpointSpec& checkpoint, Bytes bytes, StageWriter& 
   builder.begin_checkpoint();
   builder.wait_for_all(writer.main());
   if (in_background) writer.add(builder.mark("wait for last checkpoint", OpKind::await_write, Term::save));
-  writer.add(builder.transfer("stage checkpoint", Term::save,
-                              {{Place::device}, {Place::host}, bytes, 1, true, checkpoint.at()}));
-  Op write =
-      builder.transfer("write checkpoint", Term::save, {{Place::host}, store, bytes, 1, true, checkpoint.to.position});
+  const Transfer to_host{.from = {Place::device}, .to = {Place::host}, .bytes = bytes, .position = checkpoint.at()};
+  const Transfer to_store{.from = {Place::host}, .to = store, .bytes = bytes, .position = checkpoint.to.position};
+  writer.add(builder.transfer("stage checkpoint", Term::save, to_host));
+  Op write = builder.transfer("write checkpoint", Term::save, to_store);
   if (in_background) write.kind = OpKind::start_write;
   writer.add(write);
 }

@@ -103,6 +103,23 @@ TEST_CASE("A setting without effect is a warning", "[io]") {
              says("no effect"));
 }
 
+TEST_CASE("A seed warns unless something is drawn at random", "[io]") {
+  CHECK_THAT(warnings_of(run(sound, {"run.seed=7"})), says("'seed' has no effect"));
+  CHECK(run(sound, {"run.seed=7", "run.jitter.kernel=0.1"}).warnings.empty());
+  CHECK(run(sound_training, {"run.seed=7", "workload.placement.order=scattered"}).warnings.empty());
+}
+
+TEST_CASE("Inference warns of a key for training that is laid over its framework, and of no other", "[io]") {
+  const auto serving = [](const std::string& framework) {
+    return "system: dgx-h100\nworkload: {inference: {model: gpt2, prompt: 8, generate: 2, framework: " + framework +
+           "}}";
+  };
+  CHECK(run(serving("megatron-core")).warnings.empty());
+  CHECK(run(serving("{bucket: 1 MB, dispatch: 5 us}")).warnings.empty());
+  CHECK_THAT(warnings_of(run(serving("{use: pytorch, bucket: 1 MB}"))), says("'bucket' has no effect on inference"));
+  CHECK_THAT(warnings_of(run(serving("pytorch"), {"workload.inference.framework.reduce=fp32"})), says("'reduce'"));
+}
+
 TEST_CASE("What yaml-cpp would swallow or never finish is refused", "[io]") {
   CHECK_THAT(input_error(sound + "---\nrun: {steps: 2}"), says("test.yaml:11:") && says("document"));
   CHECK_THAT(input_error(","), says("test.yaml:1:"));

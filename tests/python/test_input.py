@@ -184,3 +184,33 @@ def test_a_calibrated_processor_still_serves_as_a_host(cli, tmp_path, name):
     cli("calibrate", "gemm.csv")
     summary = json.loads(cli("run", "job.yaml", "--calibration", "calibration.yaml", "--json").stdout)
     assert [support["name"] for support in summary["rests_on"] if support["part"] == "device"] == ["h100-sxm"]
+
+
+def test_skip_compares_numbers_with_decimal_commas(cli, tmp_path):
+    (tmp_path / "gemm.csv").write_text("device;m;n;k;time_us\nl4;4096;4096;4096;1500,5\nl4;64;64;64;2,5\n")
+    (tmp_path / "long.csv").write_text(GEMM + "l4,4096,4096,4096,1500.5\n")
+    cli("calibrate", "gemm.csv", "--skip", "time_us<100", "-o", "skipped.yaml")
+    cli("calibrate", "long.csv", "-o", "left-out.yaml")
+    assert (tmp_path / "skipped.yaml").read_text() == (tmp_path / "left-out.yaml").read_text()
+
+
+def test_a_device_in_the_column_host_is_refused_at_its_cell(cli, tmp_path):
+    (tmp_path / "launch.csv").write_text("device,mode,kernel,host,time_us\nl4,stream,scale fp32 64 elements,cpu,3\n")
+    assert cli("calibrate", "launch.csv", expect=2).stderr.startswith("launch.csv:2:4: 'cpu' is a device")
+
+
+def test_a_table_of_no_flows_is_refused_at_its_header(cli, tmp_path):
+    (tmp_path / "flows.csv").write_text("from,to,bytes\n")
+    (tmp_path / "job.yaml").write_text("system: dgx-h100\nworkload: {flows: flows.csv}\n")
+    assert cli("run", "job.yaml", expect=2).stderr.startswith("flows.csv:1:1: this table has no flows")
+
+
+def test_a_file_comes_before_a_calibrated_entry_of_its_name(cli, tmp_path):
+    (tmp_path / "h100-sxm").write_text("peak: 7 TFLOP/s\n")
+    assert "7 TFLOP/s" in cli("show", "h100-sxm").stdout
+
+
+def test_a_result_never_replaces_the_calibration(cli, tmp_path):
+    (tmp_path / "mine.yaml").write_text(FILES["mine.yaml"])
+    assert "would replace" in cli("run", "demo", "--calibration", "mine.yaml", "-o", "mine.yaml", expect=2).stderr
+    assert (tmp_path / "mine.yaml").read_text() == FILES["mine.yaml"]

@@ -3,17 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <fstream>
 #include <map>
-#include <string_view>
-#include <system_error>
 #include <utility>
 
-#include <fmt/format.h>
 #include <hdf5.h>
 #include <zlib.h>
 
 #include "sim/core/error.hpp"
+#include "sim/io/result/seal.hpp"
 
 namespace stepsim {
 namespace {
@@ -23,9 +20,13 @@ constexpr std::size_t smallest_compressed_bytes = 1 << 17;
 constexpr std::size_t chunk_bytes = 1 << 19;
 constexpr std::size_t most_elements_read = 1U << 28U;
 
+[[noreturn]] void throw_damaged() {
+  throw InputError({}, "the file is damaged, or is not a result of stepsim; run the scenario again");
+}
+
 template <class Status>
 Status checked(Status status) {
-  if (status < 0) throw InputError({}, "the file is damaged, or is not a result of stepsim; run the scenario again");
+  if (status < 0) throw_damaged();
   return status;
 }
 
@@ -42,6 +43,11 @@ class Handle {
  private:
   hid_t id_;
 };
+
+/// Reading more than one value would overrun the caller's variable.
+void check_single(hid_t attribute) {
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1) throw_damaged();
+}
 
 /// Without time stamps, equal results are equal files.
 hid_t timeless(hid_t property_class) {
@@ -77,34 +83,6 @@ std::vector<Bytef> deflated(std::span<const double> values) {
   return {bytes.begin(), bytes.begin() + static_cast<std::ptrdiff_t>(size)};
 }
 
-// The library notices little damage, and never returns from some, so a checksum follows its data.
-constexpr std::string_view seal_label = "\nstepsim crc32 ";
-
-uLong checksum_of(std::string_view bytes, uLong so_far = 0) {
-  return crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
-
-std::string seal_of(uLong checksum) {
-  return fmt::format("{}{:08x}\n", seal_label, checksum);
-}
-
-/// A file without a seal passes: it is an early result, or another program has changed it on purpose.
-bool seal_is_broken(const std::filesystem::path& path) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
-  std::string seal = seal_of(0);
-  if (error || size < seal.size()) return false;
-  std::ifstream file(path, std::ios::binary);
-  std::string block;
-  uLong checksum = 0;
-  for (std::uintmax_t left = size - seal.size(); left > 0; left -= block.size()) {
-    block.resize(std::min<std::uintmax_t>(left, chunk_bytes));
-    file.read(block.data(), std::ssize(block));
-    checksum = checksum_of(block, checksum);
-  }
-  return file.read(seal.data(), std::ssize(seal)) && seal.starts_with(seal_label) && seal != seal_of(checksum);
-}
-
 }  // namespace
 
 Hdf5::Hdf5(std::int64_t id) : id_(checked(id)) {}
@@ -132,8 +110,7 @@ std::string Hdf5::image() const {
   checked(H5Fflush(id_, H5F_SCOPE_GLOBAL));
   std::string bytes(checked(H5Fget_file_image(id_, nullptr, 0)), '\0');
   checked(H5Fget_file_image(id_, bytes.data(), bytes.size()));
-  bytes += seal_of(checksum_of(bytes));
-  return bytes;
+  return sealed(std::move(bytes));
 }
 
 // These change the file, which the handle only names.
@@ -258,7 +235,7 @@ bool Hdf5::has_attribute(const std::string& name) const {
 
 std::string Hdf5::text_attribute(const std::string& name) const {
   const Handle attribute(H5Aopen(id_, name.c_str(), H5P_DEFAULT));
-  checked(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) == 1 ? 0 : -1);
+  check_single(attribute);
   char* letters = nullptr;
   checked(H5Aread(attribute, Handle(text_type(H5T_VARIABLE)), static_cast<void*>(&letters)));
   return taken(letters);
@@ -266,7 +243,7 @@ std::string Hdf5::text_attribute(const std::string& name) const {
 
 int Hdf5::integer_attribute(const std::string& name) const {
   const Handle attribute(H5Aopen(id_, name.c_str(), H5P_DEFAULT));
-  checked(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) == 1 ? 0 : -1);
+  check_single(attribute);
   int number = 0;
   checked(H5Aread(attribute, H5T_NATIVE_INT, &number));
   return number;
@@ -296,7 +273,7 @@ std::vector<int> Hdf5::integers() const {
 }
 
 std::string Hdf5::text() const {
-  checked(elements() == 1 ? 0 : -1);
+  if (elements() != 1) throw_damaged();
   char* letters = nullptr;
   checked(H5Dread(id_, Handle(text_type(H5T_VARIABLE)), H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(&letters)));
   return taken(letters);

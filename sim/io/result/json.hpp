@@ -1,6 +1,5 @@
 #pragma once
 
-#include <ostream>
 #include <string>
 
 #include "sim/result/result.hpp"
@@ -12,8 +11,5 @@ std::string to_json(const Result& result);
 
 /// A list with one object for each row.
 std::string to_json(const Table& table);
-
-/// The table `timeline` in the Trace Event format, which Perfetto and chrome://tracing open.
-void write_perfetto(const Table& timeline, std::ostream& out);
 
 }  // namespace stepsim

@@ -110,8 +110,7 @@ Table read_breakdown(const Hdf5& job) {
 Hdf5 open_job(const Hdf5& file, const std::string& job) {
   if (job.empty()) return file.open(".");
   const std::vector<std::string> jobs = file.has("jobs") ? file.open("jobs").children() : std::vector<std::string>();
-  if (std::ranges::count(jobs, job) == 0)
-    throw InputError({}, fmt::format("no job is called '{}'; {}", job, suggest(job, jobs)));
+  if (!is_among(job, jobs)) throw InputError({}, fmt::format("no job is called '{}'; {}", job, suggest(job, jobs)));
   return file.open("jobs").open(job);
 }
 
@@ -131,7 +130,7 @@ Table find_table(const Hdf5& file, const std::string& name, const std::string& j
     for (const std::string& child : parent->children()) {
       if (!parent->open(child).has_attribute("columns")) continue;
       if (child == name) return read_columns(parent->open(child), name);
-      if (std::ranges::count(names, child) == 0) names.push_back(child);
+      if (!is_among(child, names)) names.push_back(child);
     }
   }
   throw InputError({}, fmt::format("no table is called '{}'; {}", name, suggest(name, names)));
@@ -150,7 +149,7 @@ Hdf5 begin_file(const std::string& kind, const std::string& scenario_text, const
 /// Gives the opened file to `read`, and its path to any message.
 template <class Reader>
 auto reading(const std::filesystem::path& path, const Reader& read) {
-  const Position position{std::make_shared<const Source>(Source{path.string()})};
+  const Position position = Position::of(path.string());
   if (std::error_code ignored; !std::filesystem::exists(path, ignored))
     throw InputError(position, "there is no such file; check the path");
   return blaming(position, [&] {

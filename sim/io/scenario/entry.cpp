@@ -17,9 +17,7 @@ void check(Tree& tree, const Section<Spec>& section, Inheritance& inheritance) {
 }  // namespace
 
 Tree use_of(const Reference& name) {
-  Tree mapping = Tree::mapping(name.position);
-  mapping.set("use", Tree::scalar(name.name, name.position));
-  return mapping;
+  return as_use(Tree::scalar(name.name, name.position));
 }
 
 void check_entry(Tree& tree, std::string_view kind, Inheritance& inheritance) {

@@ -82,7 +82,7 @@ std::span<Tree> Keys::take_items(std::string_view name) {
 Places Keys::finish() {
   std::vector<Places::Key> stated;
   for (const Tree::Entry& entry : tree_->entries) {
-    if (std::ranges::find(declared_, entry.name) == declared_.end()) {
+    if (!is_among(entry.name, declared_)) {
       const bool lacks_space = entry.name.find(':') != std::string::npos;
       throw InputError(entry.position,
                        fmt::format("unknown key '{}' in {}; {}", entry.name, title_,

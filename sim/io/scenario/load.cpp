@@ -17,10 +17,15 @@ struct Document {
   std::string_view description;
 };
 
+/// A file comes before a bundled name.
+bool names_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored) && !std::filesystem::is_directory(path, ignored);
+}
+
 Document open_document(const std::string& name_or_path, std::string_view kinds) {
   const std::filesystem::path path(name_or_path);
-  std::error_code ignored;
-  const bool is_file = std::filesystem::exists(path, ignored) && !std::filesystem::is_directory(path, ignored);
+  const bool is_file = names_file(path);
   const CatalogEntry* entry = is_file ? nullptr : find_named(catalog(), name_or_path);
   if (entry != nullptr) return {entry->parse(), name_or_path, entry->kind, entry->description()};
   if (!is_file && !path.has_parent_path() && !name_or_path.ends_with(".yaml")) {
@@ -33,8 +38,8 @@ Document open_document(const std::string& name_or_path, std::string_view kinds) 
 /// An entry stands as its `use`, so that it gets its calibration.
 Document open_entry(const std::string& name_or_path, const Calibration& calibration) {
   const Calibration::Entry* fitted = find_named(calibration.entries(), name_or_path);
-  if (fitted == nullptr) return open_document(name_or_path, "");
-  return {use_of({name_or_path, {std::make_shared<const Source>(Source{name_or_path})}}), name_or_path, fitted->kind};
+  if (fitted == nullptr || names_file(name_or_path)) return open_document(name_or_path, "");
+  return {use_of({name_or_path, Position::of(name_or_path)}), name_or_path, fitted->kind};
 }
 
 void apply_variant(Tree& tree, const std::string& name, Inheritance& inheritance) {
@@ -64,7 +69,18 @@ void check_jobs(const WorkloadSpec& workload) {
   for (const JobSpec& job : workload.jobs) check(job, false);
 }
 
+bool draws_at_random(const Scenario& scenario) {
+  const auto is_scattered = [](const JobSpec& job) { return job.placement.order == NodeOrder::scattered; };
+  const std::optional<NetworkSpec>& network = scenario.system.network;
+  return scenario.run.jitter.any() || (network && network->routing == Routing::ecmp) ||
+         is_scattered(scenario.workload) || std::ranges::any_of(scenario.workload.jobs, is_scattered);
+}
+
 void warn_of_idle_run_keys(Scenario& scenario) {
+  if (scenario.run.seed != RunSpec().seed && !draws_at_random(scenario)) {
+    scenario.warnings.add(scenario.run.at("seed"),
+                          "'seed' has no effect without 'jitter', 'routing: ecmp' or 'order: scattered'");
+  }
   const WorkloadSpec& workload = scenario.workload;
   if (workload.has_steps() || std::ranges::any_of(workload.jobs, &JobSpec::has_steps)) return;
   for (const std::string_view key : {"steps", "warmup", "overlap", "jitter"}) {
@@ -84,8 +100,7 @@ Calibration own_calibration(const Tree& tree, const Overrides& overrides, const 
 
 void warn_of_idle_calibration(const Calibration& own, std::span<const Lineage> lineages, Warnings& warnings) {
   const auto is_used = [&](const Calibration::Entry& entry) {
-    return std::ranges::any_of(lineages,
-                               [&](const Lineage& used) { return std::ranges::count(used.names, entry.name) > 0; });
+    return std::ranges::any_of(lineages, [&](const Lineage& used) { return is_among(entry.name, used.names); });
   };
   if (own.entries().empty() || std::ranges::any_of(own.entries(), is_used)) return;
   warnings.add(own.entries().front().keys.position,
@@ -133,7 +148,7 @@ Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides, 
                         overrides.variant.empty() ? std::move(name) : fmt::format("{}-{}", name, overrides.variant)};
   if (!overrides.variant.empty() || !overrides.settings.empty())
     tree = with_overrides(std::move(tree), overrides, base);
-  const Calibration own = own_calibration(tree, overrides, base);
+  const Calibration own = own_calibration(tree, overrides, base);  // Again, since a setting may have named another.
   Calibration calibration = base;
   calibration.add(own);
   Inheritance inheritance(scenario.warnings, calibration);
@@ -190,20 +205,6 @@ Description load_description(const std::string& name_or_path, const Overrides& o
   if (kind == "nodes") description.system = read_spec(tree, system_section, calibration);
   description.text = to_yaml(tree);
   return description;
-}
-
-std::string key_reference() {
-  std::deque<SectionReference> sections;
-  Keys::list(scenario_section, sections);
-  std::string text =
-      "# Keys\n\nEvery key of a scenario, as `stepsim list --keys` prints it. [Scenarios](scenarios.md) explains "
-      "units, `use` and\n`--set`.\n";
-  for (const SectionReference& section : sections) {
-    text += fmt::format("\n## {}\n\n| Key | Type | Default | Meaning |\n|---|---|---|---|\n", section.name);
-    for (const SectionReference::Key& key : section.keys)
-      text += fmt::format("| `{}` | {} | {} | {} |\n", key.name, key.type, key.by_default, key.help);
-  }
-  return text;
 }
 
 }  // namespace stepsim

@@ -37,7 +37,4 @@ struct Description {
 
 Description load_description(const std::string& name_or_path, const Overrides& overrides = {});
 
-/// Every key, with its type, default and meaning, as Markdown.
-std::string key_reference();
-
 }  // namespace stepsim

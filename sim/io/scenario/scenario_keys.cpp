@@ -21,13 +21,15 @@ std::vector<FlowSpec> read_flow_table(Tree& path, Warnings& warnings) {
   const CsvFile table(file, path.position, {"from", "to", "bytes"});
   const std::vector<std::string> known{"from", "to", "bytes", "start_s", "finish_s"};
   for (const std::string& name : table.header()) {
-    if (name.empty() || std::ranges::count(known, name) == 1) continue;
+    if (name.empty() || is_among(name, known)) continue;
     // A column of remarks does no harm, but a misspelt one would.
     const std::string advice = suggest(name, known);
-    if (advice.ends_with('?'))
+    if (nearest_choice(name, known))
       throw InputError(table.header_position(), fmt::format("unknown column '{}'; {}", name, advice));
     warnings.add(table.header_position(), fmt::format("the column '{}' is ignored; {}", name, advice));
   }
+  if (table.rows() == 0)
+    throw InputError(table.header_position(), "this table has no flows; add rows below the header");
   const int from = table.column("from");
   const int to = table.column("to");
   const int bytes = table.column("bytes");

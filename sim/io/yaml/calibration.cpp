@@ -104,7 +104,7 @@ Calibration::Calibration(const Tree& file) {
 }
 
 void Calibration::read_entries(const Tree::Entry& section) {
-  if (std::ranges::count(kinds, section.name) == 0) {
+  if (!is_among(section.name, kinds)) {
     throw InputError(section.position, fmt::format("unknown key '{}' in a calibration; {}", section.name,
                                                    suggest(section.name, {kinds.begin(), kinds.end()})));
   }

@@ -39,7 +39,7 @@ std::vector<std::string> catalog_names(std::string_view kinds) {
   const std::vector<std::string_view> wanted = split(kinds, ' ');
   std::vector<std::string> names;
   for (const CatalogEntry& entry : catalog()) {
-    if (kinds.empty() || std::ranges::count(wanted, entry.kind) > 0) names.emplace_back(entry.name);
+    if (kinds.empty() || is_among(entry.kind, wanted)) names.emplace_back(entry.name);
   }
   return names;
 }

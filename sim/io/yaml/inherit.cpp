@@ -26,8 +26,7 @@ constexpr std::array<std::string_view, 6> defining_keys{
 /// A device may serve as a host, which has no use for what a calibration says of its kernels.
 Tree keys_for_host(Tree device) {
   constexpr std::array<std::string_view, 5> shared_keys{"use", "price", "peak", "memory", "power"};
-  std::erase_if(device.entries,
-                [&](const Tree::Entry& entry) { return std::ranges::count(shared_keys, entry.name) == 0; });
+  std::erase_if(device.entries, [&](const Tree::Entry& entry) { return !is_among(entry.name, shared_keys); });
   return device;
 }
 
@@ -41,17 +40,11 @@ bool is_name(const Tree& tree) {
          (has_file_ending(tree.text) || std::isdigit(static_cast<unsigned char>(tree.text.front())) == 0);
 }
 
-Tree as_use(const Tree& name) {
-  Tree mapping = Tree::mapping(name.position);
-  mapping.set("use", name);
-  return mapping;
-}
-
 /// Drops the keys of `base` that a new value of `key` makes obsolete.
 void drop_obsolete(Tree& base, std::string_view key, const Tree& value) {
   if (value.is(Kind::null)) return;
   for (const std::vector<std::string_view>& alternatives : alternative_keys()) {
-    if (std::ranges::count(alternatives, key) == 0) continue;
+    if (!is_among(key, alternatives)) continue;
     for (const std::string_view other : alternatives) {
       if (other != key) base.erase(other);
     }
@@ -72,8 +65,7 @@ Tree merged_value(Tree base, Tree own) {
   if (is_name(base)) base = as_use(base);
   if (!base.is(Kind::mapping)) return own;
   if (own.find("use") != nullptr) {
-    std::erase_if(base.entries,
-                  [](const Tree::Entry& entry) { return std::ranges::count(placing_keys, entry.name) == 0; });
+    std::erase_if(base.entries, [](const Tree::Entry& entry) { return !is_among(entry.name, placing_keys); });
   }
   return laid_over(std::move(base), own);
 }
@@ -106,6 +98,12 @@ Tree& item_of(Tree& list, std::string_view key, const Position& position) {
 }
 
 }  // namespace
+
+Tree as_use(const Tree& name) {
+  Tree mapping = Tree::mapping(name.position);
+  mapping.set("use", name);
+  return mapping;
+}
 
 /// A `null` stays in the result, so that it also removes the key from whatever `base` itself uses.
 Tree laid_over(Tree base, const Tree& own) {
@@ -151,7 +149,7 @@ void Inheritance::expand(Tree& tree, std::string_view kinds, Lineage& lineage) {
   std::optional<Tree> base = load_entry(*name, kinds, lineage);
   if (!base) base = load_file(*name, kinds, identity);
   constexpr int longest_chain = 32;
-  if (std::ranges::count(in_use_, identity) > 0 || count_of(in_use_) > longest_chain) {
+  if (is_among(identity, in_use_) || count_of(in_use_) > longest_chain) {
     throw InputError(name->position, fmt::format("'{}' ends up using itself; remove one 'use'", name->text));
   }
   in_use_.push_back(identity);
@@ -167,7 +165,7 @@ std::optional<Tree> Inheritance::load_entry(const Tree& name, std::string_view k
   if (entry == nullptr && fitted == nullptr) return std::nullopt;
   lineage.kind = entry != nullptr ? entry->kind : fitted->kind;
   lineage.names.push_back(name.text);
-  if (kinds != "any" && std::ranges::count(split(kinds, ' '), lineage.kind) == 0) {
+  if (kinds != "any" && !is_among(lineage.kind, split(kinds, ' '))) {
     throw InputError(name.position, fmt::format("'{}' is one of the catalog's {}, and belongs under {}", name.text,
                                                 lineage.kind, home_of(lineage.kind)));
   }

@@ -50,6 +50,9 @@ class Inheritance {
   std::map<std::string, Tree> loaded_;
 };
 
+/// `{use: name}`.
+Tree as_use(const Tree& name);
+
 /// Mappings merge, and lists and scalars replace.
 Tree laid_over(Tree base, const Tree& own);
 

@@ -57,11 +57,11 @@ class Calibrator {
   }
 
   CalibrationOutcome run() {
-    std::set<int> stages;
+    std::set<FitStage> stages;
     for (const Sheet& sheet : sheets_) {
       if (sheet.table->kind->stage) stages.insert(*sheet.table->kind->stage);
     }
-    for (const int stage : stages) {
+    for (const FitStage stage : stages) {
       for (const std::vector<Trial>& group : independent_groups(trials_of(stage), current_)) fit_together(group);
     }
     lend_typical_values();
@@ -74,7 +74,7 @@ class Calibrator {
   }
 
  private:
-  [[nodiscard]] std::vector<Trial> trials_of(int stage) const {
+  [[nodiscard]] std::vector<Trial> trials_of(FitStage stage) const {
     std::vector<Trial> trials;
     for (const Sheet& sheet : sheets_) {
       if (sheet.table->kind->stage != stage) continue;

@@ -90,7 +90,7 @@ double weight_of_collective(const Row& row) {
 TableKind collectives_table() {
   return {.name = "collectives",
           .columns = {"node", "op", "ranks", "bytes"},
-          .stage = 1,
+          .stage = FitStage::connections,
           .independent_rows = 20,
           .experiments = collective_experiments,
           .weight = weight_of_collective};

@@ -33,9 +33,9 @@ void warn_of_misspelt_columns(const Measurements& table, Warnings& warnings) {
   }
   for (int column = 0; column < count_of(table.file->header()); ++column) {
     const std::string& name = table.file->header()[column];
-    const std::string advice = suggest(name, absent);
-    if (advice.ends_with('?') && std::ranges::count(understood, column) == 0)
-      warnings.add(table.file->header_position(), fmt::format("the column '{}' is not read; {}", name, advice));
+    if (is_among(column, understood) || !nearest_choice(name, absent)) continue;
+    warnings.add(table.file->header_position(),
+                 fmt::format("the column '{}' is not read; {}", name, suggest(name, absent)));
   }
 }
 

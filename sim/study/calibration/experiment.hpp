@@ -34,17 +34,20 @@ struct Experiment {
 
 enum class Measure : std::uint8_t { time, bandwidth, step };
 
+/// Tables are fitted in this order, each on the constants of those before.
+enum class FitStage : std::uint8_t { devices, connections, frameworks };
+
 /// One kind of table of measurements.
 struct TableKind {
+  using Experiments = std::vector<Experiment> (*)(const CsvFile&, const TableKind&);
   std::string_view name;
   std::vector<std::string> columns;  ///< That every such table has, and by which it is known.
   Measure measure = Measure::time;
-  /// Tables are fitted in this order, each stage on the constants of those before. Empty if they are only compared.
-  std::optional<int> stage;
+  std::optional<FitStage> stage;  ///< Empty if the rows are only compared.
   /// The rows of one source and device share their errors, and so count for at most this many.
   double independent_rows = 1;
   /// Leaves out any row that the simulator cannot express.
-  std::vector<Experiment> (*experiments)(const CsvFile&, const TableKind&) = nullptr;
+  Experiments experiments = nullptr;
   Kernel (*kernel)(const Row&) = nullptr;  ///< Where each row is one kernel.
   double (*weight)(const Row&) = nullptr;  ///< Where some rows say less than others.
 };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/io/yaml/inherit.hpp"
+#include "sim/io/scenario/entry.hpp"
 
 namespace stepsim {
 namespace {
@@ -17,8 +17,7 @@ struct JoinedTrials {
 int generation_of(const Constant& constant, const Calibration& calibration) {
   Warnings ignored;
   Inheritance inheritance(ignored, calibration);
-  Tree use = Tree::mapping({});
-  use.set("use", Tree::scalar(constant.entry, {}));
+  Tree use = use_of({constant.entry});
   inheritance.expand(use, constant.kind);
   return count_of(inheritance.take_lineages().front().names);
 }

@@ -8,8 +8,13 @@
 namespace stepsim {
 namespace {
 
-constexpr int host_stage = 1;
-constexpr double independent_rows = 20;
+TableKind host_table(std::string_view name, std::vector<std::string> columns, TableKind::Experiments experiments) {
+  return {.name = name,
+          .columns = std::move(columns),
+          .stage = FitStage::connections,
+          .independent_rows = 20,
+          .experiments = experiments};
+}
 
 /// From words such as "gemm bf16 m=1 n=32 k=32" or "scale fp64 4096 elements".
 Tree op_of(const Row& row) {
@@ -117,18 +122,17 @@ Experiment storage_experiment(const Row& row) {
 }  // namespace
 
 TableKind launch_table() {
-  return {"launch_overhead", {"device", "mode", "kernel"}, Measure::time, host_stage,
-          independent_rows,  each_row<launch_experiment>};
+  return host_table("launch_overhead", {"device", "mode", "kernel"}, each_row<launch_experiment>);
 }
 
 TableKind host_copy_table() {
-  return {"host_copy", {"link", "direction"}, Measure::bandwidth,
-          host_stage,  independent_rows,      each_row<copy_experiment>};
+  TableKind kind = host_table("host_copy", {"link", "direction"}, each_row<copy_experiment>);
+  kind.measure = Measure::bandwidth;
+  return kind;
 }
 
 TableKind storage_table() {
-  return {"storage",        {"storage", "direction", "bytes"}, Measure::time, host_stage,
-          independent_rows, each_row<storage_experiment>};
+  return host_table("storage", {"storage", "direction", "bytes"}, each_row<storage_experiment>);
 }
 
 }  // namespace stepsim

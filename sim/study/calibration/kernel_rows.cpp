@@ -18,9 +18,6 @@
 namespace stepsim {
 namespace {
 
-constexpr int device_stage = 0;
-constexpr double independent_kernels = 2000;
-
 double size_in(const Row& row, std::string_view column) {
   const auto size = row.get<double>(column, between(1, 1e12));
   if (size != std::floor(size))
@@ -61,7 +58,7 @@ Kernel attention_of(const Row& row) {
 Kernel memory_bound_of(const Row& row) {
   Rule rule;
   for (const OpDefinition& definition : op_definitions()) {
-    if (std::ranges::count(definition.required, "cols") > 0) rule.choices.emplace_back(definition.name);
+    if (is_among("cols", definition.required)) rule.choices.emplace_back(definition.name);
   }
   OpSpec entry;
   entry.rows = size_in(row, "rows");
@@ -100,7 +97,7 @@ Units units_of(const std::vector<Kernel>& kernels) {
 std::vector<Constant> constants_shown_by(Units units, const Reference& device, const Calibration& calibration) {
   std::vector<Constant> constants = device_constants(device, calibration);
   const PeakSpec peak = read_spec(use_of(device), device_section, calibration).peak;
-  if (!peak.by_type[Dtype::bf16] || std::ranges::count(catalog_names("devices"), device.name) == 0) return constants;
+  if (!peak.by_type[Dtype::bf16] || !is_among(device.name, catalog_names("devices"))) return constants;
   std::erase_if(constants, [&](const Constant& constant) {
     if (units == Units::fp32_products) return constant.key != "efficiency.gemm_fp32";
     return units == Units::vector && constant.key == "overlap";
@@ -141,8 +138,13 @@ double weight_of_kernel(const Row& row) {
 }
 
 TableKind kernel_table(std::string_view name, std::vector<std::string> columns, Kernel (*kernel)(const Row&)) {
-  return {name,   std::move(columns), Measure::time, device_stage, independent_kernels, kernel_experiments,
-          kernel, weight_of_kernel};
+  return {.name = name,
+          .columns = std::move(columns),
+          .stage = FitStage::devices,
+          .independent_rows = 2000,
+          .experiments = kernel_experiments,
+          .kernel = kernel,
+          .weight = weight_of_kernel};
 }
 
 }  // namespace

@@ -33,10 +33,11 @@ std::vector<Reference> unknown_names(const Measurements& table, std::string_view
 
 void introduce(const Reference& name, std::string_view kind, const std::string& relative, Calibration& added,
                Warnings& warnings) {
-  const std::string advice = suggest(name.name, catalog_names(kind));
+  const std::vector<std::string> names = catalog_names(kind);
   added.set(kind, name.name, "use", relative);
-  warnings.add(name.position, fmt::format("the catalog has no '{}', so it starts as a copy of {}{}", name.name,
-                                          relative, advice.ends_with('?') ? "; " + advice : ""));
+  warnings.add(name.position,
+               fmt::format("the catalog has no '{}', so it starts as a copy of {}{}", name.name, relative,
+                           nearest_choice(name.name, names) ? "; " + suggest(name.name, names) : ""));
 }
 
 /// The best that a device's rows show.

@@ -72,6 +72,7 @@ std::optional<Tree> training_of_experts(const Row& row) {
     if (!number.empty()) training.set_path(key, Tree::scalar(number, row.at("details")));
   }
   const std::string details = row.text("details");
+  // DeepEP sends a token to each node once, however many nodes that is.
   for (const auto& [phrase, key, value] : {std::tuple("fsdp on", "parallel.sharding", "zero3"),
                                            {"recompute full", "recompute", "full"},
                                            {"DeepEP", "experts.max_nodes", "1024"}}) {

@@ -51,7 +51,7 @@ bool Row::is_set(std::string_view column) const {
 
 bool Row::has_flag(std::string_view flag) const {
   const std::string flags = word("flags");
-  return std::ranges::count(split(flags, ';'), flag) > 0;
+  return is_among(flag, split(flags, ';'));
 }
 
 Tree Row::yaml(const std::string& text, std::string_view column) const {

@@ -27,7 +27,7 @@ RowFilter::RowFilter(const std::string& text) {
 }
 
 bool RowFilter::Condition::holds_for(const Row& row) const {
-  if (below) return parse_number(row.text(column)).value_or(unlimited) < *below;
+  if (below) return row.has(column) && parse_number(row.cell(column).text).value_or(unlimited) < *below;
   return lower_case(row.text(column)) == equal_to;
 }
 

@@ -1,4 +1,7 @@
+#include <fmt/format.h>
+
 #include "sim/io/scenario/entry.hpp"
+#include "sim/io/yaml/catalog.hpp"
 #include "sim/study/calibration/constants.hpp"
 
 namespace stepsim {
@@ -22,6 +25,10 @@ std::vector<Constant> framework_constants(const Reference& framework, const Cali
 }
 
 std::vector<Constant> host_constants(const Reference& host, const Calibration& calibration) {
+  if (is_among(host.name, catalog_names("devices"))) {
+    throw InputError(host.position, fmt::format("'{}' is a device, and only a host has a 'launch' to fit; {}",
+                                                host.name, suggest("", catalog_names("hosts"))));
+  }
   const HostSpec spec = read_spec(use_of(host), host_section, calibration);
   ConstantList list("hosts", host, calibration);
   list.add("launch", spec.launch, Seconds(0.3e-6), Seconds(30e-6));

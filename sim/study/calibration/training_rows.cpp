@@ -70,10 +70,10 @@ Tree overlap_of(const Row& row) {
   const std::vector<std::string_view> axes = split(text, '+');
   const std::vector<std::string> known{"none", "data", "tensor", "pipeline", "context"};
   for (const std::string_view axis : axes) {
-    if (std::ranges::count(known, axis) == 0)
+    if (!is_among(axis, known))
       throw InputError(row.at("overlap"), fmt::format("unknown overlap '{}'; {}", axis, suggest(axis, known)));
   }
-  const auto lists = [&](std::string_view axis) { return std::ranges::count(axes, axis) > 0; };
+  const auto lists = [&](std::string_view axis) { return is_among(axis, axes); };
   Tree overlap = row.yaml(
       fmt::format("{{data: {}, tensor: {}}}", lists("data"), lists("tensor") && row.get_or("tp", 1) > 1), "overlap");
   for (const auto& [axis, degree] : {Renaming{"pipeline", "pp"}, {"context", "cp"}}) {
@@ -181,7 +181,7 @@ TableKind training_runs_table() {
   return {.name = training_table,
           .columns = {"node", "gpus", "layers", "hidden", "heads", "vocab", "seq_len"},
           .measure = Measure::step,
-          .stage = 2,
+          .stage = FitStage::frameworks,
           .independent_rows = 8,
           .experiments = each_row<training_experiment>};
 }

@@ -138,7 +138,7 @@ std::vector<Cycle> split_torus_into_cycles(std::vector<int> shape) {
     nodes *= extent;
     cycles_per_node += 1.0 / extent;
   }
-  if (std::ranges::count(shape, 2) > 0 || nodes * nodes * cycles_per_node > most_work) return {};
+  if (is_among(2, shape) || nodes * nodes * cycles_per_node > most_work) return {};
   return Recolouring(std::move(shape)).search();
 }
 

@@ -66,7 +66,7 @@ void add_core(LayerBuilder& builder, const AttentionShape& shape, double cached)
   const LayerOptions& options = builder.options();
   const ModelRunSpec& spec = options.spec;
   const TransformerSizes sizes(options);
-  const AttentionKernel kind = spec.attention.value_or(spec.framework.attention);
+  const AttentionKernel kind = spec.attention_kernel();
   const bool unfused = kind == AttentionKernel::unfused;
   const bool drops = sizes.model.dropout && options.training;
   const Bytes cache_element = size_of(options.cache_type.value_or(options.activations()));
@@ -76,7 +76,7 @@ void add_core(LayerBuilder& builder, const AttentionShape& shape, double cached)
 
   const Team team = options.layout.context_team();
   if (team.size > 1) {
-    const bool overlaps = spec.overlap.context.value_or(spec.framework.overlap.context.value_or(true));
+    const bool overlaps = spec.overlaps_context();
     const Bytes block = sizes.element * (sizes.tokens * shape.kv_heads * (shape.key_dim + shape.value_dim));
     core = {in_rounds(core.forward, team, block, overlaps, "context shift"),
             in_rounds(core.backward, team, block * 2, overlaps, "context shift backward")};

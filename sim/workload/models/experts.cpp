@@ -32,7 +32,7 @@ struct Trips {
 Trips trips_of(const LayerOptions& options, double tokens, int top_k, double imbalance) {
   const ModelRunSpec& spec = options.spec;
   const Team team = options.layout.expert_team();
-  const bool gathers = spec.experts.dispatch.value_or(spec.framework.expert_dispatch) == Dispatch::all_gather;
+  const bool gathers = spec.expert_dispatch() == Dispatch::all_gather;
   const double elements = tokens * spec.model.transformer.hidden * (gathers ? team.size : top_k * imbalance);
   const Bytes sent = size_of(spec.experts.precision.value_or(options.activations())) * elements;
   const Bytes returned = size_of(options.activations()) * elements;
@@ -55,9 +55,13 @@ void add_expert_products(LayerBuilder& builder, const ExpertsSpec& experts, doub
   const double reached = std::max(1.0, std::round(distinct(held, rows)));
   const double inner = width / layout.expert_tensor;
   const double up = inner * (sizes.model.mlp == Mlp::swiglu ? 2 : 1);
-  builder.linear({"expert up", rows / reached, sizes.hidden, up, false, reached, WeightKind::expert});
+  const auto product = [&](std::string_view name, double in, double out) {
+    builder.linear(
+        {.name = name, .rows = rows / reached, .in = in, .out = out, .batch = reached, .kind = WeightKind::expert});
+  };
+  product("expert up", sizes.hidden, up);
   add_activation(builder, rows * inner);
-  builder.linear({"expert down", rows / reached, inner, sizes.hidden, false, reached, WeightKind::expert});
+  product("expert down", inner, sizes.hidden);
   builder.parameters(held * sizes.hidden * (up + inner), WeightKind::expert, false);
   if (sizes.model.bias == Bias::all) builder.parameters(held * (up + sizes.hidden), WeightKind::expert);
 }

@@ -74,7 +74,7 @@ struct LayerOptions {
 
   /// The type of the activations between matrix products.
   [[nodiscard]] Dtype activations() const { return result_type(spec.precision); }
-  [[nodiscard]] bool fused() const { return spec.fused.value_or(spec.framework.fused); }
+  [[nodiscard]] bool fused() const { return spec.is_fused(); }
 };
 
 /// An element-wise operation: the tensors that it reads and writes, as one fused kernel and as eager ones.

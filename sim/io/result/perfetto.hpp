@@ -1,0 +1,12 @@
+#pragma once
+
+#include <ostream>
+
+#include "sim/result/table.hpp"
+
+namespace stepsim {
+
+/// The table `timeline` in the Trace Event format, which Perfetto and chrome://tracing open.
+void write_perfetto(const Table& timeline, std::ostream& out);
+
+}  // namespace stepsim
