@@ -81,12 +81,10 @@ void run_import(const ImportArguments& arguments) {
 }
 
 std::string examples() {
-  std::string text =
-      "  stepsim import config.json -o model.yaml\n"
-      "  nvidia-smi topo -m | stepsim import - --device h100-sxm -o node.yaml\n"
-      "  stepsim import all_reduce.log --node node.yaml -o measured.csv\n\nKinds:";
-  for (const Importer& importer : importers()) text += fmt::format("\n  {:<18}{}", importer.name, importer.description);
-  return text;
+  return "  stepsim import config.json -o model.yaml\n"
+         "  nvidia-smi topo -m | stepsim import - --device h100-sxm -o node.yaml\n"
+         "  stepsim import all_reduce.log --node node.yaml -o measured.csv\n\nKinds:" +
+         list_importers();
 }
 
 }  // namespace

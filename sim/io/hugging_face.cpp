@@ -36,10 +36,28 @@ bool copy_unless_zero(const Tree& config, Aliases aliases, Tree& target, std::st
   return target.find(key) != nullptr;
 }
 
+/// The first of the keys that the config gives as `null`, which `Tree::find` takes for absent.
+const Tree::Entry* null_among(const Tree& config, Aliases aliases) {
+  for (const std::string_view alias : aliases) {
+    const Tree::Entry* entry = find_named(config.entries, alias);
+    if (entry != nullptr && entry->value.is(Tree::Kind::null)) return entry;
+  }
+  return nullptr;
+}
+
+/// The same, where `null` takes away the default of the model's type. Returns whether the model has the key.
+bool copy_unless_null(const Tree& config, Aliases aliases, Tree& model, std::string_view key) {
+  if (null_among(config, aliases) != nullptr) model.erase(key);
+  return copy_unless_zero(config, aliases, model, key);
+}
+
 void require(const Tree& config, Aliases aliases, Tree& model, std::string_view key) {
+  for (const std::string_view alias : aliases) size_in(config, alias, 0);  // So that a fault has the config's name.
   copy(config, aliases, model, key);
-  if (model.find(key) == nullptr)
-    throw InputError(config.position, fmt::format("the config has no '{}'; add it", *aliases.begin()));
+  if (model.find(key) != nullptr) return;
+  if (const Tree::Entry* entry = null_among(config, aliases))
+    throw InputError(entry->position, fmt::format("'{}' is null; give it a number", entry->name));
+  throw InputError(config.position, fmt::format("the config has no '{}'; add it", *aliases.begin()));
 }
 
 /// A model that also sees or hears holds its language model under one of these keys.
@@ -53,7 +71,7 @@ const Tree* text_config_of(const Tree* file) {
 
 const ModelType& type_of(const Tree& config, const Tree& file) {
   const Tree* type = config.find("model_type") != nullptr ? config.find("model_type") : file.find("model_type");
-  if (type == nullptr) throw InputError(config.position, "the config has no 'model_type'; add it, such as \"llama\"");
+  if (type == nullptr) throw InputError(config.position, "the config needs a 'model_type', such as \"llama\"");
   std::string_view name = type->text;
   if (name.ends_with("_text")) name.remove_suffix(5);
   if (const ModelType* known = find_named(model_types(), name)) return *known;
@@ -74,38 +92,51 @@ void copy_shape(const Tree& config, Tree& model) {
   require(config, {"hidden_size", "n_embd", "n_embed", "d_model", "dim"}, model, "hidden");
   require(config, {"num_attention_heads", "n_head", "n_heads", "num_heads"}, model, "heads");
   require(config, {"vocab_size"}, model, "vocab");
-  copy(config, {"num_key_value_heads"}, model, "kv_heads");
-  copy(config, {"head_dim"}, model, "head_dim");
-  const double head_dim = count_in(model, "hidden", 0) / std::max(1.0, count_in(model, "heads", 0));
+  copy_unless_null(config, {"num_key_value_heads"}, model, "kv_heads");
+  copy_unless_null(config, {"head_dim"}, model, "head_dim");
+  const double head_dim = size_in(model, "hidden", 0) / std::max(1.0, size_in(model, "heads", 0));
   if (model.find("head_dim") == nullptr && head_dim != std::floor(head_dim))
     model.set("head_dim", Tree::scalar(fmt::format("{}", std::floor(head_dim)), config.position));
   copy(config, {"n_inner", "ffn_dim", "ffn_hidden_size", "hidden_dim"}, model, "ffn_hidden");
-  (model.find("mlp")->text == "swiglu" ? require : copy)(config, {"intermediate_size"}, model, "ffn_hidden");
+  copy(config, {"intermediate_size"}, model, "ffn_hidden");
+  // Only an MLP without a gate has a usual width.
+  if (model.find("mlp")->text == "swiglu") require(config, {"intermediate_size"}, model, "ffn_hidden");
   if (model.find("positions") == nullptr) return;
   copy(config, {"type_vocab_size"}, model, "token_types");
   copy(config, {"n_positions", "max_position_embeddings"}, model, "positions");
   model.set("sequence", Tree(*model.find("positions")));
 }
 
+/// A model has full attention at a period, so this takes the one that gives `full` of its layers, or the nearest.
+void set_full_layers(Translation& to, int full, int layers, const Position& place) {
+  to.model.erase("full_attention_every");
+  if (full >= layers) to.model.erase("window");
+  if (full >= layers || full == 0) return;
+  const int every = layers / full;
+  to.set("full_attention_every", every);
+  if (layers / every == full) return;
+  to.warnings.add(place,
+                  fmt::format("{} of the layers have full attention, but {} are simulated so", full, layers / every));
+}
+
 void copy_window(Translation& to) {
   const Tree& config = to.config;
-  if (to.flag("use_sliding_window", true))
-    copy_unless_zero(config, {"sliding_window", "attention_chunk_size"}, to.model, "window");
-  if (const Tree* pattern = config.find("sliding_window_pattern")) {
+  // Qwen's first layers have no window, and none has unless it is switched on.
+  const Tree* first_windowed = config.find("max_window_layers");
+  const bool has_window = copy_unless_null(config, {"sliding_window", "attention_chunk_size"}, to.model, "window");
+  if (!has_window || !to.flag("use_sliding_window", first_windowed == nullptr)) {
+    to.model.erase("window");
+    to.model.erase("full_attention_every");
+  } else if (const Tree* types = config.find("layer_types"); types != nullptr && !types->items.empty()) {
+    const auto full = std::ranges::count(types->items, "full_attention", &Tree::text);
+    set_full_layers(to, static_cast<int>(full), count_of(types->items), types->position);
+  } else if (first_windowed != nullptr) {
+    set_full_layers(to, static_cast<int>(to.number("max_window_layers", 0)), static_cast<int>(to.size("layers")),
+                    first_windowed->position);
+  } else if (const Tree* pattern = config.find("sliding_window_pattern")) {
     const bool is_spelled = pattern->text.starts_with('L');  // As in "LLLG".
     to.set("full_attention_every", is_spelled ? std::to_string(pattern->text.size()) : pattern->text);
   }
-  if (const Tree* types = config.find("layer_types"); types != nullptr && to.model.find("window") != nullptr) {
-    const auto first_full = std::ranges::find(types->items, "full_attention", &Tree::text);
-    const auto every = first_full - types->items.begin() + 1;
-    to.set("full_attention_every", std::to_string(every));
-    if (std::ranges::count(types->items, "full_attention", &Tree::text) != count_of(types->items) / every) {
-      to.warnings.add(
-          types->position,
-          fmt::format("the layer types follow no period, so they are taken as full attention every {} layers", every));
-    }
-  }
-  if (to.model.find("window") == nullptr) to.model.erase("full_attention_every");
 }
 
 /// A model has its dense layers first, so those that the config puts elsewhere move there.
@@ -142,8 +173,13 @@ int dense_layers(Translation& to) {
 
 void copy_experts(Translation& to) {
   const Tree& config = to.config;
-  Tree experts = to.model.find("experts") != nullptr ? *to.model.find("experts") : Tree::mapping(config.position);
-  if (!copy_unless_zero(config, {"n_routed_experts", "num_local_experts", "num_experts"}, experts, "count")) return;
+  const bool are_usual = to.model.find("experts") != nullptr;
+  Tree experts = are_usual ? *to.model.find("experts") : Tree::mapping(config.position);
+  if (!copy_unless_zero(config, {"n_routed_experts", "num_local_experts", "num_experts"}, experts, "count")) {
+    if (are_usual)
+      to.warnings.add(config.position, "the config gives no number of experts, so the model is taken as dense");
+    return to.model.erase("experts");
+  }
   if (!copy_unless_zero(config, {"num_experts_per_tok", "experts_per_token"}, experts, "top_k"))
     to.warnings.add(config.position, "the config has no 'num_experts_per_tok', so each token goes to one expert");
   copy(config, {"moe_intermediate_size"}, experts, "ffn_hidden");

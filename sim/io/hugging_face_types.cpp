@@ -33,6 +33,10 @@ void set_wide_qk_norms(Translation& to) {
   to.other_parameters += to.size("layers") * to.size("head_dim") * (to.size("heads") + to.size("kv_heads") - shared);
 }
 
+void internlm2(Translation& to) {
+  set_biases(to, to.flag("bias", true), to.flag("bias", true), false);
+}
+
 void olmo(Translation& to) {
   follow_bias_flags(to);
   set_layer_norms(to, 2, 0);
@@ -82,11 +86,11 @@ void qwen2_moe(Translation& to) {
   set_biases(to, to.flag("qkv_bias", true), false, false);
   Tree* experts = to.model.find("experts");
   if (experts == nullptr) return;
-  const double width = std::max(1.0, count_in(*experts, "ffn_hidden", to.size("ffn_hidden")));
+  const double width = std::max(1.0, size_in(*experts, "ffn_hidden", to.size("ffn_hidden")));
   const double shared_width = to.number("shared_expert_intermediate_size", 0);
   const double shared = std::round(shared_width / width);
   experts->set("shared", Tree::scalar(fmt::format("{}", shared), to.config.position));
-  const double layers = std::max(0.0, to.size("layers") - count_in(*experts, "dense_layers", 0));
+  const double layers = std::max(0.0, to.size("layers") - size_in(*experts, "dense_layers", 0));
   to.other_parameters += layers * to.size("hidden") * (1 + 3 * (shared_width - shared * width));
 }
 
@@ -176,9 +180,9 @@ void bert(Translation& to) {
   to.other_parameters -= 2 * hidden + to.size("vocab") + (has_pooler ? 0 : hidden * (hidden + 1));
 }
 
-constexpr std::string_view tied = "{tied_embeddings: true}";
+constexpr std::string_view with_experts = "{experts: {}}";
 constexpr std::string_view with_qkv_bias = "{bias: qkv}";
-constexpr std::string_view with_qk_norm = "{qk_norm: true}";
+constexpr std::string_view like_qwen3 = "{qk_norm: true, head_dim: 128}";
 constexpr std::string_view with_layer_norm = "{norm: layernorm}";
 constexpr std::string_view ungated = "{mlp: gelu, norm: layernorm}";
 constexpr std::string_view ungated_tied = "{mlp: gelu, norm: layernorm, tied_embeddings: true}";
@@ -189,53 +193,59 @@ constexpr std::string_view like_bert =
 
 constexpr auto types = std::to_array<ModelType>({
     {"llama", "{}", nullptr, "{layers: 32, hidden: 4096, heads: 32, ffn_hidden: 11008, vocab: 32000}"},
-    {"mistral", "{kv_heads: 8}", nullptr, "{layers: 32, hidden: 4096, heads: 32, ffn_hidden: 14336, vocab: 32000}"},
-    {"mixtral", "{kv_heads: 8}"},
-    {"ministral"},
+    {"mistral", "{kv_heads: 8, window: 4096}", nullptr,
+     "{layers: 32, hidden: 4096, heads: 32, ffn_hidden: 14336, vocab: 32000}"},
+    {"mixtral", "{kv_heads: 8, experts: {}}"},
+    {"ministral", "{kv_heads: 8, window: 4096}"},
     {"ministral3"},
-    {"llama4", "{full_attention_every: 4}", llama4},
+    {"llama4", "{kv_heads: 8, head_dim: 128, window: 8192, full_attention_every: 4, experts: {}}", llama4},
     {"qwen", with_qkv_bias, qwen},
     {"qwen2", with_qkv_bias, nullptr, "{layers: 32, hidden: 4096, heads: 32, ffn_hidden: 22016, vocab: 151936}"},
     {"qwen2_vl", with_qkv_bias},
     {"qwen2_5_vl", with_qkv_bias},
-    {"qwen2_moe", "{}", qwen2_moe},
-    {"qwen3", with_qk_norm},
-    {"qwen3_moe", with_qk_norm},
-    {"qwen3_vl", with_qk_norm},
-    {"qwen3_vl_moe", with_qk_norm},
-    {"gemma", tied, nullptr,
-     "{layers: 28, hidden: 3072, heads: 16, kv_heads: 16, head_dim: 256, ffn_hidden: 24576, vocab: 256000}"},
-    {"gemma2", "{tied_embeddings: true, post_norms: true, full_attention_every: 2}", nullptr,
-     "{layers: 26, hidden: 2304, heads: 8, kv_heads: 4, head_dim: 256, ffn_hidden: 9216, vocab: 256000, window: 4096}"},
-    {"gemma3", "{tied_embeddings: true, post_norms: true, qk_norm: true, full_attention_every: 6}", nullptr,
-     "{layers: 26, hidden: 2304, heads: 8, kv_heads: 4, head_dim: 256, ffn_hidden: 9216, vocab: 262208, window: 4096}"},
-    {"deepseek"},
-    {"deepseek_v2"},
-    {"deepseek_v3"},
-    {"kimi_k2"},
-    {"gpt_oss", "{bias: all, sinks: true, full_attention_every: 2, experts: {router_bias: true}}"},
+    {"qwen2_moe", with_experts, qwen2_moe},
+    {"qwen3", like_qwen3},
+    {"qwen3_moe", "{qk_norm: true, kv_heads: 4, experts: {}}"},
+    {"qwen3_vl", like_qwen3},
+    {"qwen3_vl_moe", "{qk_norm: true, experts: {}}"},
+    {"gemma", "{tied_embeddings: true, head_dim: 256}", nullptr,
+     "{layers: 28, hidden: 3072, heads: 16, kv_heads: 16, ffn_hidden: 24576, vocab: 256000}"},
+    {"gemma2",
+     "{tied_embeddings: true, post_norms: true, kv_heads: 4, head_dim: 256, window: 4096, full_attention_every: 2}",
+     nullptr, "{layers: 26, hidden: 2304, heads: 8, ffn_hidden: 9216, vocab: 256000}"},
+    {"gemma3",
+     "{tied_embeddings: true, post_norms: true, qk_norm: true, kv_heads: 4, head_dim: 256, window: 4096, "
+     "full_attention_every: 6}",
+     nullptr, "{layers: 26, hidden: 2304, heads: 8, ffn_hidden: 9216, vocab: 262208}"},
+    {"deepseek", with_experts},
+    {"deepseek_v2", with_experts},
+    {"deepseek_v3", with_experts},
+    {"kimi_k2", with_experts},
+    {"gpt_oss",
+     "{bias: all, sinks: true, kv_heads: 8, head_dim: 64, window: 128, full_attention_every: 2, "
+     "experts: {router_bias: true}}"},
     {"phi", "{mlp: gelu, norm: layernorm, bias: all}", phi},
     {"phi3"},
-    {"phimoe", with_layer_norm, phimoe},
+    {"phimoe", "{norm: layernorm, kv_heads: 8, experts: {}}", phimoe},
     {"granite"},
-    {"granitemoe"},
+    {"granitemoe", with_experts},
     {"olmo", with_layer_norm, olmo},
     {"olmo2", "{}", olmo2},
-    {"olmo3", "{full_attention_every: 4}", olmo2},
-    {"olmoe", "{}", olmo2},
+    {"olmo3", "{window: 4096, full_attention_every: 4}", olmo2},
+    {"olmoe", with_experts, olmo2},
     {"cohere", "{norm: layernorm, tied_embeddings: true}", cohere},
-    {"cohere2", "{norm: layernorm, tied_embeddings: true, full_attention_every: 4}", cohere},
-    {"glm", "{}", glm},
-    {"glm4", "{post_norms: true}", glm},
-    {"glm4_moe", "{}", glm_moe},
-    {"minimax_m2", "{}", minimax},
-    {"seed_oss", "{}", seed},
-    {"exaone4", with_qk_norm},
-    {"smollm3", tied},
-    {"internlm2"},
+    {"cohere2", "{norm: layernorm, tied_embeddings: true, window: 4096, full_attention_every: 4}", cohere},
+    {"glm", "{kv_heads: 2, head_dim: 128}", glm},
+    {"glm4", "{post_norms: true, kv_heads: 2, head_dim: 128}", glm},
+    {"glm4_moe", "{kv_heads: 8, experts: {}}", glm_moe},
+    {"minimax_m2", with_experts, minimax},
+    {"seed_oss", "{kv_heads: 8, head_dim: 128}", seed},
+    {"exaone4", "{qk_norm: true, window: 4096, full_attention_every: 4}"},
+    {"smollm3", "{tied_embeddings: true, kv_heads: 4}"},
+    {"internlm2", "{}", internlm2},
     {"stablelm", with_layer_norm, stablelm},
     {"nemotron", ungated},
-    {"starcoder2", ungated_tied, starcoder2},
+    {"starcoder2", "{mlp: gelu, norm: layernorm, tied_embeddings: true, kv_heads: 2}", starcoder2},
     {"falcon", ungated_tied, falcon},
     {"mpt", ungated_tied, mpt},
     {"bloom", "{mlp: gelu, norm: layernorm, bias: all, tied_embeddings: true}", bloom},
@@ -253,7 +263,7 @@ constexpr auto types = std::to_array<ModelType>({
 
 }  // namespace
 
-double count_in(const Tree& mapping, std::string_view key, double by_default) {
+double size_in(const Tree& mapping, std::string_view key, double by_default) {
   const Tree* value = mapping.find(key);
   if (value == nullptr) return by_default;
   const double number = parse_number(value->text).value_or(-1);
@@ -268,11 +278,11 @@ bool Translation::flag(std::string_view key, bool by_default) const {
 }
 
 double Translation::number(std::string_view key, double by_default) const {
-  return count_in(config, key, by_default);
+  return size_in(config, key, by_default);
 }
 
 double Translation::size(std::string_view key) const {
-  if (model.find(key) != nullptr) return count_in(model, key, 0);
+  if (model.find(key) != nullptr) return size_in(model, key, 0);
   if (key == "kv_heads") return size("heads");
   if (key == "head_dim") return size("hidden") / std::max(1.0, size("heads"));
   return key == "ffn_hidden" ? 4 * size("hidden") : 0;

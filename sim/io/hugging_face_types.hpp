@@ -25,13 +25,14 @@ struct Translation {
   void set(std::string_view key, double number);
 };
 
-/// A whole number that is not negative; `by_default` if `mapping` has no such key.
-double count_in(const Tree& mapping, std::string_view key, double by_default);
+/// A whole number that is not negative; `by_default` if the key is absent or `null`.
+double size_in(const Tree& mapping, std::string_view key, double by_default);
 
 /// What a `model_type` means although no key says so, as its class in transformers has it.
 struct ModelType {
   std::string_view name;
-  /// Keys of a model, beside the gated MLP and the RMS norm that most have. The config's own win.
+  /// Keys of a model, beside the gated MLP and the RMS norm that most have. The config's own win. With `experts`, the
+  /// config is expected to give their number.
   std::string_view implied = "{}";
   /// Follows the config's keys that only this type has.
   void (*adjust)(Translation&) = nullptr;

@@ -63,8 +63,8 @@ TEST_CASE("A Hugging Face config gives the parameters of its architecture", "[io
   CHECK(yield_of_model("llama", R"("tie_word_embeddings": true)").parameters == llama - 1000 * h);
   CHECK(yield_of_model("llama", R"("head_dim": 16)").parameters == llama + 2 * attention);
   CHECK(yield_of_model("qwen2").parameters == llama + 2 * (h + 2 * kv));
-  CHECK(yield_of_model("qwen3").parameters == llama + 2 * 2 * 8);
-  CHECK(yield_of_model("gemma2").parameters == llama - 1000 * h + 2 * 2 * h);
+  CHECK(yield_of_model("qwen3", R"("head_dim": 8)").parameters == llama + 2 * 2 * 8);
+  CHECK(yield_of_model("gemma2", R"("head_dim": 8)").parameters == llama - 1000 * h + 2 * 2 * h);
   CHECK(yield_of_model("mixtral", R"("num_local_experts": 4, "num_experts_per_tok": 2)").parameters ==
         llama + 2 * (3 * mlp + 4 * h));
 

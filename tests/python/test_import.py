@@ -8,6 +8,7 @@ import random
 import subprocess
 
 import pytest
+import yaml
 
 from support import PROGRAM, ROOT
 
@@ -65,6 +66,16 @@ def matrix(gpus, cell):
     return "".join("\t".join(row) + "\n" for row in [["", *names, "CPU Affinity"], *rows])
 
 
+def value_in(body, key):
+    """Of the outermost key of this name. None if there is none."""
+    mappings = [yaml.safe_load(body)]
+    for mapping in mappings:
+        if key in mapping:
+            return mapping[key]
+        mappings += [value for value in mapping.values() if isinstance(value, dict)]
+    return None
+
+
 def rows_of(imported):
     return list(csv.DictReader(io.StringIO(imported["text"])))
 
@@ -120,6 +131,7 @@ def test_a_config_or_its_folder_gives_a_model_that_runs(cli, convert, run, tmp_p
     assert run(job)["parameters"] == expected
     (tmp_path / "model").mkdir()
     (tmp_path / "model/a.safetensors").write_bytes(bytes(100))
+    (tmp_path / "model/args.json").write_text('{"model_type": "a trainer\'s own name"}')
     (tmp_path / "model/config.json").write_text(SAMPLES["config.json"])
     assert json.loads(cli("import", "model", "--json").stdout)["parameters"] == expected
 
@@ -140,6 +152,9 @@ EXPERTS = {"num_experts": 4, "num_experts_per_tok": 1}
         ("cohere", {}, LLAMA - V * H - L * H),
         ("phi", {}, UNGATED + L * (4 * H + F + H + 2 * H) + 2 * V * H + V + 2 * H),
         ("gpt_neox", {}, UNGATED + L * (4 * H + F + H + 4 * H) + 2 * V * H + 2 * H),
+        ("internlm2", {"bias": True}, LLAMA + L * 4 * H),
+        ("gemma", {}, LLAMA - V * H + L * 4 * H * (8 * 256 - H)),
+        ("starcoder2", {"use_bias": False, "num_key_value_heads": None}, UNGATED + L * 4 * H + V * H + 2 * H),
         ("falcon", {}, UNGATED - L * 2 * H * (H - 8) + L * 2 * H + V * H + 2 * H),
         (
             "qwen2_moe",
@@ -148,13 +163,40 @@ EXPERTS = {"num_experts": 4, "num_experts_per_tok": 1}
         ),
         (
             "llama4_text",
-            EXPERTS | {"intermediate_size_mlp": F, "interleave_moe_layer_step": 2},
+            EXPERTS | {"head_dim": 8, "intermediate_size_mlp": F, "interleave_moe_layer_step": 2},
             LLAMA + 4 * 3 * H * F + 4 * H,
         ),
     ],
 )
 def test_each_architecture_has_its_own_count(convert, kind, more, expected):
     assert convert(json.dumps({"model_type": kind} | SHAPE | more))["parameters"] == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "more", "window", "period"),
+    [
+        ("mistral", {}, 4096, None),
+        ("mistral", {"sliding_window": None}, None, None),
+        ("qwen2", {"sliding_window": 8, "max_window_layers": 0}, None, None),
+        ("qwen2", {"sliding_window": 8, "use_sliding_window": True, "max_window_layers": L}, None, None),
+        ("qwen2", {"sliding_window": 8, "use_sliding_window": True, "max_window_layers": 1}, 8, 2),
+        ("gemma2", {"layer_types": ["full_attention", "sliding_attention"]}, 4096, 2),
+    ],
+)
+def test_only_the_layers_that_have_a_window_get_one(convert, kind, more, window, period):
+    body = convert(json.dumps({"model_type": kind} | SHAPE | more))["body"]
+    assert (value_in(body, "window"), value_in(body, "full_attention_every")) == (window, period)
+
+
+def test_a_config_that_lacks_a_size_says_which(cli, convert, tmp_path):
+    for size, message in ((None, "'hidden_size' is null"), ("wide", "'hidden_size' must be a whole number")):
+        (tmp_path / "config.json").write_text(
+            json.dumps({"model_type": "llama"} | SHAPE | {"hidden_size": size}, indent=1)
+        )
+        said = cli("show", "config.json", expect=2).stderr
+        assert "config.json:4:" in said
+        assert message in said
+    assert "taken as dense" in convert(json.dumps({"model_type": "mixtral"} | SHAPE))["said"]
 
 
 def test_a_nested_config_takes_its_class_defaults(convert):
@@ -272,6 +314,18 @@ def test_a_bare_table_tells_its_operation_and_ranks(convert, columns, cells, sha
     assert (row["op"], row["ranks"], row["ranks_per_node"], row["time_us"]) == (op, "16", "8", "10000")
 
 
+def test_a_name_or_a_flag_that_contradicts_the_log_is_not_followed_in_silence(convert):
+    text = SAMPLES["all_reduce.log"]
+    looped = convert("+ for test in all_reduce_perf all_gather_perf\n" + text)
+    assert rows_of(looped)[0]["op"] == "all_reduce"
+    assert "not those of all_gather" in looped["said"]
+    named = "# Collective test starting: all_reduce_perf\n" + text
+    assert "--collective does not apply" in convert(named, "--collective", "broadcast")["said"]
+    assert "did you mean 'broadcast'" in convert(named, "--collective", "brodcast", expect=2)
+    assert "the list has 2 hosts" in convert(text, "--nodes", "4")["said"]
+    assert any("NVIDIA H800" in note for note in convert(text.replace("H100", "H800"))["assumptions"])
+
+
 def test_a_launch_script_gives_a_job_that_runs(cli, convert):
     job = convert(SAMPLES["pretrain.sh"])
     assert job["parameters"] == 8 * 1024 * (4 * 1024 + 3 * 2816 + 2) + 1024 * (2 * 32000 + 1)
@@ -290,6 +344,135 @@ def test_a_script_is_never_run_and_never_guessed(convert, tmp_path):
     assert "$MORE is not set" in convert(f"pretrain_gpt.py {flags} --num-layers 2 $MORE")["said"]
     assert "cut short" in convert(f"{flags} --num-layers 2 \\\n", expect=2)
     assert "limit" in convert("A=aaaa\n" + "A=$A$A\n" * 40 + flags, expect=2)
+
+
+GPT = (
+    "pretrain_gpt.py --num-layers 14 --hidden-size 64 --num-attention-heads 8 --seq-length 64 --micro-batch-size 1 "
+    "--global-batch-size 64 --vocab-size 1024"
+)
+PIPELINE = "--pipeline-model-parallel-size 4"
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("--fp16", {"reduce": "fp16"}),
+        ("--fp16 --accumulate-allreduce-grads-in-fp32", {"reduce": None}),
+        ("--bf16 --use-megatron-fsdp", {"sharding": "none", "reduce": None}),
+        ("--use-megatron-fsdp --data-parallel-sharding-strategy optim_grads", {"sharding": "zero2"}),
+        ("--use-mcore-models --transformer-impl local", {"framework": "megatron-core", "attention": "unfused"}),
+        ("--deepspeed --use-flash-attn-triton", {"attention": "flash"}),
+        (
+            "--deepspeed --num-experts 8 --moe-expert-parallel-size 8",
+            {"top_k": 1, "dense_layers": 7, "dispatch": "all_to_all"},
+        ),
+        ("--num-experts 8 --moe-layer-freq '([0]+[1])*7'", {"top_k": 2, "dense_layers": 7}),
+        ("--num-experts 8 --moe-layer-freq '[0, 0] + [1] * 12'", {"dense_layers": 2}),
+        ("--save here --save-interval 1000000000", {"every": None}),
+        ("--train-iters 1000 --train-tokens 5000", {"tokens": 5000, "samples": None}),
+        (
+            f"{PIPELINE} --num-layers-per-virtual-pipeline-stage 2 --account-for-embedding-in-pipeline-split "
+            "--account-for-loss-in-pipeline-split",
+            {"virtual_stages": 2},
+        ),
+        (
+            f"{PIPELINE} --num-virtual-stages-per-pipeline-rank 2 --decoder-last-pipeline-num-layers 2",
+            {"stage_layers": [2, 2, 2, 1, 2, 2, 2, 1]},
+        ),
+        (
+            f"{PIPELINE} --pipeline-model-parallel-layout 'Et*2|(tt|)*6L'",
+            {"virtual_stages": 2, "stage_layers": [2, 2, 2, 2, 2, 2, 2, 0]},
+        ),
+    ],
+)
+def test_flags_mean_what_they_do_in_megatron(cli, convert, flags, expected):
+    job = convert(f"{GPT} {flags}")
+    assert {key: value_in(job["body"], key) for key in expected} == expected
+    assert job["warnings"] == []
+    cli("run", "out.yaml")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--num-experts 8 16", "has '8 16'"),
+        ("--num-experts 8 --moe-layer-freq [0]+[1]*5", "each of the 14 layers"),
+        (f"{PIPELINE} --num-layers-per-virtual-pipeline-stage 2", "14 layers cannot be dealt"),
+        (f"{PIPELINE} --decoder-first-pipeline-num-layers 1", "14 layers cannot be dealt"),
+        (f"{PIPELINE} --pipeline-model-parallel-layout 'Et*7|t*7L'", "no layout for a pipeline of 4"),
+    ],
+)
+def test_flags_that_do_not_add_up_are_refused(convert, flags, message):
+    assert message in convert(f"{GPT} {flags}", expect=2)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--no-async-tensor-model-parallel-allreduce",
+        "--no-rope-fusion",
+        "--hybrid-override-pattern M*M",
+        "--expert-tensor-parallel-size 1 --tensor-model-parallel-size 2 --num-experts 8",
+    ],
+)
+def test_a_flag_that_bears_on_the_time_is_never_called_harmless(convert, flags):
+    assert convert(f"{GPT} --lr 1e-4 --log-interval 1 {flags}")["said"].strip().endswith(f"time: {flags.split()[0]}")
+
+
+def test_a_chosen_model_keeps_the_virtual_stages_of_the_script(convert):
+    script = f"--seq-length 64 --micro-batch-size 1 {PIPELINE} --num-layers-per-virtual-pipeline-stage 2"
+    assert value_in(convert(script, "--model", "llama-3.1-8b")["body"], "virtual_stages") == 32 / 4 / 2
+
+
+@pytest.mark.parametrize(
+    ("launcher", "ranks"),
+    [
+        ("#SBATCH --nodes=4\ntorchrun --nnodes ${SLURM_NNODES:-1} --nproc_per_node 8", 4 * 8),
+        ("#SBATCH -N2  # was --nodes=9\n#SBATCH --gres=gpu:h100:4\nsrun torchrun --nproc-per-node gpu", 2 * 4),
+        ("#SBATCH --gpus-per-node=8\nsrun -N 3 --ntasks-per-node=2 python", 3 * 2),
+    ],
+)
+def test_the_allocation_gives_the_ranks(convert, launcher, ranks):
+    assert convert(f"{launcher} {GPT}")["ranks"] == ranks
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "two() { N=2; }\nfunction nine {\n  N=9\n}\ntwo",
+        "set_it ()\n{\n  if [ $1 = a ]; then N=$2; fi\n}\nN=9; set_it a 2; set_it b 9",
+        'N=9; [ -z "$1" ] && export N=2',
+        "N=2; [ $N = 1 ] && { echo one; N=9; }",
+        "N=2; [ $N = 1 ] &&\n  N=9",
+        "N=9; MODEL=llama-7b; if [[ $MODEL == llama* ]]; then N=2; fi",
+        "case b in\n (a) N=9 ;;\n (b) N=2 ;;\nesac",
+        "N=9; declare -i N=2",
+        "N=9; unset N; N=${N:-2}",
+    ],
+)
+def test_a_script_is_followed_as_bash_runs_it(convert, script):
+    by_bash = subprocess.run(["bash", "-c", f"{script}\necho $N"], capture_output=True, text=True, check=True).stdout
+    job = convert(f"{script}\n{GPT} --num-layers $N")
+    assert (value_in(job["body"], "layers"), job["warnings"]) == (int(by_bash), [])
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        (f"{GPT} --bf16 $EXTRA", "$EXTRA is not set"),
+        (f"source sizes.sh\n{GPT}", "sizes.sh is not read"),
+        (f'if [ "$(hostname)" = big ]; then N=9; fi\n{GPT}', "taken as not met"),
+        (f"[ -f big ] && N=9\n{GPT}", "taken as met"),
+    ],
+)
+def test_what_a_script_leaves_open_gets_a_warning(convert, script, message):
+    assert message in convert(script)["said"]
+
+
+def test_functions_that_never_end_are_refused(convert):
+    assert "nested over" in convert(f"again() {{ again; }}\nagain\n{GPT}", expect=2)
+    doubling = "".join(f"f{level}() {{ f{level + 1}; f{level + 1}; }}\n" for level in range(30))
+    assert "limit" in convert(f"{doubling}f0\n{GPT}", expect=2)
 
 
 def test_a_script_with_too_few_nodes_gets_enough(convert):
@@ -312,6 +495,60 @@ def test_a_torchtitan_job_runs_with_its_layout(cli, convert):
     result = json.loads(cli("run", "out.yaml", "--json").stdout)
     assert (result["ranks"], result["warnings"]) == (2 * 4 * 2, [])
     assert result["tokens_per_s"] * result["step_time_s"] == pytest.approx(2 * 8 * 4096)
+
+
+def llama_job(parallelism, more=""):
+    return f'[model]\nname = "llama3"\nflavor = "8B"\n{more}\n[parallelism]\n{parallelism}\n'
+
+
+@pytest.mark.parametrize(
+    ("keys", "virtual_stages", "stage_layers"),
+    [
+        # The embedding and the output count as a layer each, so 34 are dealt, and the first stages get the odd ones.
+        ("", None, [9 - 1, 9, 8, 8 - 1]),
+        (
+            "pipeline_parallel_first_stage_less_layers = 0\npipeline_parallel_last_stage_less_layers = 4",
+            None,
+            [9, 9, 9, 9 - 4],
+        ),
+        (
+            'pipeline_parallel_schedule = "Interleaved1F1B"\npipeline_parallel_layers_per_stage = 3',
+            3,
+            [3 - 1, *[3] * 9, 2, 2 - 1],
+        ),
+    ],
+)
+def test_layers_are_dealt_as_torchtitan_deals_them(convert, keys, virtual_stages, stage_layers):
+    job = convert(llama_job(f"pipeline_parallel_degree = 4\n{keys}"))
+    assert (value_in(job["body"], "virtual_stages"), value_in(job["body"], "stage_layers")) == (
+        virtual_stages,
+        stage_layers,
+    )
+    assert job["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    ("parallelism", "more", "message"),
+    [
+        ("", "[activation_checkpoint]\nmemory_budget = 0.5", "time: activation_checkpoint.memory_budget"),
+        ("", 'converters = ["quantize.grouped_mm.float8"]', "time: model.converters"),
+        ("", 'converters = ["float8"]\n[float8]\nrecipe_name = "rowwise"', "time: float8.recipe_name"),
+        ("pipeline_parallel_degree = 8", "[training]\nglobal_batch_size = 64", "drains the pipeline"),
+        (
+            f"module_fqns_per_model_part = [\n{json.dumps([f'layers.{n}' for n in range(40)])}\n]",
+            "",
+            "time: parallelism.module",
+        ),
+    ],
+)
+def test_a_key_that_bears_on_the_time_gets_a_warning(convert, parallelism, more, message):
+    assert message in convert(llama_job(parallelism, more))["said"]
+
+
+def test_recomputing_by_operator_needs_no_assumption(convert):
+    for option, is_assumed in (("op", False), ("2", True)):
+        job = convert(llama_job("", f'[activation_checkpoint]\nselective_ac_option = "{option}"'))
+        assert any("recomputed" in note for note in job["assumptions"]) == is_assumed
 
 
 def test_a_flavor_that_is_not_known_needs_a_model(cli, convert, tmp_path):

@@ -135,15 +135,14 @@ class NodeWriter {
     if (count(Kind::nic) > 0) text += fmt::format("nics:\n  nic: {{count: {}}}\n", count(Kind::nic));
     text += "links:\n" + peer_links();
     text += slots("slot", Kind::gpu) + slots("nic_slot", Kind::nic) + slots("uplink", Kind::bridge) + sockets();
-    if (assumes_pcie_) assume(fmt::format("PCIe {} x16 wherever the file gives no rate", model_.pcie_generation));
+    if (assumes_pcie_)
+      imported_.assume(fmt::format("PCIe {} x16 wherever the file gives no rate", model_.pcie_generation));
     text += network();
     if (const Tree* library = usual_.find("library")) text += "library: " + to_yaml(*library, true) + '\n';
     return text;
   }
 
  private:
-  void assume(std::string text) { imported_.assumptions.push_back(std::move(text)); }
-
   void number(Kind kind) {
     std::vector<int> members;
     for (int index = 0; index < count_of(parts_); ++index) {
@@ -168,8 +167,9 @@ class NodeWriter {
 
   std::string hosts() {
     const std::string host = usual({"hosts", "cpu", "use"}, "epyc-7742");
-    assume(fmt::format("each NUMA node is a socket like {}, and its links and the collective library are those of {}",
-                       host, usual_name_));
+    imported_.assume(
+        fmt::format("each NUMA node is a socket like {}, and its links and the collective library are those of {}",
+                    host, usual_name_));
     return fmt::format("hosts:\n  cpu: {{use: {}, count: {}{}}}\n", host, count(Kind::host),
                        machine_.cores > 0 ? fmt::format(", cores: {}", machine_.cores) : "");
   }
@@ -223,14 +223,13 @@ class NodeWriter {
         throw InputError({}, "the file shows no NIC, so nothing could join nodes; leave out --nodes and --network");
       return "";
     }
-    if (!options_.network.empty()) check_in_catalog(options_.network, "links", "--network");
-    std::string link = options_.network.empty() ? machine_.network_link : options_.network;
+    std::string link = options_.network.empty() ? machine_.network_link : chosen_link(options_);
     if (link.empty()) {
       link = model_.network;
-      assume(fmt::format("each NIC has an {} link; --network names another", link));
+      imported_.assume(fmt::format("each NIC has an {} link; --network names another", link));
     }
     const std::string_view topology = count(Kind::nic) == count(Kind::gpu) && has_peer_switch() ? "rail" : "fat-tree";
-    assume(fmt::format("a {} network with no oversubscription joins the nodes", topology));
+    imported_.assume(fmt::format("a {} network with no oversubscription joins the nodes", topology));
     return fmt::format("nodes: {}\nnetwork: {{topology: {}, link: {}}}\n", std::max(1, nodes), topology, link);
   }
 

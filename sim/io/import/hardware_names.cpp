@@ -85,7 +85,7 @@ int parts_in(const Groups& groups) {
 /// The start of the name of the catalog's link that a node's network uses. Ethernet if it uses none.
 std::string fabric_of(const std::string& node) {
   Warnings ignored;
-  Tree system = Tree::scalar(node, {std::make_shared<const Source>(Source{"--node"})});
+  Tree system = Tree::scalar(node, position_of_flag("--node"));
   Inheritance(ignored).expand(system, "nodes scenarios");
   const Tree* link = system.find("network") != nullptr ? system.find("network")->find("link") : nullptr;
   if (link != nullptr && link->find("use") != nullptr) link = link->find("use");
@@ -123,11 +123,11 @@ std::string_view chosen_device(const ImportOptions& options) {
                                    suggest(options.device, names_in(gpu_models))));
 }
 
-void check_in_catalog(std::string_view name, std::string_view kind, std::string_view flag) {
-  const std::vector<std::string> names = catalog_names(kind);
-  if (std::ranges::count(names, name) == 0)
-    throw InputError({},
-                     fmt::format("{} '{}' is none of the catalog's {}; {}", flag, name, kind, suggest(name, names)));
+std::string chosen_link(const ImportOptions& options) {
+  const std::string& name = options.network;
+  const std::vector<std::string> links = catalog_names("links");
+  if (name.empty() || std::ranges::count(links, name) > 0) return name;
+  throw InputError({}, fmt::format("--network '{}' is none of the catalog's links; {}", name, suggest(name, links)));
 }
 
 int chosen_nodes(const ImportOptions& options) {
@@ -144,6 +144,7 @@ NodeOutline chosen_node(const ImportRequest& request, std::string_view usual) {
   if (!system || system->devices.empty())
     throw InputError({}, fmt::format("--node '{}' describes no node with devices; 'stepsim list' names some", name));
   NodeOutline node{find_named(catalog(), name) != nullptr ? name : path_from_output(request, name)};
+  node.device_group = system->devices.front().name;
   node.devices = parts_in(system->devices);
   node.nics = parts_in(system->nics);
   if (!system->storage.empty()) node.store = system->storage.front().name;

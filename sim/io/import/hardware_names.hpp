@@ -17,7 +17,13 @@ struct GpuModel {
   std::string_view peer_link;  ///< NVLink or its like. Empty if it has none.
   int peer_links = 0;
   std::string_view network;
+
+  /// A card in a slot, which has NVLinks only if a bridge joins it to its neighbour.
+  [[nodiscard]] bool is_card() const { return node == "pcie-8"; }
 };
+
+/// What is taken when nothing names the GPU.
+inline constexpr std::string_view usual_gpu = "a100-sxm-80gb";
 
 /// Null for a device that is no such GPU.
 const GpuModel* gpu_model(std::string_view device);
@@ -31,14 +37,15 @@ std::string_view device_with_pci_id(int id);
 /// The device that `--device` names, by its catalog name or its product's. Empty if the flag is absent.
 std::string_view chosen_device(const ImportOptions& options);
 
-/// Throws unless the catalog has an entry of this kind and name. `flag` is where the name was given.
-void check_in_catalog(std::string_view name, std::string_view kind, std::string_view flag);
+/// The catalog's link that `--network` names. Empty if the flag is absent.
+std::string chosen_link(const ImportOptions& options);
 
 /// What `--nodes` says; zero if it is absent.
 int chosen_nodes(const ImportOptions& options);
 
 struct NodeOutline {
-  std::string use;  ///< As the output must name it.
+  std::string use;           ///< As the output must name it.
+  std::string device_group;  ///< The key of its devices, such as `gpu`.
   int devices = 0;
   int nics = 0;
   std::string store;   ///< One of its stores, if it has any.

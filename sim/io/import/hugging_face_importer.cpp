@@ -16,8 +16,6 @@
 namespace stepsim {
 namespace {
 
-constexpr std::size_t largest_config = 1 << 22;
-
 bool is_hugging_face_file(const ImportFile& file) {
   // A model's folder also holds its weights and its tokenizer, which are not worth reading.
   const std::string start = as_utf8(std::string(file.start()));
@@ -28,8 +26,8 @@ bool is_hugging_face_file(const ImportFile& file) {
 
 /// JSON is read as YAML, whose advice on syntax would mislead here.
 Tree parse_json(const ImportFile& file) {
+  file.check_size(4, "a config");
   const std::string& text = file.text();
-  if (text.size() > largest_config) throw InputError({}, "this is over the limit of 4 MiB for a config");
   if (std::ranges::count(text, '{') > std::ranges::count(text, '}') && !trimmed(text).ends_with("\n}")) {
     throw InputError(file.position(static_cast<int>(std::ranges::count(trimmed(text), '\n')) + 1, 1),
                      "the JSON is cut short here; copy the file again");
@@ -40,10 +38,10 @@ Tree parse_json(const ImportFile& file) {
 Imported convert_hugging_face(const ImportRequest& request) {
   Imported imported;
   const HuggingFaceModel model = read_hugging_face(parse_json(request.file), imported.warnings);
-  const double shaped = parameters_of(model.keys, imported.warnings);
+  const double shaped = outline_of(model.keys, imported.warnings).parameters;
   const double parameters = shaped + model.other_parameters;
   if (parameters != shaped) {
-    imported.assumptions.push_back(fmt::format(
+    imported.assume(fmt::format(
         "it runs with {} parameters ({}{}%), since no key describes some of its norms and biases", with_commas(shaped),
         shaped > parameters ? "+" : "", three_digits(100 * (shaped / parameters - 1))));
   }
@@ -56,7 +54,12 @@ Imported convert_hugging_face(const ImportRequest& request) {
 
 }  // namespace
 
-const Importer hugging_face_importer{"hugging-face",       "a Hugging Face config.json", "",
-                                     is_hugging_face_file, convert_hugging_face,         true};
+const Importer hugging_face_importer{
+    .name = "hugging-face",
+    .description = "a Hugging Face config.json",
+    .recognises = is_hugging_face_file,
+    .convert = convert_hugging_face,
+    .takes_folder = true,
+};
 
 }  // namespace stepsim

@@ -88,4 +88,14 @@ const std::string& ImportFile::text() const {
   return *text_;
 }
 
+void ImportFile::check_size(std::size_t most_mebibytes, std::string_view noun) const {
+  if (text().size() > most_mebibytes << 20U)
+    throw InputError(position(), fmt::format("this is over the limit of {} MiB for {}", most_mebibytes, noun));
+}
+
+void check_nesting(int depth) {
+  constexpr int deepest = 32;
+  if (depth > deepest) throw InputError({}, fmt::format("this is nested over {} deep", deepest));
+}
+
 }  // namespace stepsim

@@ -31,6 +31,8 @@ class ImportFile {
   [[nodiscard]] std::string_view start() const { return start_; }
   /// All of it, unpacked and as UTF-8. Empty if it is not text.
   [[nodiscard]] const std::string& text() const;
+  /// For a parser that cannot take the largest text. `noun` is what the file is: "a script".
+  void check_size(std::size_t most_mebibytes, std::string_view noun) const;
 
  private:
   std::filesystem::path path_;
@@ -39,5 +41,8 @@ class ImportFile {
   std::string start_;
   mutable std::optional<std::string> text_;
 };
+
+/// Throws if a parser has gone so deep that the file cannot be a real one, long before the stack would overflow.
+void check_nesting(int depth);
 
 }  // namespace stepsim

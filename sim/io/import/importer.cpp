@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <system_error>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -23,14 +24,6 @@ const Importer* importer_of(const ImportFile& file, std::string_view kind, bool 
     if (is_candidate && importer.recognises(file)) return &importer;
   }
   return nullptr;
-}
-
-std::string known_kinds(bool in_folder) {
-  std::string list;
-  for (const Importer& importer : importers()) {
-    if (!in_folder || importer.takes_folder) list += fmt::format("\n  {:<18}{}", importer.name, importer.description);
-  }
-  return list;
 }
 
 Imported convert(const Importer& importer, const ImportRequest& request) {
@@ -57,10 +50,18 @@ Imported import_file(const ImportRequest& request, std::string_view kind) {
                      "this is neither a trace nor text, since it has NUL bytes; 'tr -d \\\\0' removes them");
   throw InputError(file.position(),
                    "this is no kind of file that can be imported, or its start is missing. --kind names one of these:" +
-                       known_kinds(false));
+                       list_importers());
 }
 
 }  // namespace
+
+void Imported::assume(std::string assumption) {
+  if (std::ranges::count(assumptions, assumption) == 0) assumptions.push_back(std::move(assumption));
+}
+
+bool Imported::has_warned(std::string_view message) const {
+  return std::ranges::any_of(warnings.messages(), [&](const std::string& said) { return said.ends_with(message); });
+}
 
 std::span<const Importer> importers() {
   // Those that go by a file's start come first, so that a large trace is never read as text.
@@ -89,17 +90,33 @@ std::span<const ImportFlag> import_flags() {
   return table;
 }
 
+std::string list_importers(bool only_for_folders) {
+  std::string list;
+  for (const Importer& importer : importers()) {
+    if (!only_for_folders || importer.takes_folder)
+      list += fmt::format("\n  {:<18}{}", importer.name, importer.description);
+  }
+  return list;
+}
+
+Position position_of_flag(std::string flag) {
+  return {std::make_shared<const Source>(Source{std::move(flag)})};
+}
+
 Imported import_any(const std::filesystem::path& path, const std::filesystem::path& output,
                     const ImportOptions& options, std::string_view kind) {
   if (std::error_code ignored; !std::filesystem::is_directory(path, ignored))
     return import_file({path, ImportFile(path), output, options}, kind);
   const Position place{std::make_shared<const Source>(Source{path.string()})};
-  for (const std::filesystem::path& member : files_in(path, place)) {
+  std::vector<std::filesystem::path> members = files_in(path, place);
+  // Trainers leave other JSON with a `model_type` beside it.
+  std::ranges::stable_partition(members, [](const auto& member) { return member.filename() == "config.json"; });
+  for (const std::filesystem::path& member : members) {
     const ImportFile file(member);
     if (const Importer* importer = importer_of(file, kind, true))
       return convert(*importer, {path, file, output, options});
   }
-  throw InputError(place, "name one file, since this folder holds none of these:" + known_kinds(true));
+  throw InputError(place, "name one file, since this folder holds none of these:" + list_importers(true));
 }
 
 Imported import_any(const ImportFile& file, const ImportOptions& options, std::string_view kind) {

@@ -51,6 +51,11 @@ struct Imported {
   /// What the file does not say, and what was taken in its place. Whatever looks wrong is a warning instead.
   std::vector<std::string> assumptions;
   Warnings warnings;
+
+  /// Keeps each assumption once.
+  void assume(std::string assumption);
+  /// At any place, for a fault that is reported only where it first shows.
+  [[nodiscard]] bool has_warned(std::string_view message) const;
 };
 
 struct Importer {
@@ -71,6 +76,12 @@ struct ImportFlag {
 
 std::span<const Importer> importers();
 std::span<const ImportFlag> import_flags();
+
+/// Each importer's name and description, after a newline.
+std::string list_importers(bool only_for_folders = false);
+
+/// What a message points at when the value of a flag, such as `--node`, is at fault.
+Position position_of_flag(std::string flag);
 
 /// Recognises a file, or a folder by the first of its files that is known, and converts it. A `kind` that is not
 /// empty names the importer.

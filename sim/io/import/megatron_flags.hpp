@@ -2,7 +2,8 @@
 
 #include <string>
 
-#include "sim/io/import/training_job.hpp"
+#include "sim/io/import/framework_settings.hpp"
+#include "sim/io/import/importer.hpp"
 
 namespace stepsim {
 
@@ -17,6 +18,10 @@ struct MegatronLaunch {
 bool has_megatron_flags(std::string_view text);
 
 /// From a command line or a launch script.
-MegatronLaunch read_megatron_launch(const ImportFile& file, Warnings& warnings);
+MegatronLaunch read_megatron_launch(const ImportRequest& request, Warnings& warnings);
+
+/// A pattern of layers with its repeats written out: `[0]+[1,0]*2` is `01010`, and `E(t|)*2L` is `Et|t|L`. Empty if it
+/// is malformed.
+std::string spell_out_layers(std::string pattern);
 
 }  // namespace stepsim

@@ -53,11 +53,6 @@ int size_of_type(std::string_view word) {
   return size;
 }
 
-std::optional<double> whole_number(std::string_view word) {
-  const bool is_digits = word.size() < 16 && word.find_first_not_of("0123456789") == std::string_view::npos;
-  return is_digits ? parse_number(word) : std::nullopt;
-}
-
 /// The word after `label`, or nothing.
 std::string_view after(const Words& words, std::string_view label) {
   const auto found = std::ranges::find(words, label);
@@ -66,10 +61,13 @@ std::string_view after(const Words& words, std::string_view label) {
 
 /// Before 2021, the `algbw` of an all-gather or a reduce-scatter left out a rank's own share, which is at most half.
 bool is_consistent(const Row& row) {
+  constexpr double rounding = 0.011;  // Of a rate, to two decimals.
+  constexpr double tolerance = 0.07;  // A long time is printed with two digits.
   const double rate = row.bytes / row.time_us / 1e3;
-  const double least = row.counted_bytes < row.bytes ? 0.45 * rate : 0.93 * rate;
-  return row.time_us > 0 && row.bus_rate >= 0 && row.algorithm_rate >= least - 0.011 &&
-         row.algorithm_rate <= 1.07 * rate + 0.011 && row.bus_rate <= 2 * row.algorithm_rate + 0.021;
+  const double least = (1 - tolerance) * (row.counted_bytes < row.bytes ? rate / 2 : rate) - rounding;
+  const double most = (1 + tolerance) * rate + rounding;
+  return row.time_us > 0 && row.algorithm_rate >= least && row.algorithm_rate <= most && row.bus_rate >= 0 &&
+         row.bus_rate <= 2 * (row.algorithm_rate + rounding);
 }
 
 class LogReader {
@@ -117,8 +115,8 @@ class LogReader {
   bool read_row(const Words& words) {
     const auto type = std::ranges::find_if(words, size_of_type);
     if (type == words.end() || type - words.begin() < 2) return false;
-    const std::optional<double> bytes = whole_number(type[-2]);
-    const std::optional<double> count = whole_number(type[-1]);
+    const std::optional<double> bytes = large_integer(type[-2]);
+    const std::optional<double> count = large_integer(type[-1]);
     if (!bytes && !count) return false;
     drop_open_row();
     open_row_ = {.line = line_, .bytes = bytes.value_or(0), .counted_bytes = count.value_or(0) * size_of_type(*type)};
@@ -133,7 +131,7 @@ class LogReader {
       rest = rest.subspan(1);
     }
     // With a root first, the fourth figure is `busbw`, which has decimals. Without, it is the error.
-    if (rest.size() > 3 && (rest[0] == "-1" || (whole_number(rest[0]) && contains(rest[3], ".")))) {
+    if (rest.size() > 3 && (rest[0] == "-1" || (large_integer(rest[0]) && contains(rest[3], ".")))) {
       open_row_->has_root = rest[0] != "-1";
       rest = rest.subspan(1);
     }

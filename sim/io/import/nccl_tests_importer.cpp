@@ -22,26 +22,27 @@ namespace {
 
 using Row = NcclRun::Row;
 
-struct CalledProgram {
+struct PerfProgram {
   std::string_view name;
-  std::string_view op;  ///< Empty if none is like it.
+  std::string_view op;          ///< Empty if none is like it.
+  bool counts_a_share = false;  ///< Its `count` is of one rank's share of `size`.
 };
 
 /// A reduce is a broadcast in reverse, and in `sendrecv` each rank sends to the next.
-constexpr auto programs = std::to_array<CalledProgram>({{"all_reduce", "all_reduce"},
-                                                        {"all_gather", "all_gather"},
-                                                        {"reduce_scatter", "reduce_scatter"},
-                                                        {"alltoall", "all_to_all"},
-                                                        {"broadcast", "broadcast"},
-                                                        {"reduce", "broadcast"},
-                                                        {"sendrecv", "shift"},
-                                                        {"gather", ""},
-                                                        {"scatter", ""},
-                                                        {"hypercube", ""},
-                                                        {"alltoallv", ""}});
+constexpr auto programs = std::to_array<PerfProgram>({{"all_reduce", "all_reduce"},
+                                                      {"all_gather", "all_gather", true},
+                                                      {"reduce_scatter", "reduce_scatter", true},
+                                                      {"alltoall", "all_to_all", true},
+                                                      {"broadcast", "broadcast"},
+                                                      {"reduce", "broadcast"},
+                                                      {"sendrecv", "shift"},
+                                                      {"gather", "", true},
+                                                      {"scatter", "", true},
+                                                      {"hypercube", "", true},
+                                                      {"alltoallv", "", true}});
 
-const CalledProgram& program_named(std::string_view name) {
-  for (const CalledProgram& program : programs) {
+const PerfProgram& program_named(std::string_view name) {
+  for (const PerfProgram& program : programs) {
     if (program.name == name || program.op == name) return program;
   }
   throw InputError({}, fmt::format("unknown --collective '{}'; {}", name, suggest(name, names_in(programs))));
@@ -58,15 +59,22 @@ int shares_of(const NcclRun& run) {
   return static_cast<int>(std::clamp<double>(shares, 1, limits::devices));
 }
 
-/// The least and the most that busbw / algbw can be, given that both are rounded to two decimals.
+/// A name may come from a line that names several programs, and `--collective` from a log that has several.
+bool could_have_printed(const PerfProgram& program, const NcclRun& run) {
+  return program.op.empty() || run.ranks.size() == 1 || program.counts_a_share == (shares_of(run) > 1);
+}
+
+/// The least and the most that busbw / algbw can be, given that both are rounded.
 std::pair<double, double> bus_factor_range(const NcclRun& run) {
-  constexpr double rounding = 0.00501;
+  // Two decimals, or one from 1,000 GB/s on.
+  const auto rounding_of = [](double rate) { return rate < 1000 ? 0.00501 : 0.0501; };
   std::pair range{0.0, 2.0};
   for (const Row& row : run.rows) {
-    if (row.algorithm_rate <= rounding) continue;
-    const double slack = row.bus_rate < 1000 ? rounding : 10 * rounding;
-    range.first = std::max(range.first, (row.bus_rate - slack) / (row.algorithm_rate + slack));
-    range.second = std::min(range.second, (row.bus_rate + slack) / (row.algorithm_rate - rounding));
+    const double algorithm_rounding = rounding_of(row.algorithm_rate);
+    const double bus_rounding = rounding_of(row.bus_rate);
+    if (row.algorithm_rate <= algorithm_rounding) continue;
+    range.first = std::max(range.first, (row.bus_rate - bus_rounding) / (row.algorithm_rate + algorithm_rounding));
+    range.second = std::min(range.second, (row.bus_rate + bus_rounding) / (row.algorithm_rate - algorithm_rounding));
   }
   return range;
 }
@@ -85,7 +93,8 @@ struct RankLayout {
 
 /// A node whose NVLinks span many hosts.
 bool is_rack(const NodeOutline& node) {
-  return node.devices > 32;
+  constexpr int most_in_host = 32;
+  return node.devices > most_in_host;
 }
 
 bool is_inside(const RankLayout& layout, const NodeOutline& node) {
@@ -97,10 +106,10 @@ class TableWriter {
   TableWriter(const ImportRequest& request, Imported& imported) : request_(request), imported_(imported) {}
 
   void add(const NcclRun& run) {
-    const CalledProgram& program = program_of(run);
+    const PerfProgram& program = program_of(run);
     if (program.op.empty())
       return warn(run, fmt::format("stepsim has no '{}', so such runs are left out", program.name));
-    if (program.name == "reduce") assume("a reduce takes as long as a broadcast");
+    if (program.name == "reduce") imported_.assume("a reduce takes as long as a broadcast");
     const std::string_view device = device_of(run);
     const NodeOutline& node = node_of(device);
     const RankLayout layout = layout_of(run, program, node);
@@ -122,22 +131,34 @@ class TableWriter {
   [[nodiscard]] const std::vector<std::string>& kinds() const { return kinds_; }
 
  private:
-  /// Each message is given once, at the first run that it concerns.
-  void warn(const NcclRun& run, const std::string& message) {
-    if (said_.insert(message).second) imported_.warnings.add(request_.file.position(run.rows.front().line, 1), message);
-  }
-  void assume(const std::string& text) {
-    if (said_.insert(text).second) imported_.assumptions.push_back(text);
+  void warn(const NcclRun& run, std::string_view message) {
+    if (!imported_.has_warned(message))
+      imported_.warnings.add(request_.file.position(run.rows.front().line, 1), message);
   }
 
-  /// Only versions since 2.16 name their program. Otherwise the columns tell.
-  const CalledProgram& program_of(const NcclRun& run) {
-    if (const CalledProgram* named = find_named(programs, run.program)) return *named;
-    if (!request_.options.collective.empty()) return program_named(request_.options.collective);
+  const PerfProgram& program_of(const NcclRun& run) {
+    const std::string& flag = request_.options.collective;
+    const PerfProgram* chosen = flag.empty() ? nullptr : &program_named(flag);
+    for (const PerfProgram* named : {find_named(programs, run.program), chosen}) {
+      if (named == nullptr) continue;
+      if (!could_have_printed(*named, run)) {
+        warn(run, fmt::format("these sizes and counts are not those of {}, so that name is ignored", named->name));
+        continue;
+      }
+      if (chosen != nullptr && chosen->op != named->op)
+        warn(run, fmt::format("the log names this run {}, so --collective does not apply to it", named->name));
+      return *named;
+    }
+    return program_by_columns(run);
+  }
+
+  /// Only recent versions name their program.
+  const PerfProgram& program_by_columns(const NcclRun& run) {
     const Row& row = largest_row(run);
     const bool skips_in_place = row.checked && !row.checked_in_place;
     if (shares_of(run) == 1) {
       if (row.has_root) return program_named(row.reduces ? "reduce" : "broadcast");
+      // The bus factor of an all-reduce is 4/3 or more from three ranks on.
       const bool moves_once = bus_factor_range(run).second < 1.2 && run.ranks.size() > 2;
       return program_named(!row.reduces || skips_in_place || moves_once ? "sendrecv" : "all_reduce");
     }
@@ -157,22 +178,25 @@ class TableWriter {
       warn(run, fmt::format("{}, so it is taken as {}; say --node or --device",
                             run.ranks.empty() ? "the log does not name the GPU"
                                               : fmt::format("the catalog has no '{}'", run.ranks.front().product),
-                            usual_device));
-      return usual_device;
+                            usual_gpu));
+      return usual_gpu;
     }
+    if (!device.empty())
+      imported_.assume(fmt::format("the {} is {}; --device names another", run.ranks.front().product, device));
     return device;
   }
 
   const NodeOutline& node_of(std::string_view device) {
-    const std::string_view usual = gpu_model(device.empty() ? usual_device : device)->node;
-    if (request_.options.node.empty()) assume(fmt::format("the node is wired like {}; --node names another", usual));
+    const std::string_view usual = gpu_model(device.empty() ? usual_gpu : device)->node;
+    if (request_.options.node.empty())
+      imported_.assume(fmt::format("the node is wired like {}; --node names another", usual));
     const auto [entry, is_new] = nodes_.try_emplace(usual);
     if (is_new) entry->second = chosen_node(request_, usual);
     return entry->second;
   }
 
   /// Zero if the table does not tell.
-  int ranks_by_table(const NcclRun& run, const CalledProgram& program, int listed) {
+  int ranks_by_table(const NcclRun& run, const PerfProgram& program, int listed) {
     if (shares_of(run) > 1) return shares_of(run);
     const auto [fewest, most] = all_reduce_ranks(run);
     if (program.name != "all_reduce" || fewest > most || (listed >= fewest && listed <= most)) return listed;
@@ -186,7 +210,7 @@ class TableWriter {
     return most / step * step;
   }
 
-  RankLayout layout_of(const NcclRun& run, const CalledProgram& program, const NodeOutline& node) {
+  RankLayout layout_of(const NcclRun& run, const PerfProgram& program, const NodeOutline& node) {
     std::map<std::string_view, std::set<int>> by_host;
     for (const NcclRun::Rank& rank : run.ranks) {
       if (rank.group == run.ranks.front().group) {
@@ -206,6 +230,8 @@ class TableWriter {
           request_.file.position(run.rows.front().line, 1),
           "nothing tells how many ranks ran this; keep the list of devices above the table, or say --nodes");
     }
+    if (nodes > 0 && ranks == listed.ranks && nodes != count_of(by_host))
+      warn(run, fmt::format("the list has {}, but --nodes is followed", counted(count_of(by_host), "host")));
     if (nodes > 0) return {ranks, (ranks + nodes - 1) / nodes};
     if (ranks == listed.ranks) {
       if (ranks != listed.per_node * count_of(by_host)) warn(run, "the nodes had unequal numbers of ranks");
@@ -213,8 +239,8 @@ class TableWriter {
     }
     if (listed.ranks > 0)
       warn(run, fmt::format("the list has {}, but the table is that of {}", counted(listed.ranks, "device"), ranks));
-    assume(fmt::format("a run whose devices are not listed has up to {} on each node; --nodes says otherwise",
-                       node.devices));
+    imported_.assume(fmt::format("a run whose devices are not listed has up to {} on each node; --nodes says otherwise",
+                                 node.devices));
     return {ranks, std::min(ranks, node.devices)};
   }
 
@@ -227,19 +253,16 @@ class TableWriter {
     if (name.empty()) {
       if (node.nic_rate == ByteRate(0))
         throw InputError({}, fmt::format("a run spans nodes, but {} has no network; add one to it", node.use));
-      assume(fmt::format("the network is that of {}; --network names another", node.use));
+      imported_.assume(fmt::format("the network is that of {}; --network names another", node.use));
       return is_rack(node) ? "" : spelled(node.fabric, node.nic_rate);
     }
     if (const Words parts = split(name, ':'); parts.size() == 2 && small_integer(parts[1]) > 0) return name;
-    check_in_catalog(name, "links", "--network");
-    Tree entry = Tree::scalar(name, {});
+    Tree entry = Tree::scalar(chosen_link(request_.options), {});
     CableSpec cable;
     Inheritance inheritance(imported_.warnings);
     Keys::read(entry, cable, cable_section, inheritance);
     return spelled(split(name, '-').front(), cable.bandwidth * cable.lanes);
   }
-
-  static constexpr std::string_view usual_device = "a100-sxm-80gb";
 
   const ImportRequest& request_;
   Imported& imported_;
@@ -247,7 +270,6 @@ class TableWriter {
                {"node", "device", "network", "op", "ranks", "ranks_per_node", "bytes", "time_us", "source"}};
   std::vector<std::string> kinds_;
   std::map<std::string_view, NodeOutline> nodes_;
-  std::set<std::string> said_;
 };
 
 bool is_nccl_tests_file(const ImportFile& file) {
@@ -279,7 +301,12 @@ Imported convert_nccl_tests(const ImportRequest& request) {
 
 }  // namespace
 
-const Importer nccl_tests_importer{"nccl-tests", "the output of nccl-tests", "node device network nodes collective",
-                                   is_nccl_tests_file, convert_nccl_tests};
+const Importer nccl_tests_importer{
+    .name = "nccl-tests",
+    .description = "the output of nccl-tests",
+    .flags = "node device network nodes collective",
+    .recognises = is_nccl_tests_file,
+    .convert = convert_nccl_tests,
+};
 
 }  // namespace stepsim

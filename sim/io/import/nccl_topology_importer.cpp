@@ -25,16 +25,17 @@ using Element = pugi::xml_node;
 using Kind = FoundNode::Kind;
 using Pcie = FoundNode::Pcie;
 
-constexpr int deepest_xml = 32;
-constexpr std::size_t largest_file = 1 << 24;
 constexpr int most_lanes = 99;
+constexpr std::string_view nvswitch_class = "0x068000";
+constexpr std::string_view amd_vendor_id = "0x1002";
 
-std::string_view text_of(Element element, const char* attribute) {
-  return element.attribute(attribute).value();
+std::string_view attribute(Element element, const char* name) {
+  return element.attribute(name).value();
 }
 
+/// By its PCI class: a display controller or an accelerator.
 bool is_gpu(Element pci) {
-  const std::string_view type = text_of(pci, "class");
+  const std::string_view type = attribute(pci, "class");
   return type.starts_with("0x03") || type.starts_with("0x12") || !pci.child("gpu").empty();
 }
 
@@ -66,9 +67,9 @@ class TopologyReader {
 
   FoundNode read() {
     const Element system = parse();
-    const std::string_view host = text_of(system.child("cpu"), "host_hash");
+    const std::string_view host = attribute(system.child("cpu"), "host_hash");
     for (const Element cpu : system.children("cpu")) {
-      if (text_of(cpu, "host_hash") == host) {
+      if (attribute(cpu, "host_hash") == host) {
         add_children(cpu, add(cpu, Kind::host, none, {}), 1);
       } else {
         warn(system, "the file describes several hosts; only the first is imported");
@@ -98,14 +99,13 @@ class TopologyReader {
   }
   [[nodiscard]] Position place(Element element) const { return place(element.offset_debug() - 1); }
 
-  /// Each message is given once, at the first place.
-  void warn(Element element, const std::string& message) {
-    if (warned_.insert(message).second) imported_.warnings.add(place(element), message);
+  void warn(Element element, std::string_view message) {
+    if (!imported_.has_warned(message)) imported_.warnings.add(place(element), message);
   }
 
   Element parse() {
+    request_.file.check_size(16, "a topology");
     const std::string& text = request_.file.text();
-    if (text.size() > largest_file) throw InputError({}, "this is over the limit of 16 MiB for a topology");
     const pugi::xml_parse_result result =
         document_.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);
     if (!result) {
@@ -129,9 +129,9 @@ class TopologyReader {
 
   /// Virtual machines give an empty speed, "Unknown", or a width of 0 or 255.
   Pcie link_of(Element pci) {
-    const std::string_view speed = trimmed(text_of(pci, "link_speed"));
+    const std::string_view speed = trimmed(attribute(pci, "link_speed"));
     const double transfers = parse_number(speed.substr(0, speed.find_first_not_of("0123456789."))).value_or(0);
-    const int width = small_integer(text_of(pci, "link_width")).value_or(0);
+    const int width = small_integer(attribute(pci, "link_width")).value_or(0);
     if (transfers >= 2.5 && transfers <= 256 && width >= 1 && width <= 32) return {transfers, width};
     if (is_gpu(pci)) warn(pci, "a GPU has no PCIe rate, so its usual one is assumed");
     return {};
@@ -144,11 +144,11 @@ class TopologyReader {
 
   /// `above` is the narrowest link through the bridges that lead here and nowhere else.
   void add_pci(Element pci, int parent, Pcie above, int depth) {
-    if (depth > deepest_xml) throw InputError(place(pci), fmt::format("this is nested over {} deep", deepest_xml));
+    check_nesting(depth);
     const Pcie link = narrower(above, link_of(pci));
     const Element child = pci.child("pci");
     if (is_gpu(pci)) {
-      const int number = small_integer(text_of(pci.child("gpu"), "dev")).value_or(count_of(gpus_));
+      const int number = small_integer(attribute(pci.child("gpu"), "dev")).value_or(count_of(gpus_));
       const int part = add(pci, Kind::gpu, parent, link, number);
       gpus_.push_back({pci, part});
     } else if (!child.empty() && child.next_sibling("pci").empty() && pci.child("nic").empty()) {
@@ -159,9 +159,9 @@ class TopologyReader {
       const std::vector<Element> ports = new_ports(pci);
       const bool share_a_slot = ports.size() > 1 && link.transfers > 0;
       add_ports(ports, share_a_slot ? add(pci, Kind::bridge, parent, link) : parent, link);
-    } else if (text_of(pci, "class").starts_with("0x02")) {
+    } else if (attribute(pci, "class").starts_with("0x02")) {
       add_ports({pci}, parent, link);
-    } else if (text_of(pci, "class").empty()) {
+    } else if (attribute(pci, "class").empty()) {
       warn(pci, "a PCI device has no class, so it is left out");
     }
   }
@@ -170,7 +170,7 @@ class TopologyReader {
     std::vector<Element> ports;
     for (const Element nic : holder.children("nic")) {
       for (const Element net : nic.children("net")) {
-        const std::string_view name = text_of(net, "name");
+        const std::string_view name = attribute(net, "name");
         if (!name.empty() && !port_names_.insert(name).second) continue;
         if (is_virtual(name)) {
           ++virtual_ports_;
@@ -191,9 +191,9 @@ class TopologyReader {
 
   [[nodiscard]] std::string_view nearest_device(Element pci) const {
     const Element gpu = pci.child("gpu");
-    if (text_of(pci, "vendor") == "0x1002" || !gpu.attribute("gcn").empty()) return "mi300x";
+    if (attribute(pci, "vendor") == amd_vendor_id || !gpu.attribute("gcn").empty()) return "mi300x";
     for (const auto& [generation, device] : devices_by_generation) {
-      if (small_integer(text_of(gpu, "sm")).value_or(0) >= generation) return device;
+      if (small_integer(attribute(gpu, "sm")).value_or(0) >= generation) return device;
     }
     return machine_.parts[gpus_.front().part].link.transfers >= 32 ? "h100-sxm" : "a100-sxm-80gb";
   }
@@ -201,38 +201,38 @@ class TopologyReader {
   void choose_device() {
     const Element first = gpus_.front().element;
     for (const Found& gpu : gpus_) {
-      if (text_of(gpu.element, "device") != text_of(first, "device"))
+      if (attribute(gpu.element, "device") != attribute(first, "device"))
         warn(gpu.element, "the GPUs are of several models; all are taken as the first");
     }
     // MI200 links carry 50 GB/s each way (AMD CDNA 2 white paper).
-    const std::string_view architecture = text_of(first.child("gpu"), "gcn");
+    const std::string_view architecture = attribute(first.child("gpu"), "gcn");
     if (architecture == "910" || architecture.starts_with("gfx90a")) machine_.peer_link_rate = "50 GB/s";
     machine_.device = chosen_device(request_.options);
     if (machine_.device.empty()) machine_.device = device_with_pci_id(first.attribute("device").as_int());
     if (!machine_.device.empty()) return;
     machine_.device = nearest_device(first);
-    imported_.assumptions.push_back(fmt::format(
+    imported_.assume(fmt::format(
         "the GPUs are {}, since the file names none that the catalog has; --device names another", machine_.device));
   }
 
   /// A vendor's hint lists only the PCIe tree, and leaves NCCL to find the rest.
   void assume_peer_links() {
     const GpuModel& model = *gpu_model(machine_.device);
-    if (model.node == "pcie-8" || gpus_.size() < 2) return;
+    if (model.is_card() || gpus_.size() < 2) return;
     const bool is_mesh = model.peer_link == "infinity-fabric";
     for (int gpu = 0; gpu < count_of(gpus_); ++gpu) {
       if (!is_mesh) machine_.peer_links.push_back({gpus_[gpu].part, none, model.peer_links});
       for (int other = 0; other < gpu && is_mesh; ++other)
         machine_.peer_links.push_back({gpus_[other].part, gpus_[gpu].part, 1});
     }
-    imported_.assumptions.push_back(fmt::format("the GPUs meet {} of {}, since the file shows only the PCIe tree",
-                                                is_mesh ? "in a mesh" : "at a switch", model.peer_link));
+    imported_.assume(fmt::format("the GPUs meet {} of {}, since the file shows only the PCIe tree",
+                                 is_mesh ? "in a mesh" : "at a switch", model.peer_link));
   }
 
   /// The index of the GPU at the far end, `none` for a switch, and nothing for a link that leads nowhere.
   std::optional<int> far_end(Element link, int gpu) {
-    if (text_of(link, "tclass") == "0x068000") return none;
-    const auto target = gpus_by_bus_.find(lower_case(text_of(link, "target")));
+    if (attribute(link, "tclass") == nvswitch_class) return none;
+    const auto target = gpus_by_bus_.find(lower_case(attribute(link, "target")));
     if (target == gpus_by_bus_.end()) {
       warn(link, "a link leads to no GPU of this file, so it is left out");
       return std::nullopt;
@@ -246,12 +246,12 @@ class TopologyReader {
     if (std::ranges::all_of(gpus_, [](const Found& gpu) { return gpu.element.child("gpu").empty(); }))
       return assume_peer_links();
     for (int gpu = 0; gpu < count_of(gpus_); ++gpu)
-      gpus_by_bus_.emplace(lower_case(text_of(gpus_[gpu].element, "busid")), gpu);
+      gpus_by_bus_.emplace(lower_case(attribute(gpus_[gpu].element, "busid")), gpu);
     std::map<std::pair<int, int>, int> lanes;
     for (int gpu = 0; gpu < count_of(gpus_); ++gpu) {
       for (const Element link : gpus_[gpu].element.child("gpu").children()) {
         if (link.name() != std::string_view("nvlink") && link.name() != std::string_view("xgmi")) continue;
-        const int count = small_integer(text_of(link, "count")).value_or(0);
+        const int count = small_integer(attribute(link, "count")).value_or(0);
         if (count < 1 || count > most_lanes)
           throw InputError(place(link), fmt::format("a link needs a 'count' from 1 to {}", most_lanes));
         if (const std::optional<int> end = far_end(link, gpu)) lanes[{gpu, *end}] += count;
@@ -268,7 +268,7 @@ class TopologyReader {
 
   /// A node's NICs are all on one network, so the slower ones, for storage and management, are left out.
   void choose_nics() {
-    const auto speed_of = [](const Found& nic) { return small_integer(text_of(nic.element, "speed")).value_or(0); };
+    const auto speed_of = [](const Found& nic) { return small_integer(attribute(nic.element, "speed")).value_or(0); };
     const auto fastest = std::ranges::max_element(nics_, {}, speed_of);
     int left_out = virtual_ports_;
     for (const Found& nic : nics_) {
@@ -277,23 +277,23 @@ class TopologyReader {
       ++left_out;
     }
     if (left_out > 0)
-      imported_.assumptions.push_back(
-          fmt::format("collectives do not use {}", counted(left_out, "slower or virtual interface")));
-    if (nics_.empty() || speed_of(*fastest) == 0) return;
+      imported_.assume(fmt::format("collectives do not use {}", counted(left_out, "slower or virtual interface")));
+    if (!nics_.empty() && speed_of(*fastest) > 0 && request_.options.network.empty())
+      choose_link(attribute(fastest->element, "name"), speed_of(*fastest));
+  }
+
+  /// The file gives a port's rate, but only its name hints at the fabric.
+  void choose_link(std::string_view port, int megabits) {
     const std::map<int, std::string> infiniband{{100, "ib-edr"}, {200, "ib-hdr"}, {400, "ib-ndr"}, {800, "ib-xdr"}};
-    const int megabits = speed_of(*fastest);
     const auto known = megabits % 1000 == 0 ? infiniband.find(megabits / 1000) : infiniband.end();
-    const std::string_view name = text_of(fastest->element, "name");
-    if (known == infiniband.end()) {
-      machine_.network_link = fmt::format("{{use: eth-100g, bandwidth: {} Gb/s}}", megabits / 1e3);
-    } else if (name.starts_with("mlx") || name.starts_with("ib")) {
+    if (known != infiniband.end() && (port.starts_with("mlx") || port.starts_with("ib"))) {
       machine_.network_link = known->second;
-      if (request_.options.network.empty())
-        imported_.assumptions.push_back(
-            fmt::format("the NICs speak InfiniBand; for RoCE say --network eth-{}g", known->first));
-    } else {
-      machine_.network_link = fmt::format("eth-{}g", known->first);
+      return imported_.assume(fmt::format("the NICs speak InfiniBand; for RoCE say --network eth-{}g", known->first));
     }
+    machine_.network_link = known != infiniband.end()
+                                ? fmt::format("eth-{}g", known->first)
+                                : fmt::format("{{use: eth-100g, bandwidth: {} Gb/s}}", megabits / 1e3);
+    imported_.assume("the NICs speak Ethernet; --network names another link");
   }
 
   const ImportRequest& request_;
@@ -304,7 +304,6 @@ class TopologyReader {
   std::vector<Found> nics_;
   std::map<std::string, int> gpus_by_bus_;
   std::set<std::string_view> port_names_;
-  std::set<std::string> warned_;
   int virtual_ports_ = 0;
 };
 
@@ -321,7 +320,12 @@ Imported convert_nccl_topology(const ImportRequest& request) {
 
 }  // namespace
 
-const Importer nccl_topology_importer{"nccl-topo-xml", "an NCCL or RCCL topology file", "device network nodes",
-                                      is_nccl_topology_file, convert_nccl_topology};
+const Importer nccl_topology_importer{
+    .name = "nccl-topo-xml",
+    .description = "an NCCL or RCCL topology file",
+    .flags = "device network nodes",
+    .recognises = is_nccl_topology_file,
+    .convert = convert_nccl_topology,
+};
 
 }  // namespace stepsim

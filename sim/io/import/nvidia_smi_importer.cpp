@@ -154,8 +154,8 @@ std::string_view device_of(const ImportRequest& request, const NvlinkPattern& pa
   const std::string_view mentioned = device_mentioned(request.file.text());
   const std::string_view device = mentioned.empty() ? likeliest_device(pattern) : mentioned;
   const std::string_view sign = pattern.most > 0 ? "their NVLinks" : "their lack of NVLinks";
-  imported.assumptions.push_back(fmt::format("the GPUs are {}, going by {}; --device names another", device,
-                                             mentioned.empty() ? sign : "the text around the matrix"));
+  imported.assume(fmt::format("the GPUs are {}, going by {}; --device names another", device,
+                              mentioned.empty() ? sign : "the text around the matrix"));
   return device;
 }
 
@@ -183,8 +183,8 @@ Imported convert_nvidia_smi(const ImportRequest& request) {
   add_nvlinks(matrix, pattern, add_pcie_trees(matrix, machine), machine);
   if (pattern.most == 0 && matrix.gpus > 1) {
     const std::string note = "the GPUs have no NVLinks; 'topo -mp' hides them, and 'topo -m' shows them";
-    if (gpu_model(machine.device)->node == "pcie-8") {
-      imported.assumptions.push_back(note);
+    if (gpu_model(machine.device)->is_card()) {
+      imported.assume(note);
     } else {
       imported.warnings.add(request.file.position(matrix.rows.front().line, 1), note);
     }
@@ -195,8 +195,12 @@ Imported convert_nvidia_smi(const ImportRequest& request) {
 
 }  // namespace
 
-const Importer nvidia_smi_importer{"nvidia-smi-topo", "the output of nvidia-smi topo -m", "device network nodes",
-                                   [](const ImportFile& file) { return has_smi_matrix(file.text()); },
-                                   convert_nvidia_smi};
+const Importer nvidia_smi_importer{
+    .name = "nvidia-smi-topo",
+    .description = "the output of nvidia-smi topo -m",
+    .flags = "device network nodes",
+    .recognises = [](const ImportFile& file) { return has_smi_matrix(file.text()); },
+    .convert = convert_nvidia_smi,
+};
 
 }  // namespace stepsim

@@ -11,8 +11,8 @@ struct ShellScript {
   ShellVariables variables;            ///< As they are at the end. An array is its items with spaces between.
 };
 
-/// Follows a launch script as if it were started with no arguments and an empty environment: its assignments, `if`
-/// and `case`. Nothing is ever run. A loop or a function is read once, where it stands.
-ShellScript read_shell_script(const ImportFile& file, Warnings& warnings);
+/// Follows a launch script as if it were started with no arguments in this `environment`: its assignments, functions,
+/// `if` and `case`. Nothing is ever run. A loop is read once.
+ShellScript read_shell_script(const ImportFile& file, ShellVariables environment, Warnings& warnings);
 
 }  // namespace stepsim

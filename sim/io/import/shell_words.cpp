@@ -17,11 +17,6 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t longest_word = 1 << 16;
-constexpr int deepest_nesting = 32;
-
-void check_depth(int depth) {
-  if (depth > deepest_nesting) throw InputError({}, fmt::format("this is nested over {} deep", deepest_nesting));
-}
 
 bool is_blank(char letter) {
   return std::isspace(static_cast<unsigned char>(letter)) != 0;
@@ -39,7 +34,7 @@ bool opens_group(char letter) {
 
 /// Just past the quote or bracket that closes the one at `open`; `npos` if none does.
 std::size_t end_of_group(std::string_view text, std::size_t open, int depth = 0) {
-  check_depth(depth);
+  check_nesting(depth);
   const char opener = text[open];
   const bool is_bracket = opener == '(' || opener == '{';
   const char closer = opener == '(' ? ')' : (opener == '{' ? '}' : opener);
@@ -89,7 +84,28 @@ class CommandSplitter {
 
   void end_command() {
     end_word();
-    if (!command_.words.empty()) commands_.push_back(std::exchange(command_, {}));
+    // The command after `&&` may be on the next line.
+    if (command_.words.size() == 1 && is_one_of(command_.words.front(), {"&&", "||"})) return;
+    if (!command_.words.empty()) take_function_name();
+    if (command_.words.empty()) return;
+    if (command_.words.front() != "{") command_.function.clear();
+    commands_.push_back(std::exchange(command_, {}));
+  }
+
+  /// From `name() {`, `name () {` or `function name {`, where the brace may be on the next line.
+  void take_function_name() {
+    std::vector<std::string>& words = command_.words;
+    const bool has_keyword = words.front() == "function";
+    auto word = words.begin() + (has_keyword ? 1 : 0);
+    std::string heading;
+    while (word != words.end() && (heading.empty() || is_one_of(*word, {"()", "(){", "{"})) && !heading.ends_with('{'))
+      heading += *word++;
+    const std::string name = heading.substr(0, heading.find_first_of("({=$\"'"));
+    const std::string rest = heading.substr(name.size());
+    if (name.empty() || !(is_one_of(rest, {"()", "(){"}) || (has_keyword && is_one_of(rest, {"", "{"})))) return;
+    command_.function = name;
+    words.erase(words.begin(), word);
+    if (rest.ends_with('{')) words.insert(words.begin(), "{");
   }
 
   void separate(std::string_view rest) {
@@ -169,7 +185,7 @@ class Arithmetic {
   }
 
   double sum(int depth) {
-    check_depth(depth);
+    check_nesting(depth);
     double total = product(depth);
     while (rest_.starts_with('+') || rest_.starts_with('-')) total += product(depth);
     return total;
@@ -222,7 +238,7 @@ std::optional<std::string> parameter(std::string_view inside, const ShellVariabl
   std::string_view rest = inside.substr(name_length(inside));
   if (rest.empty() || rest == "[@]" || rest == "[*]") return is_set ? std::optional(variable->second) : std::nullopt;
   if (rest.starts_with(':')) rest.remove_prefix(1);
-  const bool has_value = is_set && !variable->second.empty() && !variable->second.starts_with('$');
+  const bool has_value = is_set && !variable->second.empty() && !is_unset(variable->second);
   if (rest.starts_with('+')) return has_value ? expand(rest.substr(1), variables, depth) : "";
   if (has_value && (rest.starts_with('-') || rest.starts_with('=') || rest.starts_with('?'))) return variable->second;
   if (rest.starts_with('-') || rest.starts_with('=')) return expand(rest.substr(1), variables, depth);
@@ -254,7 +270,7 @@ std::size_t append_substitution(std::string_view word, std::size_t at, const She
 }
 
 std::string expand(std::string_view word, const ShellVariables& variables, int depth) {
-  check_depth(depth);
+  check_nesting(depth);
   std::string text;
   char quote = 0;
   for (std::size_t at = 0; at < word.size();) {
@@ -285,6 +301,14 @@ std::vector<ShellCommand> split_shell_commands(const ImportFile& file) {
 
 std::string expand_shell_word(std::string_view word, const ShellVariables& variables) {
   return expand(word, variables, 0);
+}
+
+bool is_unknowable(std::string_view expanded) {
+  return contains(expanded, "$(") || contains(expanded, "`");
+}
+
+bool is_unset(std::string_view expanded) {
+  return expanded.starts_with('$') && !is_unknowable(expanded);
 }
 
 }  // namespace stepsim

@@ -7,9 +7,11 @@
 #include <toml++/toml.h>
 
 #include "sim/core/names.hpp"
+#include "sim/core/units.hpp"
 #include "sim/io/import/importers.hpp"
 #include "sim/io/import/training_job.hpp"
 #include "sim/io/import/words.hpp"
+#include "sim/io/yaml/inherit.hpp"
 #include "sim/scenario/vocabulary.hpp"
 
 // The keys and their defaults are those of torchtitan's JobConfig. Before 2025 the degrees were under [training] and
@@ -18,13 +20,11 @@
 namespace stepsim {
 namespace {
 
-constexpr std::size_t largest_toml = 1 << 20;
-constexpr int deepest_toml = 32;
-
 constexpr auto harmless_keys =
-    spellings("job.", "profiling.", "metrics.", "lr_scheduler.", "comm.", "validation.", "debug.", "checkpoint.",
-              "_path", "dataset", "optimizer.lr", "optimizer.beta", "optimizer.eps", "weight_decay", "warmup_steps",
-              "max_norm", "seed", "gc_", "print_", "norm_type", "float8.", "memory_estimation.");
+    spellings("job.*", "profiling.*", "metrics.*", "lr_scheduler.*", "comm.*", "validation.*", "checkpoint.*",
+              "memory_estimation.*", "*_path", "*.dataset", "optimizer.lr", "optimizer.beta*", "optimizer.eps",
+              "optimizer.weight_decay", "training.warmup_steps", "training.max_norm", "*.seed", "training.gc_*",
+              "model.print_*", "model.norm_type");
 
 struct Flavor {
   std::string_view name;  ///< `name` and `flavor` of [model].
@@ -77,44 +77,58 @@ constexpr auto pipeline_schedules = std::to_array<Schedule>({{"1f1b", "1f1b"},
                                                              {"zbvzerobubble", "zero-bubble", false},
                                                              {"dualpipev", "dualpipe", false}});
 
-std::string text_of(const toml::node& node) {
+/// A list is its items with commas between, which torchtitan also takes.
+std::string setting_text(const toml::node& node) {
   if (node.is_string()) return node.value_or(std::string());
   if (node.is_boolean()) return node.value_or(false) ? "true" : "false";
-  if (node.is_number()) return fmt::format("{}", node.value_or(0.5));
+  if (const std::optional<double> number = node.value<double>()) return fmt::format("{}", *number);
   std::string text;
   if (const toml::array* items = node.as_array()) {
-    for (const toml::node& item : *items) text += text_of(item) + ' ';
+    for (const toml::node& item : *items) text += (text.empty() ? "" : ",") + setting_text(item);
   }
   return text;
+}
+
+Position position_in(const ImportFile& file, const toml::source_region& region) {
+  return file.position(static_cast<int>(region.begin.line), static_cast<int>(region.begin.column));
+}
+
+/// toml++ bounds the nesting of values, but not that of dotted keys. A key begins a line or follows a comma.
+void check_dotted_keys(const ImportFile& file) {
+  int number = 1;
+  for (std::string_view text = file.text(); !text.empty(); ++number) {
+    int dots = 0;
+    int most_dots = 0;
+    char quote = 0;
+    for (const char letter : take_line(text)) {
+      if (letter == '"' || letter == '\'') quote = quote == 0 ? letter : (quote == letter ? '\0' : quote);
+      if (quote == 0 && letter == '#') break;
+      if (quote == 0 && letter == ',') dots = 0;
+      if (quote == 0 && letter == '.') most_dots = std::max(most_dots, ++dots);
+    }
+    blaming(file.position(number, 1), [&] { check_nesting(most_dots); });
+  }
 }
 
 void flatten(const toml::table& table, const std::string& prefix, const ImportFile& file, FrameworkSettings& settings) {
   for (const auto& [key, node] : table) {
     const std::string name = prefix + std::string(key.str());
-    const toml::source_position at = node.source().begin;
     if (node.is_table()) {
       flatten(*node.as_table(), name + '.', file, settings);
     } else {
-      settings.add({name, text_of(node), file.position(static_cast<int>(at.line), static_cast<int>(at.column))});
+      settings.add({name, setting_text(node), position_in(file, node.source())});
     }
   }
 }
 
 FrameworkSettings read_settings(const ImportFile& file) {
-  if (file.text().size() > largest_toml) throw InputError({}, "this is over the limit of 1 MiB for a job's TOML");
-  // toml++ bounds the nesting of values, but not that of dotted keys.
-  int line = 1;
-  for (std::string_view text = file.text(); !text.empty(); ++line) {
-    const std::string_view whole = take_line(text);
-    if (std::ranges::count(whole.substr(0, whole.find('=')), '.') > deepest_toml && !trimmed(whole).starts_with('#'))
-      throw InputError(file.position(line, 1), fmt::format("this is nested over {} deep", deepest_toml));
-  }
+  file.check_size(1, "a job's TOML");
+  check_dotted_keys(file);
   FrameworkSettings settings;
   try {
     flatten(toml::parse(file.text()), "", file, settings);
   } catch (const toml::parse_error& error) {
-    const toml::source_position at = error.source().begin;
-    throw InputError(file.position(static_cast<int>(at.line), static_cast<int>(at.column)),
+    throw InputError(position_in(file, error.source()),
                      fmt::format("this is not valid TOML ({}); mend it, or copy the file again", error.description()));
   }
   return settings;
@@ -123,28 +137,29 @@ FrameworkSettings read_settings(const ImportFile& file) {
 class TorchtitanReader {
  public:
   TorchtitanReader(const ImportRequest& request, Imported& imported)
-      : request_(request), imported_(imported), settings_(read_settings(request.file)) {
-    job_.training = Tree::mapping(request.file.position());
-  }
+      : request_(request), imported_(imported), settings_(read_settings(request.file)), job_(request, imported) {}
 
   void write() {
     read_model();
+    job_.settle_model();
     job_.set("framework", "torchtitan");
     job_.set("sequence", settings_.count({"training.seq_len"}, 2048));
     read_layout();
+    read_schedule();
     read_batch();
+    read_precision();
     read_kernels();
     read_recompute();
     if (settings_.flag({"checkpoint.enable", "checkpoint.enable_checkpoint"})) {
-      job_.checkpoint_every = settings_.count({"checkpoint.interval"}, 500);
-      job_.checkpoints_in_background =
-          settings_.choice({"checkpoint.async_mode"}, {"disabled", "async", "async_with_pinned_mem"}) != "disabled";
+      const std::string_view mode =
+          settings_.choice({"checkpoint.async_mode"}, {"disabled", "async", "async_with_pinned_mem"});
+      job_.set_checkpoint(settings_.number({"checkpoint.interval"}).value_or(500), mode != "disabled");
     }
-    // A switch that is off asks for nothing.
-    for (const std::string& name : settings_.unread(harmless_keys, false)) {
-      if (settings_.find(name)->value == "false") settings_.take({name});
+    // A switch that is off, or an empty list, asks for nothing.
+    for (const FrameworkSettings::Setting& setting : settings_.all()) {
+      if (is_one_of(setting.value, {"false", ""})) settings_.take({setting.name});
     }
-    write_scenario(std::move(job_), settings_, harmless_keys, request_, imported_);
+    job_.write(settings_, harmless_keys);
   }
 
  private:
@@ -170,85 +185,120 @@ class TorchtitanReader {
                                    "or a model of the catalog with --model",
                                    name));
     }
-    Tree& model = job_.training.set("model", parse_yaml(std::string(flavor->keys), request_.file.source(), false));
-    if (!name.starts_with("qwen3")) return;
-    for (Tree::Entry& entry : parse_yaml(std::string(every_qwen3), request_.file.source(), false).entries)
-      model.set(entry.name, std::move(entry.value));
+    const auto parsed = [&](std::string_view keys) {
+      return parse_yaml(std::string(keys), request_.file.source(), false);
+    };
+    job_.set("model",
+             name.starts_with("qwen3") ? laid_over(parsed(flavor->keys), parsed(every_qwen3)) : parsed(flavor->keys));
   }
 
   void read_layout() {
-    const int tensor = degree("tensor_parallel");
-    pipeline_ = degree("pipeline_parallel");
-    job_.set_degree("tensor", tensor);
-    job_.set_degree("pipeline", pipeline_);
-    job_.set_degree("context", degree("context_parallel"));
-    job_.set_degree("expert", degree("expert_parallel"));
-    if (degree("expert_tensor_parallel") > 1) settings_.give_up("parallelism.expert_tensor_parallel_degree");
-    if (settings_.flag({parallel_key("enable_async_tensor_parallel")}) && tensor > 1)
-      job_.set_flag("overlap.tensor", true);
-    read_replicas();
-    read_schedule();
-  }
-
-  /// A shard degree of -1 takes the ranks that are left.
-  void read_replicas() {
+    ParallelDegrees degrees{.tensor = degree("tensor_parallel"),
+                            .pipeline = degree("pipeline_parallel"),
+                            .context = degree("context_parallel"),
+                            .expert = degree("expert_parallel")};
     const int replicas = degree("data_parallel_replicate");
     const std::string key = settings_.find("training.data_parallel_degree") != nullptr
                                 ? "training.data_parallel_degree"
                                 : parallel_key("data_parallel_shard_degree");
-    const int shards = settings_.number({key}).value_or(-1) < 0 ? 0 : settings_.count({key}, 1);
-    const int replica = job_.replica;
-    if (1.0 * replica * replicas * std::max(1, shards) > limits::devices)
-      throw InputError({}, fmt::format("the parallel degrees multiply to over {} ranks", limits::devices));
-    job_.ranks = replica * replicas * shards;
-    job_.replica = replica * replicas;
-    place_job(job_, request_, imported_);
-    data_ = job_.ranks / replica;
-    job_.set("parallel.data", data_);
-    job_.set("parallel.sharding", replicas == 1 ? "zero3" : (data_ == replicas ? "none" : "hsdp"));
-    if (replicas > 1 && data_ > replicas) job_.set("parallel.shard_group", data_ / replicas);
+    degrees.data_multiple = replicas;
+    // A shard degree of -1 takes the ranks that are left.
+    if (settings_.number({key}).value_or(-1) >= 0)
+      degrees.data = static_cast<int>(std::min(1.0 * replicas * settings_.count({key}, 1), limits::devices + 1.0));
+    job_.place(degrees, 0, 0);
+    job_.set("parallel.data", job_.degrees().data);
+    read_sharding(replicas, job_.degrees().data / replicas);
+    if (!job_.splits_experts_among(degree("expert_tensor_parallel")) && degrees.expert > 1)
+      settings_.give_up(parallel_key("expert_tensor_parallel_degree"));
+    if (settings_.flag({parallel_key("enable_async_tensor_parallel")}) && degrees.tensor > 1)
+      job_.set_flag("overlap.tensor", true);
+  }
+
+  void read_sharding(int replicas, int shards) {
+    job_.set("parallel.sharding", replicas == 1 ? "zero3" : (shards == 1 ? "none" : "hsdp"));
+    if (replicas > 1 && shards > 1) job_.set("parallel.shard_group", shards);
     const std::string_view reshard =
         settings_.choice({parallel_key("fsdp_reshard_after_forward")}, {"default", "always", "never"});
-    if (reshard != "default" && data_ > replicas) job_.set_flag("parallel.reshard", reshard == "always");
+    if (reshard != "default" && shards > 1) job_.set_flag("parallel.reshard", reshard == "always");
+    const ParallelDegrees& degrees = job_.degrees();
+    if (shards == 1 && degrees.context == 1 && degrees.tensor * degrees.pipeline > 1)
+      imported_.assume("mixed precision is on, though versions of 2025 compute in fp32 where there is no FSDP");
   }
 
   void read_schedule() {
     const std::string key = parallel_key("pipeline_parallel_schedule");
     const std::string name = settings_.text({key}, "1F1B");
-    settings_.take({parallel_key("pipeline_parallel_first_stage_less_layers")});
-    settings_.take({parallel_key("pipeline_parallel_last_stage_less_layers")});
-    if (pipeline_ == 1) return;
+    const int embedding = spared_layers("pipeline_parallel_first_stage_less_layers");
+    const int output = spared_layers("pipeline_parallel_last_stage_less_layers");
+    const std::string size_key = parallel_key("pipeline_parallel_layers_per_stage");
+    const int in_stage = settings_.count({size_key}, 0);
+    const int pipeline = job_.degrees().pipeline;
+    if (pipeline == 1) return;
     const Schedule* schedule = find_named(pipeline_schedules, lower_case(name));
     if (schedule == nullptr) return settings_.give_up(key);
     job_.set("parallel.schedule", schedule->nearest);
-    if (schedule->is_looped) job_.set("parallel.virtual_stages", 2);
     if (!schedule->is_alike) {
       imported_.warnings.add(settings_.find(key)->position,
                              fmt::format("the schedule {} is taken as {}, its nearest", name, schedule->nearest));
+      if (!schedule->is_looped) return settings_.give_up(size_key);
     }
+    int virtual_stages = schedule->is_looped ? 2 : 1;
+    if (in_stage > 0) {
+      const int stages = (job_.model().layers + embedding + output + in_stage - 1) / in_stage;
+      if (stages == 0 || stages % pipeline != 0 || schedule->is_looped != (stages > pipeline)) {
+        throw InputError(settings_.find(size_key)->position,
+                         fmt::format("this makes {}, which {} cannot run on {}", counted(stages, "stage"), name,
+                                     counted(pipeline, "rank")));
+      }
+      virtual_stages = stages / pipeline;
+    }
+    if (virtual_stages > 1) job_.set("parallel.virtual_stages", virtual_stages);
+    job_.deal_layers_with_ends(virtual_stages, embedding, output);
+  }
+
+  int spared_layers(std::string_view key) {
+    const std::string name = parallel_key(key);
+    return settings_.number({name}) == 0 ? 0 : settings_.count({name}, 1);
   }
 
   /// A pipeline cuts a replica's batch into micro-batches. A global batch above their sum is accumulated.
   void read_batch() {
+    const bool has_pipeline = job_.degrees().pipeline > 1;
     const int local = settings_.count({"training.local_batch_size", "training.batch_size"}, 8);
+    const std::int64_t at_once = std::int64_t{local} * job_.degrees().data;
     const std::int64_t stated = settings_.number({"training.global_batch_size"}).value_or(-1);
-    const std::int64_t global = stated > 0 ? stated : std::int64_t{local} * data_;
+    const std::int64_t global = stated > 0 ? stated : at_once;
     const int parts = settings_.count({parallel_key("pipeline_parallel_microbatches")}, local);
     const int micro = settings_.count({parallel_key("pipeline_parallel_microbatch_size")}, std::max(1, local / parts));
     job_.set("batch.global", global);
-    job_.set("batch.micro", pipeline_ > 1 ? micro : local);
+    job_.set("batch.micro", has_pipeline ? micro : local);
+    if (has_pipeline && global > at_once) {
+      imported_.warnings.add(
+          settings_.find("training.global_batch_size")->position,
+          "torchtitan drains the pipeline after each local batch, but it is simulated as draining once a step");
+    }
     if (const std::int64_t steps = settings_.number({"training.steps"}).value_or(0); steps > 0)
       job_.set("whole_run.samples", fmt::format("{}", static_cast<double>(steps) * static_cast<double>(global)));
   }
 
-  void read_kernels() {
+  void read_precision() {
+    bool is_fp8 = settings_.flag({"float8.enable_float8_linear"});
     const std::string converters = settings_.text({"model.converters"});
-    const bool is_fp8 = contains(converters, "float8") || contains(converters, "mx");
-    if (!is_fp8 && !converters.empty()) settings_.give_up("model.converters");
+    for (const std::string_view converter : split(converters, ',')) {
+      // Those for `grouped_mm` convert only the experts.
+      const bool converts_linear =
+          is_one_of(trimmed(converter), {"float8", "mx", "quantize.linear.float8", "quantize.linear.mx"});
+      is_fp8 = is_fp8 || converts_linear;
+      if (!converts_linear) settings_.give_up("model.converters");
+    }
+    if (!is_fp8) settings_.take_matching(spellings("float8.*", "mx.*", "quantize.*"));
     const bool is_fp32 = settings_.choice({"training.mixed_precision_param"}, {"bfloat16", "float32"}) == "float32";
-    job_.set("precision",
-             settings_.flag({"float8.enable_float8_linear"}) || is_fp8 ? "fp8" : (is_fp32 ? "fp32" : "bf16"));
-    settings_.take({"training.mixed_precision_reduce"});  // Always float32.
+    job_.set("precision", is_fp8 ? "fp8" : (is_fp32 ? "fp32" : "bf16"));
+    if (settings_.choice({"training.mixed_precision_reduce"}, {"float32", "bfloat16"}) == "bfloat16")
+      job_.set("framework.reduce", "bf16");
+  }
+
+  void read_kernels() {
     const bool compiles_model = contains(settings_.text({"compile.components"}, "model"), "model");
     job_.set_flag("fused", settings_.flag({"compile.enable", "training.compile"}) && compiles_model);
     if (settings_.choice({"training.dtype"}, {"float32", "bfloat16"}) == "bfloat16") {
@@ -270,18 +320,17 @@ class TorchtitanReader {
     const std::string option = settings_.text({"activation_checkpoint.selective_ac_option"}, "2");
     const bool is_full = mode == "full" || (mode == "selective" && option == "1");
     job_.set("recompute", is_full ? "full" : (mode == "none" ? "none" : "selective"));
-    if (is_full || mode == "none") return;
-    imported_.assumptions.push_back(
-        fmt::format("checkpointing of activations by {} acts like 'selective', which recomputes less and keeps more",
-                    mode != "selective" ? mode : (option == "op" ? "op" : "layer")));
+    // The catalog's torchtitan selects by operator.
+    if (is_full || mode == "none" || (mode == "selective" && option == "op")) return;
+    imported_.assume(
+        fmt::format("activations are recomputed by operator, and not {}",
+                    mode == "selective" ? fmt::format("in one layer of every {}", option) : "to a memory budget"));
   }
 
   const ImportRequest& request_;
   Imported& imported_;
   FrameworkSettings settings_;
   TrainingJob job_;
-  int data_ = 1;
-  int pipeline_ = 1;
 };
 
 bool is_torchtitan_file(const ImportFile& file) {
@@ -299,7 +348,12 @@ Imported convert_torchtitan(const ImportRequest& request) {
 
 }  // namespace
 
-const Importer torchtitan_importer{"torchtitan", "a job's TOML for torchtitan", "node nodes device network model",
-                                   is_torchtitan_file, convert_torchtitan};
+const Importer torchtitan_importer{
+    .name = "torchtitan",
+    .description = "a job's TOML for torchtitan",
+    .flags = "node nodes device network model",
+    .recognises = is_torchtitan_file,
+    .convert = convert_torchtitan,
+};
 
 }  // namespace stepsim

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <memory>
 #include <sstream>
 #include <string>
 #include <utility>
@@ -20,8 +19,6 @@
 namespace stepsim {
 namespace {
 
-constexpr std::string_view usual_device = "a100-sxm-80gb";
-
 /// The machine on which the scenario runs.
 struct Machine {
   std::string device;     ///< In the catalog. Empty if the node describes its own.
@@ -38,14 +35,13 @@ Machine machine_with_device(const ImportOptions& options, const Trace& trace, Im
   if (const GpuModel* model = gpu_model_of(trace)) return {std::string(model->name)};
   if (!options.node.empty()) return {};
   if (trace.device.empty()) {
-    imported.assumptions.push_back(
-        fmt::format("the trace names no GPU, so it is {}; --device says which", usual_device));
+    imported.assume(fmt::format("the trace names no GPU, so it is {}; --device says which", usual_gpu));
   } else {
     imported.warnings.add({}, fmt::format("the catalog has no GPU like '{}', so a change of GPU is counted from {}; "
                                           "--device names a nearer one",
-                                          trace.device, usual_device));
+                                          trace.device, usual_gpu));
   }
-  return {.device = std::string(usual_device), .is_known = false};
+  return {.device = std::string(usual_gpu), .is_known = false};
 }
 
 Machine machine_of(const ImportRequest& request, const Trace& trace, Imported& imported) {
@@ -53,24 +49,21 @@ Machine machine_of(const ImportRequest& request, const Trace& trace, Imported& i
   Machine machine = machine_with_device(options, trace, imported);
   const std::string node = options.node.empty() ? std::string(gpu_model(machine.device)->node) : options.node;
   if (options.node.empty() && trace.world > 1)
-    imported.assumptions.push_back(
-        fmt::format("the node and its network are the catalog's {}; --node says which", node));
+    imported.assume(fmt::format("the node and its network are the catalog's {}; --node says which", node));
   const NodeOutline outline = chosen_node(request, node);
   machine.use = yaml_scalar(outline.use);
   machine.devices_in_node = outline.devices;
   std::vector<Lineage> lineages;
-  const SystemSpec spec = read_spec(use_of({node, {std::make_shared<const Source>(Source{"--node"})}}), system_section,
-                                    Calibration::of_catalog(), &lineages);
+  const SystemSpec spec =
+      read_spec(use_of({node, position_of_flag("--node")}), system_section, Calibration::of_catalog(), &lineages);
   const auto own = std::ranges::find(lineages, "devices", &Lineage::kind);
   const std::string own_device = own == lineages.end() ? "" : own->names.front();
   if (machine.device.empty()) machine.device = own_device;
   if (machine.device != own_device)
     machine.overrides +=
         fmt::format(", devices: {{{}: {{use: {}}}}}", yaml_scalar(spec.devices[0].name), machine.device);
-  if (!options.network.empty()) {
-    check_in_catalog(options.network, "links", "--network");
-    machine.overrides += fmt::format(", network: {{link: {{use: {}}}}}", options.network);
-  }
+  if (!options.network.empty())
+    machine.overrides += fmt::format(", network: {{link: {{use: {}}}}}", chosen_link(options));
   return machine;
 }
 
@@ -167,7 +160,7 @@ Imported convert_trace(const ImportRequest& request) {
   Imported imported{.summary = summary_of(trace), .next = "stepsim run FILE", .facts = {{"ranks", trace.world}}};
   imported.facts.push_back({trace.format == TraceFormat::chakra ? "nodes" : "events", trace.events});
   for (const std::string& doubt : trace.doubts) imported.warnings.add({}, doubt);
-  if (!trace.is_complete()) imported.assumptions.emplace_back("the ranks that were not traced do as the traced ones");
+  if (!trace.is_complete()) imported.assume("the ranks that were not traced do as the traced ones");
   const Machine machine = machine_of(request, trace, imported);
   const std::string scenario = scenario_text(request, trace, machine, imported);
   if (machine.is_known && !machine.device.empty()) add_tables(trace, machine.device, imported);
@@ -175,17 +168,25 @@ Imported convert_trace(const ImportRequest& request) {
   return imported;
 }
 
-constexpr std::string_view flags = "device node network nodes";
+constexpr std::string_view trace_flags = "device node network nodes";
 
 }  // namespace
 
 const Importer profiler_trace_importer{
-    "pytorch-trace", "a PyTorch profiler trace",
-    flags,           [](const ImportFile& file) { return starts_like_profiler_trace(file.start()); },
-    convert_trace,   true};
+    .name = "pytorch-trace",
+    .description = "a PyTorch profiler trace",
+    .flags = trace_flags,
+    .recognises = [](const ImportFile& file) { return starts_like_profiler_trace(file.start()); },
+    .convert = convert_trace,
+    .takes_folder = true,
+};
 const Importer chakra_trace_importer{
-    "chakra",      "a Chakra execution trace",
-    flags,         [](const ImportFile& file) { return starts_like_chakra_trace(file.start()); },
-    convert_trace, true};
+    .name = "chakra",
+    .description = "a Chakra execution trace",
+    .flags = trace_flags,
+    .recognises = [](const ImportFile& file) { return starts_like_chakra_trace(file.start()); },
+    .convert = convert_trace,
+    .takes_folder = true,
+};
 
 }  // namespace stepsim

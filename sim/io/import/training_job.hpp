@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "sim/io/import/framework_settings.hpp"
+#include "sim/io/import/hardware_names.hpp"
 #include "sim/io/import/importer.hpp"
 #include "sim/io/yaml/tree.hpp"
 
@@ -15,71 +16,73 @@
 
 namespace stepsim {
 
-/// A framework's flags or keys. It remembers which were read, so that all the others can be listed.
-class FrameworkSettings {
- public:
-  using Names = std::initializer_list<std::string_view>;
-
-  struct Setting {
-    std::string name;
-    std::string value;
-    Position position;
-    bool is_followed = false;
-  };
-
-  /// A later one replaces an earlier one of the same name.
-  void add(Setting setting);
-
-  /// The first of these that is given, which then counts as followed. Null if none is.
-  const Setting* take(Names names);
-  /// Given, and not `false`.
-  bool flag(Names names);
-  std::string text(Names names, std::string_view by_default = {});
-  /// One of `choices`, in any letter case. The first is the default.
-  std::string_view choice(Names names, Names choices);
-  /// A whole number; nothing if it is absent.
-  std::optional<std::int64_t> number(Names names);
-  /// The same for a size or a degree, which is from 1 to 100,000,000.
-  int count(Names names, int by_default);
-
-  /// Does not count as reading it.
-  [[nodiscard]] const Setting* find(std::string_view name) const;
-  /// Takes back that it was followed.
-  void give_up(std::string_view name);
-
-  /// Those not followed, which have one of `signs` in their names, or which have none.
-  [[nodiscard]] std::vector<std::string> unread(std::span<const std::string_view> signs, bool with_sign) const;
-
- private:
-  std::vector<Setting> settings_;
+struct ModelOutline {
+  double parameters = 0;
+  int layers = 0;  ///< Zero unless it is a transformer.
+  bool has_experts = false;
 };
 
-struct TrainingJob {
-  Tree training;
-  int replica = 1;  ///< The ranks of one copy of the model.
-  int ranks = 0;    ///< Each of these three is zero if the file does not say.
-  int nodes = 0;
-  int devices_per_node = 0;
-  int checkpoint_every = 0;
-  bool checkpoints_in_background = false;
+/// Checks the keys of a `model`.
+ModelOutline outline_of(Tree model, Warnings& warnings);
+
+struct ParallelDegrees {
+  int tensor = 1;
+  int pipeline = 1;
+  int context = 1;
+  int expert = 1;
+  int data = 0;           ///< Zero for as many as fill the nodes.
+  int data_multiple = 1;  ///< What those must be a multiple of.
+};
+
+/// A scenario in the making. An importer sets the keys of `model`, calls `settle_model` and then `place`, sets the
+/// other keys, and ends with `write`.
+class TrainingJob {
+ public:
+  TrainingJob(const ImportRequest& request, Imported& imported);
 
   /// `path` is below `training`, as in `parallel.tensor`.
-  void set(std::string_view path, std::string_view text);
+  void set(std::string_view path, Tree value) { training_.set_path(path, std::move(value)); }
+  void set(std::string_view path, std::string_view text) {
+    set(path, Tree::scalar(std::string(text), training_.position));
+  }
   void set(std::string_view path, std::int64_t number) { set(path, std::to_string(number)); }
   void set_flag(std::string_view path, bool value) { set(path, value ? "true" : "false"); }
-  /// Leaves out a degree of one.
-  void set_degree(std::string_view axis, int degree);
+
+  /// Takes `--model` in place of the file's, if it is given.
+  void settle_model();
+  [[nodiscard]] const ModelOutline& model() const { return model_; }
+
+  /// Settles the nodes and the data degree. `nodes` and `ranks_per_node` are the file's, or zero.
+  void place(ParallelDegrees degrees, int nodes, int ranks_per_node);
+  [[nodiscard]] const ParallelDegrees& degrees() const { return degrees_; }
+  /// Whether it is simulated with each expert split among so many ranks.
+  [[nodiscard]] bool splits_experts_among(int ranks) const;
+
+  /// Writes `stage_layers`, unless the layers would be dealt so anyway.
+  void set_stage_layers(const std::vector<int>& layers);
+  /// Deals them as evenly as can be, the first stages getting more, with the embedding and the output counting as
+  /// so many layers.
+  void deal_layers_with_ends(int virtual_stages, int embedding, int output);
+
+  void set_checkpoint(std::int64_t every, bool is_async);
+
+  /// Completes the import. Settings that match one of the `harmless` patterns do not bear on a step's time, and are
+  /// only listed; any other that was not followed gets a warning.
+  void write(FrameworkSettings& settings, std::span<const std::string_view> harmless);
+
+ private:
+  [[nodiscard]] int ranks() const { return degrees_.data * degrees_.tensor * degrees_.pipeline * degrees_.context; }
+  void choose_nodes(int stated, int rank_multiple);
+  [[nodiscard]] std::string system_text() const;
+
+  const ImportRequest& request_;
+  Imported& imported_;
+  NodeOutline node_;
+  Tree training_;
+  ModelOutline model_;
+  ParallelDegrees degrees_;
+  int nodes_ = 0;
+  int ranks_per_node_ = 0;
 };
-
-/// Settles the job's nodes and ranks, from the flags, the file and what one replica needs.
-void place_job(TrainingJob& job, const ImportRequest& request, Imported& imported);
-
-/// Completes `imported` with a scenario. Settings with one of the `harmless` signs in their names do not bear on a
-/// step's time, and are only listed; any other that was not followed gets a warning.
-void write_scenario(TrainingJob job, const FrameworkSettings& settings, std::span<const std::string_view> harmless,
-                    const ImportRequest& request, Imported& imported);
-
-/// Checks the keys of a `model`, and counts its parameters.
-double parameters_of(Tree model, Warnings& warnings);
 
 }  // namespace stepsim

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/core/units.hpp"
+
 namespace stepsim {
 namespace {
 
@@ -35,6 +37,10 @@ Words words_of(std::string_view text) {
   return words;
 }
 
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
+  return std::ranges::find(choices, word) != choices.end();
+}
+
 bool has_word(const Words& words, std::string_view word) {
   return std::ranges::find(words, word) != words.end();
 }
@@ -47,12 +53,14 @@ bool begins_with_digit(std::string_view text) {
   return !text.empty() && text.front() >= '0' && text.front() <= '9';
 }
 
+std::optional<double> large_integer(std::string_view text) {
+  const bool is_digits = text.size() < 16 && text.find_first_not_of("0123456789") == std::string_view::npos;
+  return is_digits ? parse_number(text) : std::nullopt;
+}
+
 std::optional<int> small_integer(std::string_view text) {
-  if (text.empty() || text.size() > 9 || text.find_first_not_of("0123456789") != std::string_view::npos)
-    return std::nullopt;
-  int number = 0;
-  for (const char digit : text) number = number * 10 + (digit - '0');
-  return number;
+  const std::optional<double> number = large_integer(text);
+  return number && *number < 1e9 ? std::optional(static_cast<int>(*number)) : std::nullopt;
 }
 
 std::string without_decoration(std::string_view line) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,11 +15,14 @@ using Words = std::vector<std::string_view>;
 /// Split at any white space.
 Words words_of(std::string_view text);
 
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices);
 bool has_word(const Words& words, std::string_view word);
 bool contains(std::string_view text, std::string_view piece);
 bool begins_with_digit(std::string_view text);
 
-/// Digits alone, of a number below a billion.
+/// Digits alone, and few enough to be exact.
+std::optional<double> large_integer(std::string_view text);
+/// The same, of a number below a billion.
 std::optional<int> small_integer(std::string_view text);
 
 /// Without colour codes and the tags of `mpirun --tag-output`, and with plain spaces for those that do not break.
