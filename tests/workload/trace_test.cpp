@@ -205,12 +205,18 @@ TEST_CASE("a loader on a thread of its own cannot be changed, aloud", "[workload
   CHECK_THAT(warnings_of(replay({profiler}, {"workload.trace.workers=4"})), says("'workers' has no effect"));
 }
 
-TEST_CASE("the list of kernels has the time of all their calls", "[workload][trace]") {
+TEST_CASE("the list of kernels has the time of all their calls, and work only from a recorded shape",
+          "[workload][trace]") {
   Profiler profiler;
   for (const double time : {5000, 2000, 2000}) profiler.product(time, 4096, 4096, 4096);
+  profiler.kernel(1000, Profiler::main_stream, "sgemm");
   profiler.synchronise();
   profiler.end_step();
-  CHECK(replay({profiler}).jobs.front().kernels.at(0).time.value == about(9 * ms));
+  const JobResult job = replay({profiler}).jobs.front();
+  CHECK(job.kernels.at(0).time.value == about(9 * ms));
+  CHECK(job.kernels.at(0).flops.value == near(3 * 2 * std::pow(4096, 3)));
+  CHECK(kernel_named(job, "sgemm").flops.value == 0);
+  CHECK(kernel_named(job, "sgemm").bytes.value == 0);
 }
 
 /// Rank 1 sends 100 MB to rank 3, which takes 1 ms. One of them first works for 3 ms, and the receiver then for 2 ms.

@@ -82,7 +82,7 @@ class StreamWaits {
   void add(int waiter, int awaited) {
     if (awaited == none || awaited >= waiter || launches_[awaited].stream == launches_[waiter].stream) return;
     if (launches_[awaited].end > launches_[waiter].begin + rounding) return;
-    if (std::ranges::count(waits_[waiter], awaited) == 0) waits_[waiter].push_back(awaited);
+    if (!is_among(awaited, waits_[waiter])) waits_[waiter].push_back(awaited);
   }
 
   /// A stream mostly waits for all that another has been given. Collectives are awaited one by one, and later.

@@ -80,7 +80,7 @@ void check_numbers(const std::vector<fs::path>& files, const Position& folder) {
 }
 
 Trace read_folder(const fs::path& folder) {
-  const Position place{std::make_shared<const Source>(Source{folder.string()})};
+  const Position place = Position::of(folder.string());
   std::vector<fs::path> files;
   std::vector<std::string> others;
   std::optional<TraceFormat> format;

@@ -22,7 +22,7 @@ void TraceBytes::Close::operator()(gzFile_s* file) const {
 }
 
 TraceBytes::TraceBytes(const std::filesystem::path& path, const Position& blame)
-    : source_(std::make_shared<const Source>(Source{path.string()})), file_(gzopen(path.c_str(), "rb")) {
+    : source_(Position::of(path.string()).source), file_(gzopen(path.c_str(), "rb")) {
   if (!file_) {
     throw InputError(blame, fmt::format("cannot read '{}': {}; check the path", path.string(),
                                         std::generic_category().message(errno)));
@@ -31,7 +31,7 @@ TraceBytes::TraceBytes(const std::filesystem::path& path, const Position& blame)
 }
 
 TraceBytes::TraceBytes(std::string name, std::string_view bytes)
-    : source_(std::make_shared<const Source>(Source{std::move(name)})), memory_(bytes) {}
+    : source_(Position::of(std::move(name)).source), memory_(bytes) {}
 
 std::size_t TraceBytes::append_to(std::string& buffer, std::size_t count) {
   if (!file_) {

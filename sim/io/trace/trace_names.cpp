@@ -14,7 +14,7 @@ bool has_any(std::string_view text, Words words) {
 }
 
 bool is_any(std::string_view text, Words words) {
-  return std::ranges::find(words, text) != words.end();
+  return is_among(text, words);
 }
 
 std::string without(std::string text, Words words) {
