@@ -101,28 +101,27 @@ def microseconds(seconds: float) -> float:
 # The device
 
 
-# A pattern for the driver's name, the GiB that the device has at least, the catalog's name for it, and its usual node.
-CATALOG = [
-    (r"GB200", 0, "gb200", "gb200-nvl72"),
-    (r"\bB200", 0, "b200", "dgx-b200"),
-    (r"GH200 (120|480)GB", 0, "gh200", "gh200-4"),
-    (r"\bH200$", 0, "h200-sxm", "dgx-h100"),
-    (r"H100 PCIe", 0, "h100-pcie", "pcie-8"),
-    (r"H100 80GB HBM3", 0, "h100-sxm", "dgx-h100"),
-    (r"A100-SXM", 60, "a100-sxm-80gb", "dgx-a100"),
-    (r"A100-SXM", 0, "a100-sxm-40gb", "dgx-a100"),
-    (r"A100.*PCIe", 60, "a100-pcie-80gb", "pcie-8"),
-    (r"A100.*PCIe", 0, "a100-pcie-40gb", "pcie-8"),
-    (r"V100-SXM2", 24, "v100-sxm-32gb", "dgx-1"),
-    (r"V100-SXM2", 0, "v100-sxm-16gb", "dgx-1"),
-    (r"\bA40$", 0, "a40", "pcie-8"),
-    (r"\bL40S$", 0, "l40s", "pcie-8"),
-    (r"\bL4$", 0, "l4", "pcie-8"),
-    (r"\bT4$", 0, "t4", "pcie-8"),
-    (r"RTX 4090$", 0, "rtx-4090", "pcie-8"),
-    (r"MI300X", 128, "mi300x", "mi300x-8"),
-]
-CPU_NODE = "cpu-host"
+# By a pattern for the driver's name: the catalog's name for the device, and its usual node.
+CATALOG = {
+    r"GB200": ("gb200", "gb200-nvl72"),
+    r"\bB200": ("b200", "dgx-b200"),
+    r"GH200 (120|480)GB": ("gh200", "gh200-4"),
+    r"\bH200$": ("h200-sxm", "dgx-h100"),
+    r"H100 PCIe": ("h100-pcie", "pcie-8"),
+    r"H100 80GB HBM3": ("h100-sxm", "dgx-h100"),
+    r"A100-SXM4-80GB": ("a100-sxm-80gb", "dgx-a100"),
+    r"A100-SXM4-40GB": ("a100-sxm-40gb", "dgx-a100"),
+    r"A100 80GB PCIe": ("a100-pcie-80gb", "pcie-8"),
+    r"A100-PCIE-40GB": ("a100-pcie-40gb", "pcie-8"),
+    r"V100-SXM2-32GB": ("v100-sxm-32gb", "dgx-1"),
+    r"V100-SXM2-16GB": ("v100-sxm-16gb", "dgx-1"),
+    r"\bA40$": ("a40", "pcie-8"),
+    r"\bL40S$": ("l40s", "pcie-8"),
+    r"\bL4$": ("l4", "pcie-8"),
+    r"\bT4$": ("t4", "pcie-8"),
+    r"RTX 4090$": ("rtx-4090", "pcie-8"),
+    r"MI300X": ("mi300x", "mi300x-8"),
+}
 
 
 def own_name(text: str) -> str:
@@ -131,9 +130,10 @@ def own_name(text: str) -> str:
 
 def recognise_gpu(model: str, memory_bytes: int) -> tuple[str, str]:
     """The names of the device and its usual node. A slice of a GPU is a device of its own."""
-    for pattern, least_gib, device, node in CATALOG:
-        if re.search(pattern, model, re.IGNORECASE) and memory_bytes >= least_gib * GIB and "MIG" not in model:
-            return device, node
+    is_slice = "MIG" in model or ("MI300X" in model and memory_bytes < 128 * GIB)
+    for pattern, names in CATALOG.items():
+        if re.search(pattern, model, re.IGNORECASE) and not is_slice:
+            return names
     return own_name(model), "pcie-8"
 
 
@@ -166,6 +166,7 @@ class Device:
     node: str
     memory_bytes: int
     cache_bytes: int
+    largest_bytes: int  # Of one call's operands.
     units: int
     place: Any  # Where PyTorch puts its tensors.
     backend: str
@@ -206,11 +207,14 @@ class Cpu(Device):
         keep_freed_memory()
         self.units = torch.get_num_threads()
         self.name = own_name(f"{self._model()} x{self.units}")
-        self.node = CPU_NODE
+        self.node = "cpu-host"
         memory_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 0
         self.memory_bytes = memory_bytes // ranks_on_host()
         caches = (text_of(path) for path in Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size"))
         self.cache_bytes = max((int(size[:-1]) * KIB for size in caches if size.endswith("K")), default=0)
+        past_the_cache = max(12 * self.cache_bytes, 256 * MIB)
+        # A CPU that runs out of memory kills the process instead of raising an error, so stay far from that.
+        self.largest_bytes = min(past_the_cache, (self.memory_bytes or 8 * GIB) // 16)
         self.place = torch.device("cpu")
         self.backend = "gloo"
         has_bf16 = re.search(r"bf16\b", text_of(Path("/proc/cpuinfo")))  # Elsewhere it is emulated, and erratically.
@@ -225,21 +229,28 @@ class Cpu(Device):
 class Gpu(Device):
     """An NVIDIA GPU, or an AMD one, which PyTorch also calls cuda."""
 
+    HIGHEST_CLOCK_HZ = 3e9
+
     def __init__(self, index: int) -> None:
         if index >= torch.cuda.device_count():
             raise ProbeError(f"this host has {torch.cuda.device_count()} GPUs; start no more ranks on it than that")
         torch.cuda.set_device(index)
         properties = torch.cuda.get_device_properties(index)
-        self.name, self.node = recognise_gpu(properties.name, properties.total_memory)
+        self.model = properties.name
+        self.name, self.node = recognise_gpu(self.model, properties.total_memory)
         self.memory_bytes = properties.total_memory
         self.cache_bytes = getattr(properties, "L2_cache_size", 0)
+        # Not a multiple of the cache: an MI300X reports 4 MiB of L2, and has 256 MiB behind it.
+        self.largest_bytes = self.memory_bytes // 16
         self.units = properties.multi_processor_count
         self.place = torch.device("cuda", index)
         self.backend = "nccl"
         # Before Ampere, bf16 is emulated and tf32 silently means fp32. ROCm has tf32 only on request.
-        newer = ["bf16", "fp16", "fp8"] if torch.version.hip else ["bf16", "fp16", "fp8", "tf32"]
-        self.product_types = [*(newer if properties.major >= 8 else ["fp16"]), "fp32"]
-        self._ballast = self.random("fp32", 2048, 2048)
+        first_capability = {"bf16": (8, 0), "fp16": (0, 0), "fp8": (8, 9), "tf32": (8, 0), "fp32": (0, 0)}
+        if torch.version.hip:
+            del first_capability["tf32"]
+        capability = (properties.major, properties.minor)
+        self.product_types = [dtype for dtype, first in first_capability.items() if capability >= first]
 
     def finish(self) -> None:
         torch.cuda.synchronize()
@@ -257,13 +268,11 @@ class Gpu(Device):
         return float(start.elapsed_time(end)) / 1e3 / calls
 
     def busy(self, call: Call, calls: int) -> float:
-        """Queues the calls behind other work, so that the device never waits for Python between the two events."""
+        """Queues the calls behind a spinning kernel, so that the device never waits for Python between the events."""
         launches_s = seconds_of(call, calls) * calls
         self.finish()
-        ballast = partial(torch.mm, self._ballast, self._ballast)
-        for _ in range(math.ceil(2 * launches_s / self.elapsed(ballast, 1))):
-            ballast()
-        call()  # Brings its operands back into the cache.
+        torch.cuda._sleep(round(2 * launches_s * self.HIGHEST_CLOCK_HZ))
+        call()  # The members of a collective spin for different times, and this lines them up again.
         return self.elapsed(call, calls)
 
 
@@ -287,9 +296,7 @@ class Bench:
     def __init__(self, device: Device, effort: Effort) -> None:
         self.device = device
         self.effort = effort
-        past_the_cache = max(12 * device.cache_bytes, 256 * MIB)
-        # A CPU that runs out of memory kills the process instead of raising an error, so stay far from that.
-        self.largest_bytes = min(effort.largest_bytes, past_the_cache, (device.memory_bytes or 8 * GIB) // 16)
+        self.largest_bytes = min(effort.largest_bytes, device.largest_bytes)
         self.spreads: list[float] = []
         self.failures: dict[str, None] = {}
 
@@ -313,7 +320,7 @@ class Bench:
         """Notes a lack of memory, or a type or a function that this PyTorch or device lacks, and goes on."""
         try:
             yield
-        except (RuntimeError, AttributeError, ImportError, TypeError, MemoryError, OSError) as error:
+        except (RuntimeError, AttributeError, ImportError, TypeError, ValueError, MemoryError, OSError) as error:
             reason = str(error).strip().split("\n")[0][:100] or type(error).__name__
             self.failures[f"{what}: {reason}"] = None
             self.device.release()
@@ -367,7 +374,8 @@ def product_shapes(count: int) -> list[tuple[int, int, int, int]]:
 
 
 def fp8_product(device: Device, m: int, n: int, k: int) -> Call:
-    fp8 = torch.float8_e4m3fnuz if device.name == "mi300x" else torch.float8_e4m3fn
+    is_mi300 = torch.version.hip and torch.cuda.get_device_capability() == (9, 4)
+    fp8 = torch.float8_e4m3fnuz if is_mi300 else torch.float8_e4m3fn
     left, right = device.random("bf16", m, k).to(fp8), device.random("bf16", n, k).to(fp8).t()
     one = torch.ones((), device=device.place)
     return partial(torch._scaled_mm, left, right, scale_a=one, scale_b=one, out_dtype=torch.bfloat16)
@@ -521,7 +529,7 @@ def measure_working_set(bench: Bench) -> Iterator[Row]:
 
 def time_in_graph(bench: Bench, call: Call) -> float:
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"):  # NCCL's watchdog thread polls meanwhile.
         for _ in range(bench.MOST_CALLS):
             call()
     graph.replay()
@@ -542,9 +550,9 @@ def measure_launch_overhead(bench: Bench) -> Iterator[Row]:
             yield {**columns, "time_us": microseconds(measure()), "source": SOURCE}
 
 
-def host_link(device: Device) -> str:
+def host_link(gpu: Gpu) -> str:
     """Such as `pcie5x16`."""
-    if device.name in ("gh200", "gb200"):
+    if re.search(r"\bG[HB]\d00\b", gpu.model):  # Grace with Hopper or Blackwell.
         return "nvlink-c2c"
     query = "--query-gpu=pcie.link.gen.max,pcie.link.width.current"
     found = re.match(r"([3-6]), (16)\b", output_of("nvidia-smi", query, "--format=csv,noheader"))
@@ -650,15 +658,25 @@ def collective(device: Device, op: str, size: int, group: Any) -> Call:
     share = torch.zeros(size // 4 // dist.get_world_size(group), device=device.place)
     if op == "all_reduce":
         return partial(dist.all_reduce, whole, group=group)
-    if op == "all_gather":  # Newer versions of PyTorch have renamed these two.
-        return partial(
-            getattr(dist, "all_gather_single", None) or dist.all_gather_into_tensor, whole, share, group=group
-        )
+    has_new_names = hasattr(dist, "all_gather_single")
+    if op == "all_gather":
+        gather = dist.all_gather_single if has_new_names else dist.all_gather_into_tensor
+        return partial(gather, whole, share, group=group)
     if op == "reduce_scatter":
-        return partial(
-            getattr(dist, "reduce_scatter_single", None) or dist.reduce_scatter_tensor, share, whole, group=group
-        )
+        scatter = dist.reduce_scatter_single if has_new_names else dist.reduce_scatter_tensor
+        return partial(scatter, share, whole, group=group)
     return partial(dist.all_to_all_single, torch.zeros_like(whole), whole, group=group)
+
+
+def largest_of_all(device: Device, value: float, group: Any = None) -> float:
+    values = torch.tensor([value], device=device.place)
+    dist.all_reduce(values, dist.ReduceOp.MAX, group=group)
+    return float(values)
+
+
+def wait_for_all(device: Device) -> None:
+    """Unlike `dist.barrier`, this need not guess the rank's GPU."""
+    largest_of_all(device, 0.0)
 
 
 def time_together(bench: Bench, call: Call, group: Any) -> float:
@@ -666,9 +684,7 @@ def time_together(bench: Bench, call: Call, group: Any) -> float:
 
     def slowest(calls: int) -> float:
         call()  # Lines the members up.
-        seconds = torch.tensor([bench.device.elapsed(call, calls)], device=bench.device.place)
-        dist.all_reduce(seconds, dist.ReduceOp.MAX, group=group)
-        return float(seconds)
+        return largest_of_all(bench.device, bench.device.busy(call, calls), group)
 
     return bench.median(partial(slowest, bench.calls_in_batch(slowest(1))))
 
@@ -696,7 +712,7 @@ def measure_collectives(bench: Bench, network: str) -> Iterator[Row]:
             columns: Row = {"node": bench.device.node, "device": bench.device.name}
             columns |= {"network": network if ranks > ranks_per_node else "", "op": "", "ranks": ranks}
             yield from measure_group(bench, group, columns | {"ranks_per_node": min(ranks, ranks_per_node)})
-        dist.barrier()
+        wait_for_all(bench.device)
 
 
 # The command
@@ -753,7 +769,8 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     add("--force", action="store_true", help="replace tables that the folder already has")
     add("--cpu", action="store_true", help="measure the CPU even if there is a GPU")
     add("--device", metavar="NAME", help="the device's name; by default the catalog's, or one made from its own")
-    add("--node", metavar="NAME", help="the catalog's node that is most like this host, for the collectives")
+    # torchrun refuses --node even after the script's name, as an unclear abbreviation of its own --node-rank.
+    add("--like", "--node", dest="node", metavar="NODE", help="the catalog's node that is most like this host")
     add("--network", metavar="FABRIC:GBPS", help="all of one host's NICs, such as ib:3200, efa:3200 or slingshot:800")
     add(
         "--storage",
@@ -821,7 +838,7 @@ def measure_tables(bench: Bench, options: argparse.Namespace, tables: list[str],
         elif table in TABLES_OF_ALL_RANKS:
             list(measurements[table])
         if all_ranks() > 1:
-            dist.barrier()
+            wait_for_all(bench.device)
 
 
 def probe(options: argparse.Namespace) -> None:

@@ -36,38 +36,25 @@ def python():
     pytest.skip("no Python here has PyTorch; name one in STEPSIM_TORCH_PYTHON")
 
 
-def run(folder, *command):
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    environment["OMP_NUM_THREADS"] = "1"
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=PATIENCE_S)
-
-
 @pytest.fixture(scope="module")
 def probed(python, tmp_path_factory):
-    """Two ranks run a lone copy of the file. Gives the folder of tables, and what the probe said."""
+    """Under torchrun, two ranks run a lone copy of the file. Gives the folder of tables, and what the probe said."""
     folder = tmp_path_factory.mktemp("probe")
     shutil.copy(probe.__file__, folder)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    ranks = [
-        subprocess.Popen(
-            [python, "-I", "probe.py", "--quick", "--cpu", "--device", "my-cpu", "-o", "my tables"],
-            cwd=folder,
-            env=os.environ
-            | {"RANK": str(rank), "WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port)}
-            | {"OMP_NUM_THREADS": "1"},
-            stderr=subprocess.PIPE,
-            text=True,
-        )
-        for rank in range(2)
-    ]
-    try:
-        said = "".join(rank.communicate(timeout=PATIENCE_S)[1] for rank in ranks)
-    finally:
-        for rank in ranks:
-            rank.kill()
-    assert [rank.returncode for rank in ranks] == [0, 0], said
-    return folder / "my tables", said
+    torchrun = ["-m", "torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={port}"]
+    options = ["--quick", "--cpu", "--device", "my-cpu", "--like", "cpu-host", "--network", "ib:1", "-o", "my tables"]
+    done = subprocess.run(
+        [python, *torchrun, "probe.py", *options],
+        cwd=folder,
+        env=os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": ""},
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_S,
+    )
+    assert done.returncode == 0, done.stderr
+    return folder / "my tables", done.stderr
 
 
 def rows_of(path):
@@ -113,7 +100,8 @@ def test_bad_arguments_are_refused_and_harm_nothing(tmp_path, monkeypatch, capsy
 
 
 def test_without_pytorch_it_says_how_to_get_it(tmp_path):
-    done = run(tmp_path, sys.executable, "-I", "-S", probe.__file__)
+    command = [sys.executable, "-I", "-S", probe.__file__]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=PATIENCE_S)
     assert done.returncode == 2
     assert "pip install torch" in done.stderr
 
@@ -122,7 +110,7 @@ class Scripted(probe.Device):
     """A call's result is its time."""
 
     name = "scripted"
-    memory_bytes = 16_000
+    largest_bytes = 1000
     cache_bytes = 100
 
     def elapsed(self, call, calls):
@@ -147,7 +135,7 @@ def test_rows_before_a_failure_are_kept_and_the_failure_is_noted():
 
 def test_cases_too_large_for_memory_or_after_a_slow_one_are_not_run():
     bench = probe.Bench(Scripted(), replace(probe.QUICK, longest_call_s=1))
-    cases = [case(0, Scripted.memory_bytes, None), case(1, 10, 2.0), case(2, 10, None)]
+    cases = [case(0, Scripted.largest_bytes + 1, None), case(1, 10, 2.0), case(2, 10, None)]
     assert [row["number"] for row in bench.rows("fp32", cases)] == [1]
     assert not bench.failures
 
@@ -164,6 +152,9 @@ def test_cases_too_large_for_memory_or_after_a_slow_one_are_not_run():
         ("NVIDIA A100-SXM4-40GB", 39, "a100-sxm-40gb"),
         ("NVIDIA A100 80GB PCIe", 79, "a100-pcie-80gb"),
         ("NVIDIA A100-SXM4-80GB MIG 1g.10gb", 9, "nvidia-a100-sxm4-80gb-mig-1g-10gb"),
+        ("NVIDIA A100-SXM-64GB", 63, "nvidia-a100-sxm-64gb"),
+        ("AMD Instinct MI300X", 191, "mi300x"),
+        ("AMD Instinct MI300X", 23, "amd-instinct-mi300x"),
         ("Tesla V100-SXM2-16GB", 15, "v100-sxm-16gb"),
         ("NVIDIA L40", 44, "nvidia-l40"),
         ("NVIDIA RTX A4000", 15, "nvidia-rtx-a4000"),
@@ -175,8 +166,8 @@ def test_a_gpu_gets_the_catalogs_name_only_if_it_is_that_gpu(model, gib, name):
 
 def test_the_catalog_has_every_name_that_the_probe_gives(tmp_path):
     devices, nodes = (stepsim_in(tmp_path, "list", kind).stdout.split() for kind in ("devices", "nodes"))
-    assert {device for _, _, device, _ in probe.CATALOG} <= set(devices)
-    assert {node for _, _, _, node in probe.CATALOG} <= set(nodes)
+    assert {device for device, _ in probe.CATALOG.values()} <= set(devices)
+    assert {node for _, node in probe.CATALOG.values()} <= set(nodes)
 
 
 @pytest.mark.parametrize(
