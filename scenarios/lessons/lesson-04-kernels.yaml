@@ -48,8 +48,8 @@
 #
 # ![](terms)
 #
-# The product became twenty times faster, and the step not even twice. Whatever you leave alone soon is the whole step:
-# that is Amdahl's law.
+# The product became twenty times faster, and the step not even twice. The parts that you leave alone soon make up
+# most of the step: that is Amdahl's law.
 system:
   devices:
     gpu:

@@ -21,9 +21,12 @@
 #
 # ## Change one thing
 #
-# DMA needs **pinned** memory, which the operating system may not move. From pageable memory a core must stage the data
-# first, at 10 GB/s. With pinned memory, a second **stream** can bring in one quarter while the kernel works on the
-# quarter before. With **zero-copy** there is no copy at all, and the kernel reads across the link as it goes.
+# - DMA needs **pinned** memory, which the operating system may not move. From pageable memory a core must stage the
+#   data at 10 GB/s, and the link can only follow at that pace.
+# - With pinned memory, a second **stream** can bring in one quarter while the kernel works on the quarter before.
+# - With **zero-copy** there is no copy at all, and the kernel reads across the link as it goes.
+#
+# Each is a variant:
 #
 #     t_step (pageable)    400 MB / 10 GB/s + 12 ms = 52 ms
 #     t_step (quarters)    16 ms + 12 ms / 4 = 19 ms

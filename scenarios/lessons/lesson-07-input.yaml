@@ -23,9 +23,11 @@
 #
 # ## Change one thing
 #
-# Add **workers**, which prepare later batches while the GPU trains. Each needs 120 ms for a batch. The step is now a
-# pipeline, and a pipeline runs at the pace of its slowest stage, not of their sum.
+# Add **workers**, which prepare later batches while the GPU trains. The step is now a pipeline of two stages, and a
+# pipeline runs at the pace of its slowest stage, not of their sum.
 #
+#     a worker's part  20 ms + 100 ms = 120 ms
+#     the GPU's part   2 ms + 30 ms = 32 ms
 #     one worker       max(120 ms / 1, 32 ms) = 120 ms
 #     two workers      max(120 ms / 2, 32 ms) = 60 ms
 #     four workers     max(120 ms / 4, 32 ms) = 32 ms

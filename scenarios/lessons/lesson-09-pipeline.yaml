@@ -26,15 +26,20 @@
 #
 # ## Change one thing
 #
-# Change the schedule. So far each stage has alternated one forward and one backward pass. `gpipe` does all the forward
-# passes first: the bubble stays, and it must keep the activations of all 8 micro-batches, not of 4. `interleaved` gives
-# each GPU two separate layers, which halves the turn. `zero-bubble` puts off the half of each backward pass that no other
-# stage waits for, and fills the gaps with it.
+# Change the schedule. So far each stage has alternated one forward and one backward pass, which is called `1f1b`.
+#
+# - `gpipe` does all the forward passes first. The bubble stays, and the first stage must keep the activations of all 8
+#   micro-batches, not of 4.
+# - `interleaved` gives each GPU two separate layers, which halves the turn and takes some more memory.
+# - `zero-bubble` puts off the half of each backward pass that no other stage waits for, and fills the gaps with it. The
+#   last stage then idles only until the first micro-batch reaches it.
+#
+# A micro-batch leaves 1 GB of activations in each of a stage's two layers:
 #
 #     peak memory            4 x 2 x 1 GB = 8 GB
 #     peak memory (gpipe)    8 x 2 x 1 GB = 16 GB
 #     t_step (interleaved)   240 ms + 3 x 15 ms = 285 ms
-#     t_step (zero-bubble)   240 ms + 3 x (30 ms - 2 x 10 ms) = 270 ms
+#     t_step (zero-bubble)   240 ms + 3 x 2 x 5 ms = 270 ms
 #
 # ```sh
 # stepsim compare lesson-09-pipeline

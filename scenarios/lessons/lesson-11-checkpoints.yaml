@@ -26,8 +26,8 @@
 # ## Change one thing
 #
 # Save less often. Any one failure stops the whole job, which loses half an interval on average. So an interval T wastes
-# 20 s / T on saving and T / 2M on lost work, where M is the time between the job's failures. The sum is least where
-# the two are equal, which is Young's rule.
+# 20 s / T on saving and T / (2 x M) on lost work, where M is the time between the job's failures. The sum is least
+# where the two are equal, which is Young's rule.
 #
 #     M                 1,000,000 s / 100 = 10,000 s
 #     best interval     sqrt(2 x 20 s x 10,000 s) = 632 s
@@ -41,9 +41,10 @@
 #
 # ![](curves)
 #
-# The valley is wide, so a rough answer is good enough. Ten times the nodes would fail ten times as often, and need a
-# checkpoint about three times as often. Try `--set workload.training.checkpoint.mode=async` too: the hosts then write
-# while the GPUs go on.
+# The run above named a slightly shorter interval, since it also counts failures during a save or a redo. The valley is
+# wide, so a rough answer is good enough. Ten times the nodes would fail ten times as often, and need a checkpoint about
+# three times as often. Try `--set workload.training.checkpoint.mode=async` too: the hosts then write while the GPUs go
+# on.
 system:
   hosts: {cpu: {}}
   devices:
