@@ -128,6 +128,10 @@ def _table(workspace: Workspace, runs: Result | pd.DataFrame) -> pd.DataFrame:
 def _entrant(workspace: Workspace, scenario: Scenario | Result, place: int, count: int) -> str:
     if not isinstance(scenario, Result):
         return workspace.argument_for(scenario, "scenario" if count == 1 else f"scenario-{place}")
+    if scenario.summary is not scenario.run_summary:  # The program would read the whole file, and take its top job.
+        raise InputError(
+            f"'{scenario.name}' is one job of a run; compare whole runs, which gives a column jobs.NAME.step_time_s"
+        )
     # Its own path may be gone, or hold a later run by now.
     name = scenario.name.replace(os.sep, "-")
     path = workspace.folder / (f"{name}-{place}" if (workspace.folder / name).exists() else name)

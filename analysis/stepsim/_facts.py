@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from stepsim._study import labels_of
-from stepsim._units import duration, energy, percent, size, three_digits
+from stepsim._units import counted, duration, energy, factor, percent, size, three_digits
 
 _MOST_LISTED = 12
 _MOST_RUNS = 500
@@ -23,10 +22,6 @@ class TextTable:
     """The columns that hold no numbers."""
 
 
-def _factor(value: float) -> str:
-    return f"{three_digits(value)}x"
-
-
 _HEADLINES: _Formats = {
     "tokens_per_s": ("tokens a second", three_digits),
     "samples_per_s": ("samples a second", three_digits),
@@ -40,7 +35,7 @@ _HEADLINES: _Formats = {
     "goodput": ("goodput", percent),
     "best_checkpoint_every": ("best checkpoint interval", "{:,.0f} steps".format),
 }
-_RUNS: _Formats = {"run": ("run", str), "step_time_s": ("step", duration), "speedup": ("speed", _factor), **_HEADLINES}
+_RUNS: _Formats = {"run": ("run", str), "step_time_s": ("step", duration), "speedup": ("speed", factor), **_HEADLINES}
 _LISTS: dict[str, tuple[str, _Formats]] = {
     "kernels": (
         "The longest kernels",
@@ -86,6 +81,26 @@ def headlines(summary: Mapping[str, Any]) -> dict[str, str]:
     return {label: write(figures[key]) for key, (label, write) in _HEADLINES.items() if figures.get(key)}
 
 
+def caveats(summary: Mapping[str, Any], run_summary: Mapping[str, Any]) -> list[str]:
+    """How far to trust the figures of one job."""
+    sentences = []
+    if summary["left_ideal"]:
+        sentences.append(f"Left ideal: {', '.join(summary['left_ideal'])}.")
+    parts = run_summary.get("rests_on", [])
+    if footings := [_footing(part) for part in parts if part["footing"] != "ideal"]:
+        sentences.append(f"It rests on {', '.join(footings)}.")
+    if similar := summary.get("similar_runs"):
+        is_borrowed = any(part["part"] == "framework" and part["footing"] == "borrowed" for part in parts)
+        whose = "other frameworks" if is_borrowed else "this framework, as fitted"
+        runs = counted(similar["runs"], "measured run")
+        sentences.append(f"The mean error is {percent(similar['error'])} over {runs} of {whose}.")
+    return sentences
+
+
+def _footing(part: Mapping[str, str]) -> str:
+    return f"{part['name']} ({part['footing']}" + (f" from {part['from']})" if "from" in part else ")")
+
+
 def lists(summary: Mapping[str, Any]) -> list[TextTable]:
     rows = {key: pd.DataFrame(summary.get(key, [])) for key in _LISTS}
     if not (collectives := rows["collectives"]).empty:
@@ -93,22 +108,22 @@ def lists(summary: Mapping[str, Any]) -> list[TextTable]:
     return [_table(title, rows[key].head(_MOST_LISTED), how) for key, (title, how) in _LISTS.items() if len(rows[key])]
 
 
-def table_of_runs(runs: pd.DataFrame) -> TextTable:
-    rows = runs.assign(run=labels_of(runs))
-    formats = {key: how for key, how in _RUNS.items() if key in rows and rows[key].fillna(0).astype(bool).any()}
+def tables_of_runs(runs: pd.DataFrame) -> list[TextTable]:
+    """One for those that ran and one for the others, where there are any."""
+    ran, failed = runs[runs["status"] == "ok"], runs[runs["status"] != "ok"]
+    formats = {key: how for key, how in _RUNS.items() if key in ran and ran[key].fillna(0).astype(bool).any()}
     if "tokens_per_s" in formats:
         formats.pop("samples_per_s", None)
-    if len(rows) > _MOST_RUNS:
-        return _table(f"The fastest {_MOST_RUNS} of {len(rows):,} runs", rows.nlargest(_MOST_RUNS, "speedup"), formats)
-    return _table("The runs", rows, formats)
-
-
-def table_of_failures(runs: pd.DataFrame) -> list[TextTable]:
-    """Empty if all ran."""
-    failed = runs.assign(run=labels_of(runs))[runs["status"] != "ok"]
-    title = "What cannot run" + (f": the first {_MOST_RUNS} of {len(failed):,}" if len(failed) > _MOST_RUNS else "")
-    formats: _Formats = {"run": ("run", str), "reason": ("why", str)}
-    return [] if failed.empty else [_table(title, failed.head(_MOST_RUNS), formats)]
+    tables = []
+    if len(ran) > _MOST_RUNS:
+        fastest = ran.nlargest(_MOST_RUNS, "speedup")
+        tables.append(_table(f"The fastest {_MOST_RUNS} of {len(ran):,} runs", fastest, formats))
+    elif len(ran):
+        tables.append(_table("The runs", ran, formats))
+    if len(failed):
+        title = "What cannot run" + (f": the first {_MOST_RUNS} of {len(failed):,}" if len(failed) > _MOST_RUNS else "")
+        tables.append(_table(title, failed.head(_MOST_RUNS), {"run": ("run", str), "reason": ("why", str)}))
+    return tables
 
 
 def _table(title: str, rows: pd.DataFrame, formats: _Formats) -> TextTable:

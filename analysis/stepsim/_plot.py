@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-import pandas as pd
 
+from stepsim import _breakdown
+from stepsim._files import PathLike
 from stepsim._result import Result
 from stepsim._terms import COLOURS, TERMS
-from stepsim._units import duration, time_unit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,7 +19,7 @@ _FIGURE_INCHES = (8, 3.8)
 
 def plot_breakdown(
     result: Result,
-    path: str | os.PathLike[str] | None = None,
+    path: PathLike | None = None,
     *,
     by: Literal["term", "step", "rank"] = "term",
     ax: Axes | None = None,
@@ -35,10 +33,14 @@ def plot_breakdown(
         raise ValueError(f"by must be 'term', 'step' or 'rank', not {by!r}")
     axes = ax if ax is not None else _new_axes(for_screen=path is None)
     if by == "term":
-        _draw_terms(axes, result.summary["breakdown_s"], result.summary["busy_s"])
+        view = _breakdown.bars(result)
+        _draw_bars(axes, view)
     else:
-        _draw_stack(axes, result.breakdown.by_step() if by == "step" else result.breakdown.by_rank())
-    axes.set_title(f"Where a step of {duration(result.summary['step_time_s'])} goes", loc="left")
+        view = _breakdown.columns(result, by)
+        _draw_stack(axes, view, by)
+    axes.set_title(view.title, loc="left")
+    if ax is None:
+        axes.figure.supxlabel(view.caption, fontsize="small", color="dimgrey", wrap=True)
     axes.spines[["top", "right"]].set_visible(False)
     if path is not None:
         axes.figure.figure.savefig(path, dpi=150)
@@ -55,32 +57,24 @@ def _new_axes(for_screen: bool) -> Axes:
     return new_figure(figsize=_FIGURE_INCHES, layout="constrained").add_subplot()
 
 
-def _draw_terms(axes: Axes, exposed: Mapping[str, float], busy: Mapping[str, float]) -> None:
-    size, unit = time_unit(max(*exposed.values(), *busy.values()))
-    step = sum(exposed.values())
-    colours = [COLOURS[term] for term in TERMS]
-    axes.barh(TERMS, [busy[term] / size for term in TERMS], color=colours, alpha=0.3)
-    axes.barh(TERMS, [exposed[term] / size for term in TERMS], color=colours, height=0.5)
-    for row, term in enumerate(TERMS):
-        label = f"{duration(exposed[term])} ({exposed[term] / step if step else 0:.1%})"
-        end = max(exposed[term], busy[term]) / size
-        axes.annotate(label, (end, row), xytext=(5, 0), textcoords="offset points", va="center")
+def _draw_bars(axes: Axes, view: _breakdown.View) -> None:
+    colours = list(COLOURS.values())
+    axes.barh(TERMS, view.rows["busy_s"] / view.unit_s, color=colours, alpha=0.25)
+    axes.barh(TERMS, view.rows["exposed_s"] / view.unit_s, color=colours, height=0.5)
+    for row, (label, end_s) in enumerate(view.rows[["label", "end_s"]].values):
+        axes.annotate(label, (end_s / view.unit_s, row), xytext=(5, 0), textcoords="offset points", va="center")
     axes.invert_yaxis()
     axes.margins(x=0.25)
-    axes.set_xlabel(f"Time in a mean step ({unit}). Solid and labelled: exposed. Pale: busy, hidden or not")
+    axes.set_xlabel(view.axis)
 
 
-def _draw_stack(axes: Axes, means: pd.DataFrame) -> None:
-    size, unit = time_unit(float(means.sum(axis=1).max()))
-    values = means.to_numpy() / size
-    # Equal neighbours are drawn as one, which keeps an SVG of 131,072 ranks small.
-    starts = np.flatnonzero(np.r_[True, (values[1:] != values[:-1]).any(axis=1)])
-    edges = np.r_[starts, len(values)] - 0.5
-    colours = [COLOURS[term] for term in TERMS]
-    axes.stackplot(edges, values[np.r_[starts, -1]].T, labels=TERMS, colors=colours, step="post", linewidth=0)
+def _draw_stack(axes: Axes, view: _breakdown.View, by: str) -> None:
+    edges = np.r_[view.rows["first"], view.rows["last"].max() + 1] - 0.5
+    heights = view.rows[list(TERMS)].to_numpy() / view.unit_s
+    at_edges = np.vstack([heights, heights[-1]])
+    axes.stackplot(edges, at_edges.T, labels=TERMS, colors=list(COLOURS.values()), step="post", linewidth=0)
     axes.margins(x=0)
     axes.locator_params(axis="x", integer=True, min_n_ticks=1)
-    axes.set_xlabel(str(means.index.name).capitalize())
-    axes.set_ylabel(f"Exposed time ({unit})")
+    axes.set(xlabel=by.capitalize(), ylabel=view.axis)
     handles, labels = axes.get_legend_handles_labels()
     axes.legend(handles[::-1], labels[::-1], loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)

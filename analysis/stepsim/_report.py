@@ -17,8 +17,8 @@ from stepsim._errors import InputError
 from stepsim._files import PathLike, write_atomically
 from stepsim._html import render
 from stepsim._result import Result, load
-from stepsim._study import check_study, labels_of
-from stepsim._units import counted, three_digits
+from stepsim._study import to_show, varied_keys
+from stepsim._units import counted, factor
 
 Subject = Result | pd.DataFrame | PathLike
 
@@ -29,7 +29,7 @@ _MOST_SCENARIO_LETTERS = 200_000
 
 def plots(subject: Subject, names: Iterable[str] | None = None) -> dict[str, Chart]:
     """The plots of a result, a table from `compare` or `sweep`, or a stored one of these, by name."""
-    return _charts.charts(_opened(subject), names)
+    return _charts.charts(_opened(subject), [names] if isinstance(names, str) else names)
 
 
 def plot(subject: Subject, name: str = "terms") -> Chart:
@@ -59,38 +59,37 @@ def write_report(subject: Subject, path: PathLike, plots: Sequence[str] | None =
 
 def _opened(subject: Subject) -> Result | pd.DataFrame:
     opened = subject if isinstance(subject, Result | pd.DataFrame) else load(subject)
-    if isinstance(opened, pd.DataFrame):
-        check_study(opened)
-    return opened
+    return to_show(opened) if isinstance(opened, pd.DataFrame) else opened
 
 
 def _page_of_run(result: Result, names: Sequence[str] | None) -> dict[str, Any]:
-    def section(title: str, job: Result, charts: dict[str, Chart]) -> dict[str, Any]:
-        facts = {
-            "summary": job.summary,
-            "headlines": _facts.headlines(job.summary),
-            "tables": _facts.lists(job.summary),
-        }
-        return {"title": title, "charts": charts} | facts
-
-    def drawn(job: Result, makers: dict[str, Any]) -> dict[str, Chart]:
-        return {name: chart for name, make in makers.items() if (chart := make(job)) is not None}
-
-    warnings = list(result.summary["warnings"])
+    warnings = list(result.run_summary["warnings"])
     if result.jobs and names is None:
-        jobs = list(result.jobs.items())[:_MOST_JOBS]
-        sections = [section(f"Job {name}", job, drawn(job, _charts.OF_JOB)) for name, job in jobs]
+        jobs = list(result.jobs.values())[:_MOST_JOBS]
+        sections = [_section_of(job, _charts.worth_showing(job, _charts.OF_JOB)) for job in jobs]
+        shared = _charts.worth_showing(result, _charts.OF_SYSTEM)
         links = _facts.lists({"levels": result.summary["levels"]})
-        sections.append({"title": "What the jobs share", "charts": drawn(result, _charts.OF_SYSTEM), "tables": links})
+        sections.append({"title": "What the jobs share", "charts": shared, "tables": links})
         if len(jobs) < len(result.jobs):
             warnings.insert(0, f"this page has the first {len(jobs)} of {len(result.jobs)} jobs; --job gives any other")
     else:
-        sections = [section("", result, _charts.charts(result, names))]
+        sections = [_section_of(result, _charts.charts(result, names))]
     return {
-        "title": result.description or result.name,
+        "title": result.description or result.run_summary["name"],
         "sections": sections,
         "warnings": warnings,
         "scenario": result.scenario,
+    }
+
+
+def _section_of(job: Result, charts: dict[str, Chart]) -> dict[str, Any]:
+    return {
+        "title": "" if job.job_name is None else f"Job {job.job_name}",
+        "summary": job.summary,
+        "headlines": _facts.headlines(job.summary),
+        "caveats": _facts.caveats(job.summary, job.run_summary),
+        "charts": charts,
+        "tables": _facts.lists(job.summary),
     }
 
 
@@ -99,10 +98,10 @@ def _page_of_study(runs: pd.DataFrame, names: Sequence[str] | None) -> dict[str,
         "title": "",
         "verdict": _verdict(runs),
         "charts": _charts.charts(runs, names),
-        "tables": [_facts.table_of_runs(runs), *_facts.table_of_failures(runs)],
+        "tables": _facts.tables_of_runs(runs),
     }
     warnings = [line for text in runs.get("warnings", pd.Series([""])).dropna().unique() for line in text.splitlines()]
-    noun = "point" if runs.attrs.get("varied") else "run"
+    noun = "point" if varied_keys(runs) else "run"
     return {
         "title": f"{runs.attrs.get('name', 'A study')}: {counted(len(runs), noun)}",
         "sections": [section],
@@ -112,12 +111,12 @@ def _page_of_study(runs: pd.DataFrame, names: Sequence[str] | None) -> dict[str,
 
 
 def _verdict(runs: pd.DataFrame) -> str:
-    table = runs.assign(run=labels_of(runs)).reset_index(drop=True)
-    if not table["fits"].any():
+    if not runs["fits"].any():
         return "None of them both runs and fits in memory."
-    first, best = table[table["status"] == "ok"].iloc[0], table[table["fits"]].nlargest(1, "speedup").iloc[0]
-    against = f", at {three_digits(best['speedup'] / first['speedup'])}x the speed of {first['run']}"
-    return f"The fastest is {best['run']}{'' if best.name == first.name else against}. {best.get('bottleneck', '')}"
+    first, best = runs[runs["status"] == "ok"].iloc[0], runs[runs["fits"]].nlargest(1, "speedup").iloc[0]
+    against = "" if best.name == first.name else f", at {factor(best['speedup'])} the speed of “{first['run']}”"
+    bottleneck = f" Its bottleneck: {best['bottleneck']}" if best.get("bottleneck") else ""
+    return f"The fastest is “{best['run']}”{against}.{bottleneck}"
 
 
 def _first_of(messages: list[str], most: int) -> list[str]:

@@ -35,6 +35,8 @@ class Result:
     """The scenario's, or the job's."""
     summary: dict[str, Any]
     """What `stepsim run --json` prints; for one of `jobs`, its part of that."""
+    run_summary: dict[str, Any]
+    """All of it, even for one of `jobs`. Only this has the warnings and the links."""
     scenario: str
     """The resolved scenario, as YAML that `stepsim run` takes."""
     breakdown: Times
@@ -46,28 +48,35 @@ class Result:
     jobs: dict[str, Result]
     """The jobs by name; empty unless the scenario has `jobs`."""
 
-    def __init__(self, path: Path, group: h5py.Group, summary: dict[str, Any], scenario: str, name: str) -> None:
+    def __init__(
+        self, path: Path, file: h5py.File, run_summary: dict[str, Any], scenario: str, job: str | None = None
+    ) -> None:
         self._path = path
-        self.name = name
-        self._group = group
-        self.summary = summary
+        self._group = group = file if job is None else file["jobs"][job]
+        self.name = run_summary["name"] if job is None else job
+        self.summary = run_summary if job is None else run_summary["jobs"][job]
+        self.run_summary = run_summary
         self.scenario = scenario
         self.breakdown = Times(path, group["breakdown"], TERMS)
         self.busy = Times(path, group["busy"], TERMS)
         self.sync = Times(path, group["sync"], ("communication", "waiting"))
-        self.jobs = {
-            name: Result(path, group["jobs"][name], part, scenario, name)
-            for name, part in summary.get("jobs", {}).items()
-        }
+        self.jobs = {name: Result(path, file, run_summary, scenario, name) for name in self.summary.get("jobs", {})}
 
     @property
     def description(self) -> str:
         with reading(self._path, self._group):
-            return str(self._group.attrs.get("description", ""))
+            return str(self._group.file.attrs.get("description", ""))
 
     @property
     def jobs_in_file(self) -> int:
-        return len(self._group.file.get("jobs", [self]))
+        return len(self.run_summary.get("jobs", [self]))
+
+    @property
+    def job_name(self) -> str | None:
+        """In a run of several jobs, the one that the attributes describe: by default that with the longest step."""
+        if self.summary is not self.run_summary:
+            return self.name
+        return max(self.jobs, key=lambda name: self.jobs[name].summary["step_time_s"], default=None)
 
     @property
     def terms(self) -> pd.DataFrame:
@@ -141,7 +150,7 @@ def load(path: PathLike) -> Result | pd.DataFrame:
             _check_format(path, file)
             summary, scenario = json.loads(file["summary"][()]), _text(file["scenario"][()])
             if file.attrs.get("kind", "run") == "run":
-                return Result(path, file, summary, scenario, summary["name"])
+                return Result(path, file, summary, scenario)
             with file:
                 return as_study(_read_table(file["runs"]), summary, scenario)
     except ResultError:

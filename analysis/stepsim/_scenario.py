@@ -111,5 +111,7 @@ def _from_current_folder(key: str, text: str) -> str:
     """A path in a file is relative to that file, but one in a dict to the current folder."""
     if not may_be_path(key, text) or not os.path.exists(text):  # noqa: PTH110 (It takes any text, however long.)
         return text
-    in_catalog = key in _NAMES_OR_PATHS and re.search(rf"^  {re.escape(text)} ", call(["list"])[0], re.MULTILINE)
+    in_catalog = key.rpartition(".")[2] in _NAMES_OR_PATHS and re.search(
+        rf"^  {re.escape(text)} ", call(["list"])[0], re.MULTILINE
+    )
     return text if in_catalog else str(Path(text).absolute())

@@ -24,21 +24,24 @@ def as_study(runs: pd.DataFrame, summary: dict[str, Any], scenario: str) -> pd.D
     return runs
 
 
-def check_study(runs: pd.DataFrame) -> None:
-    if missing := sorted((_ALWAYS_THERE | {"status", "reason", "fits"}) - set(runs.columns)):
-        raise InputError(f"this table lacks {', '.join(missing)}; give one from compare or sweep, with all its columns")
-    if runs.empty:
-        raise InputError("this table has no rows, so there is nothing to show")
-
-
 def varied_keys(runs: pd.DataFrame) -> list[str]:
     return [key for key in runs.attrs.get("varied", []) if key in runs]
 
 
-def labels_of(runs: pd.DataFrame, keys: list[str] | None = None) -> list[str]:
-    """The values of `keys` in each run. By default, a name for each run that no other has."""
-    if keys is not None:
-        return [", ".join(values) for values in runs[keys].astype(str).values]
+def to_show(runs: pd.DataFrame) -> pd.DataFrame:
+    """Numbered from zero, with a distinct label in `run`, and with `speedup` over the first of these rows that ran.
+
+    The user may have sorted the table, or dropped the row that the program measured the others against.
+    """
+    if missing := sorted((_ALWAYS_THERE | {"status", "reason", "fits"}) - set(runs.columns)):
+        raise InputError(f"this table lacks {', '.join(missing)}; give one from compare or sweep, with all its columns")
+    if runs.empty:
+        raise InputError("this table has no rows, so there is nothing to show")
+    speedups = runs["speedup"].to_numpy() / next(iter(runs["speedup"].dropna()), 1)
+    return runs.assign(run=_labels_of(runs), speedup=speedups).reset_index(drop=True)
+
+
+def _labels_of(runs: pd.DataFrame) -> list[str]:
     keys = varied_keys(runs)
     # A bare number says nothing, so it goes with the last word of its key.
     words = [f"{key.rpartition('.')[2]} " if pd.api.types.is_numeric_dtype(runs[key]) else "" for key in keys]

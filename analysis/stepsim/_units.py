@@ -42,6 +42,10 @@ def energy(joules: float) -> str:
     return with_prefix(joules, "J") if joules < 3.6e6 else with_prefix(joules / 3600, "Wh")
 
 
+def factor(ratio: float) -> str:
+    return f"{three_digits(ratio)}x"
+
+
 def percent(fraction: float) -> str:
     return f"{fraction:.1%}"
 

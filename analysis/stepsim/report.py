@@ -53,11 +53,9 @@ def _is_stored(source: Path) -> bool:
     if source.suffix in (".h5", ".hdf5"):
         return True
     try:
-        return source.is_file() and _first_bytes(source) == _HDF5_SIGNATURE
+        if not source.is_file():  # Reading would use up a pipe.
+            return False
+        with source.open("rb") as file:
+            return file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE
     except OSError:
         return False
-
-
-def _first_bytes(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(len(_HDF5_SIGNATURE))

@@ -10,7 +10,7 @@ import pytest
 
 import stepsim
 from stepsim._program import program
-from support import PLAIN, PLAIN_MEAN, PLAIN_STEP_S, PROGRAM
+from support import PLAIN, PLAIN_MEAN, PLAIN_STEP_S, PROGRAM, TWO_JOBS
 
 
 def one_kernel(**changes):
@@ -54,7 +54,12 @@ def test_paths_in_a_dict_are_relative_to_the_current_folder():
 
 def test_a_folder_does_not_hide_the_catalog_entry_of_its_name():
     Path("t4").mkdir()
-    assert stepsim.run(one_kernel(dtype="fp16") | {"system": {"devices": {"gpu": {"use": "t4"}}}}).summary["fits"]
+    scenario = one_kernel(dtype="fp16") | {
+        "system": {"devices": {"gpu": {"use": "t4"}}},
+        "variants": {"again": {"system.devices.gpu.use": "t4"}},
+    }
+    for variant in (None, "again"):
+        assert stepsim.run(scenario, variant=variant).summary["rests_on"][0]["name"] == "t4"
 
 
 def test_errors_are_the_programs_own_and_point_at_the_key(cli):
@@ -95,6 +100,13 @@ def test_compare_takes_names_dicts_results_and_variants():
     assert list(table["speedup"]) == pytest.approx([1, 4])
     table = stepsim.compare(one_kernel() | {"variants": {"faster": {"system.devices.gpu.peak": "2 TFLOP/s"}}})
     assert table["speedup"].to_dict() == pytest.approx({"scenario": 1, "faster": 2})
+
+
+def test_compare_refuses_one_job_of_a_run_and_has_a_column_for_each(simulate):
+    result = stepsim.load(simulate(TWO_JOBS))
+    with pytest.raises(stepsim.InputError, match="'quick' is one job of a run"):
+        stepsim.compare(result.jobs["quick"], result.jobs["slow"])
+    assert list(stepsim.compare(result, result)["jobs.quick.step_time_s"]) == pytest.approx([1e-3] * 2)
 
 
 def test_sweep_has_a_row_for_each_point_and_the_reason_of_one_that_fails():

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import xml.etree.ElementTree as ElementTree
 
 import pandas as pd
@@ -12,6 +13,7 @@ from stepsim.__main__ import main
 from support import FLOWS, PLAIN, PLAIN_BY_RANK, PLAIN_STEP_S, ROOT, TERMS, TWO_JOBS
 
 OF_A_RUN = ["terms", "timeline", "checkpoint", "ranks", "steps", "roofline", "memory", "network", "node"]
+ONE_KERNEL = {"system": {"devices": {"gpu": {}}}, "workload": {"ops": [{"op": "kernel", "time": "1 ms"}]}}
 NASTY = "</script><img src=x onerror=alert(1)> \"a' & {{ 7*7 }} \\ \x1b ∑"
 MARKS = """figure => {
   const found = [];
@@ -49,6 +51,7 @@ def test_the_demo_has_every_plot_and_its_timeline_zooms(cli, tmp_path, demo_file
     assert "demo.html" in cli("report", demo_file).stdout
     page = open_page(tmp_path / "demo.html")
     assert plots_on(page) == OF_A_RUN
+    assert "h100-sxm (fitted)" in page.inner_text(".caveats")
     before = marks(page, "timeline")
     page.hover("figure[data-name=timeline] canvas")
     page.mouse.wheel(0, -3000)
@@ -111,7 +114,7 @@ def test_a_crowded_timeline_is_sampled_and_each_term_keeps_its_share(monkeypatch
 
 def test_one_slow_rank_among_thousands_shows():
     system = {"devices": {"gpu": {"count": 4096}}, "degrade": [{"part": "gpu1234", "speed": 0.5}]}
-    result = stepsim.run({"system": system, "workload": {"ops": [{"op": "kernel", "time": "1 ms"}]}})
+    result = stepsim.run(ONE_KERNEL | {"system": system})
     rows = [row for row in rows_of(stepsim.plot(result, "ranks")) if row["term"] == "compute"]
     assert [(row["high"], row["first"] <= 1234 <= row["last"]) for row in rows] == [(1, False), (2, True), (1, False)]
 
@@ -128,11 +131,43 @@ def test_comparison_and_sweep(report, tmp_path):
     assert "'soon' is not a time" in page.inner_text("main")
 
 
+def test_speeds_are_against_the_first_row_of_a_table_that_was_sorted_or_filtered():
+    table = stepsim.sweep(ONE_KERNEL, {"workload.ops.0.repeat": [1, 2, 4]}).iloc[[2, 1]]
+    assert [row["note"] for row in rows_of(stepsim.plot(table), 1)] == ["4 ms", "2 ms, 2x the speed"]
+    assert stepsim.plot(table, "curves").spec["encoding"]["x"]["scale"]["domain"] == ["2", "4"]
+
+
+def test_a_thinned_sweep_keeps_every_curve(monkeypatch):
+    monkeypatch.setattr("stepsim._charts.study._MOST_POINTS", 4)
+    chart = stepsim.plot(
+        stepsim.sweep(ONE_KERNEL, {"workload.ops.0.repeat": range(1, 5), "run.seed": [1, 2]}), "curves"
+    )
+    assert [(row["series"], row["value"]) for row in rows_of(chart)] == [("1", 1), ("2", 1), ("1", 3), ("2", 3)]
+    assert "One point in 2" in chart.caption
+
+
+def test_the_step_that_saves_has_a_timeline_unless_the_first_one_shows_it():
+    assert "step 1," in stepsim.plot(stepsim.run("demo", {"workload.training.checkpoint.every": 2}), "checkpoint").title
+    assert "checkpoint" not in stepsim.plots(stepsim.run("first"))
+
+
+def test_a_single_bar_is_drawn_only_on_request():
+    result = stepsim.run(ONE_KERNEL)
+    assert list(stepsim.plots(result)) == ["terms", "timeline"]
+    assert [row["high"] for row in rows_of(stepsim.plot(result, "ranks"))] == [1]
+
+
+def test_one_job_of_several_is_named(simulate, cli, tmp_path, open_page):
+    path = simulate(TWO_JOBS)
+    assert stepsim.plot(path).title == "Job slow: Where a step of 5 ms goes"
+    cli("report", path, "--job", "quick")
+    page = open_page(tmp_path / "job.html")
+    assert page.locator("h2").all_inner_texts() == ["Job quick"]
+    assert page.inner_text(".equation b") == "1 ms"
+
+
 def test_jobs_flows_and_an_old_result_all_have_a_page(report, simulate):
-    assert [title.inner_text() for title in report(simulate(TWO_JOBS)).locator("h2").all()][:2] == [
-        "Job quick",
-        "Job slow",
-    ]
+    assert report(simulate(TWO_JOBS)).locator("h2").all_inner_texts()[:2] == ["Job quick", "Job slow"]
     assert "network" in plots_on(report(simulate(FLOWS)))
     assert "27 ms" in report(ROOT / "tests/python/stored/format-1.h5").inner_text(".equation")
 
@@ -173,6 +208,13 @@ def test_pictures(plain_file, tmp_path, ending, start):
     picture = (tmp_path / f"plot.{ending}").read_bytes()
     assert picture.startswith(start)
     assert ending != "svg" or all(stepsim.COLOURS[term].encode() in picture for term in TERMS)
+
+
+def test_the_longest_bar_takes_most_of_a_picture(tmp_path):
+    stepsim.write_report(stepsim.run(ONE_KERNEL), tmp_path / "all.svg")
+    picture = ElementTree.parse(tmp_path / "all.svg").getroot()
+    bars = [path.get("d") for path in picture.iter() if path.get("fill") == stepsim.COLOURS["compute"]]
+    assert float(re.search(r"h([\d.]+)", bars[0])[1]) > float(picture.get("width")) / 2
 
 
 def test_a_plot_displays_in_jupyter(plain_file):

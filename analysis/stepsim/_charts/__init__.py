@@ -1,6 +1,9 @@
 """Every plot is written once, in Vega-Lite. A page draws it live, and vl-convert draws it into a file."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -14,8 +17,8 @@ OF_JOB: dict[str, Callable[[Result], Chart | None]] = {
     "terms": terms.exposed_and_busy,
     "timeline": timeline.first_steps,
     "checkpoint": timeline.checkpoint_step,
-    "ranks": terms.by_rank,
-    "steps": terms.by_step,
+    "ranks": partial(terms.stack, by="rank"),
+    "steps": partial(terms.stack, by="step"),
     "roofline": roofline.kernels_under_roofs,
     "memory": memory.over_time,
 }
@@ -33,14 +36,22 @@ OF_STUDY: dict[str, Callable[[pd.DataFrame], Chart | None]] = {
 
 def charts(subject: Result | pd.DataFrame, names: Iterable[str] | None = None) -> dict[str, Chart]:
     """The plots of a run, a comparison or a sweep by name: those asked for, or all that have something to show."""
-    known = list(OF_JOB | OF_SYSTEM if isinstance(subject, Result) else OF_STUDY)
-    found = {}
-    for name in known if names is None else names:
-        if name not in known:
-            raise InputError(f"this result has no plot called '{name}'; choose from {', '.join(known)}")
-        chart = (OF_JOB | OF_SYSTEM)[name](subject) if isinstance(subject, Result) else OF_STUDY[name](subject)
-        if chart is not None:
-            found[name] = chart
-        elif names is not None:
-            raise InputError(f"this result has nothing to show in the plot '{name}'; leave it out")
+    makers: dict[str, Any] = OF_JOB | OF_SYSTEM if isinstance(subject, Result) else OF_STUDY
+    found = worth_showing(subject, makers) if names is None else {name: _asked(subject, makers, name) for name in names}
+    if isinstance(subject, Result) and subject.job_name is not None:
+        for name in found.keys() & OF_JOB:
+            found[name] = replace(found[name], title=f"Job {subject.job_name}: {found[name].title}")
     return found
+
+
+def worth_showing(subject: Result | pd.DataFrame, makers: dict[str, Any]) -> dict[str, Chart]:
+    return {name: chart for name, make in makers.items() if (chart := make(subject)) and not chart.only_on_request}
+
+
+def _asked(subject: Result | pd.DataFrame, makers: dict[str, Any], name: str) -> Chart:
+    if name not in makers:
+        raise InputError(f"this result has no plot called '{name}'; choose from {', '.join(makers)}")
+    chart: Chart | None = makers[name](subject)
+    if chart is None:
+        raise InputError(f"this result has nothing to show in the plot '{name}'; leave it out")
+    return chart

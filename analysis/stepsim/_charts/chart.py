@@ -20,6 +20,7 @@ Spec = dict[str, Any]
 INK, FAINT_INK, RULE = "#1d2430", "#5c6675", "#e4e7ec"
 WIDE, NARROW, HEIGHT = 960, 440, 250
 PICTURE_ENDINGS = (".png", ".svg", ".pdf")
+_LETTER_WIDTH, _SHORTEST_AXIS = 6.5, 60  # Pixels.
 
 
 _TEXT = {"labelColor": FAINT_INK, "labelFontSize": 12, "titleColor": FAINT_INK, "titleFontSize": 12}
@@ -29,7 +30,7 @@ _THEME = {
     "aria": False,  # A description of each of thousands of marks would only slow the page.
     "view": {"stroke": None},
     "axis": _TEXT | {"titleFontWeight": "normal", "gridColor": RULE, "domainColor": "#aab1bc", "tickColor": "#aab1bc"},
-    "axisQuantitative": {"tickCount": 6},
+    "axisQuantitative": {"tickCount": 6, "labelSeparation": 6},
     "axisDiscrete": {"ticks": False, "domain": False, "labelPadding": 8, "labelColor": INK, "labelLimit": 280},
     "legend": _TEXT | {"titleFontWeight": "normal", "orient": "top", "symbolType": "square", "columnPadding": 12},
     "title": {"anchor": "start", "color": INK, "fontSize": 17, "subtitleColor": FAINT_INK, "subtitleFontSize": 12},
@@ -49,6 +50,8 @@ class Chart:
     caption: str
     spec: Spec
     wide: bool = False
+    only_on_request: bool = False
+    """It only repeats another plot."""
 
     def vega_lite(self) -> Spec:
         """The whole specification, which `altair.Chart.from_dict` takes."""
@@ -113,6 +116,13 @@ def amount(field: str, title: str | None, **options: object) -> Spec:
 def category(field: str, title: str | None = None, **options: object) -> Spec:
     """In the order of the data."""
     return {"field": field, "type": "nominal", "title": title, "sort": None} | options
+
+
+def scale_of_bars(low: float, high: float, labels: Iterable[str]) -> Spec:
+    """For a wide plot. It stops short of the right edge, so that a label after the longest bar fits at any width."""
+    room = _LETTER_WIDTH * (max(map(len, labels)) + 1)
+    end = f"max((width || {WIDE}) - {room}, {_SHORTEST_AXIS})"  # In a sheet of several plots, `width` is zero.
+    return {"domain": [low, high if high > low else low + 1], "nice": False, "range": [0, {"expr": end}]}
 
 
 def tooltip(*fields: str) -> list[Spec]:

@@ -12,13 +12,14 @@ from stepsim._units import counted, duration, percent, three_digits, with_prefix
 
 _MOST_KERNELS = 400
 _MOST_NAMED = 7
-_LONGEST_NAME = 140  # Pixels.
+_LONGEST_NAME, _LETTER_WIDTH, _LINE_HEIGHT, _MARK_RADIUS = 170, 6, 13, 6  # Pixels.
 _MOST_ROOFS = 4
 _TERA = 1e12
 _PEAK, _BANDWIDTH = "peak_flops_per_s", "bandwidth_bytes_per_s"
 _SHAPES = {"compute": "circle", "bandwidth": "diamond", "latency": "triangle-up"}
 
 _Range = tuple[float, float]
+_Box = tuple[_Range, _Range]
 
 
 def kernels_under_roofs(result: Result) -> Chart | None:
@@ -121,30 +122,40 @@ def _point_layers(points: pd.DataFrame, xs: _Range, ys: _Range) -> list[Spec]:
             "tooltip": tooltip("kernel", "bound", "rate", "FLOPs a byte", "one call", "of kernel time"),
         },
     }
+    offsets = {offset: {"expr": f"datum.{offset}"} for offset in ("align", "dx", "dy")}
     names = {
-        "data": data(_nameable(points, xs, ys)),
-        "mark": {"type": "text", "align": {"expr": "datum.align"}, "dy": 18, "fontSize": 11, "limit": _LONGEST_NAME},
+        "data": {"values": _placed_names(points, xs, ys)},
+        "mark": {"type": "text", "baseline": "middle", "fontSize": 11, "limit": _LONGEST_NAME} | offsets,
         "encoding": {"text": {"field": "kernel"}},
     }
     return [marks, names]
 
 
-def _nameable(points: pd.DataFrame, xs: _Range, ys: _Range) -> pd.DataFrame:
-    """The heaviest points whose names would not collide."""
+def _placed_names(points: pd.DataFrame, xs: _Range, ys: _Range) -> list[Spec]:
+    """For the heaviest points, where a name covers no mark and no other name."""
     across = NARROW * np.log(points["x"] / xs[0]) / math.log(xs[1] / xs[0])
-    up = HEIGHT * np.log(points["y"] / ys[0]) / math.log(ys[1] / ys[0])
-    width = (6 * points["kernel"].str.len()).clip(upper=_LONGEST_NAME) + 10
-    # Under a slope there is room to the right, and under a level roof to both sides.
-    is_centred = (points["bound"] == "compute") | (across + width > NARROW)
-    across = across.where(~is_centred, across - width / 2)
-    chosen: list[int] = []
-    for point in points.index:
-        apart = (
-            abs(up[point] - up[other]) > 13
-            or across[point] > across[other] + width[other]
-            or across[other] > across[point] + width[point]
-            for other in chosen
-        )
-        if len(chosen) < _MOST_NAMED and all(apart):
-            chosen.append(point)
-    return points.assign(align=np.where(is_centred, "center", "left")).loc[chosen, ["x", "y", "kernel", "align"]]
+    down = HEIGHT * np.log(ys[1] / points["y"]) / math.log(ys[1] / ys[0])
+    taken = [_box(x, y, 2 * _MARK_RADIUS, 2 * _MARK_RADIUS) for x, y in zip(across, down, strict=True)]
+    names: list[Spec] = []
+    for point, x, y in zip(points.to_dict("records"), across, down, strict=True):
+        width = min(_LONGEST_NAME, _LETTER_WIDTH * len(point["kernel"])) + _LETTER_WIDTH
+        if point["bound"] == "compute":  # Under a level roof there is room below, and under a slope to the right.
+            place = {"align": "center", "dx": 0, "dy": 3 * _MARK_RADIUS}
+            box = _box(x, y + 3 * _MARK_RADIUS, width, _LINE_HEIGHT)
+        else:
+            place = {"align": "left", "dx": 2 * _MARK_RADIUS, "dy": 0}
+            box = _box(x + 2 * _MARK_RADIUS + width / 2, y, width, _LINE_HEIGHT)
+        if box[0][0] > 0 and box[0][1] < NARROW and not any(_overlap(box, other) for other in taken):
+            taken.append(box)
+            names.append({"x": point["x"], "y": point["y"], "kernel": point["kernel"]} | place)
+        if len(names) == _MOST_NAMED:
+            break
+    return names
+
+
+def _box(x: float, y: float, width: float, height: float) -> _Box:
+    return (x - width / 2, x + width / 2), (y - height / 2, y + height / 2)
+
+
+def _overlap(one: _Box, other: _Box) -> bool:
+    return all(a[0] < b[1] and b[0] < a[1] for a, b in zip(one, other, strict=True))

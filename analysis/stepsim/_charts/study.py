@@ -1,4 +1,4 @@
-"""Plots of many runs: a comparison, a sweep, or any other study."""
+"""Plots of many runs: a comparison, a sweep, or any other study. Each takes the table that `to_show` makes."""
 
 import math
 from typing import Any
@@ -14,17 +14,27 @@ from stepsim._charts.chart import (
     colour_by_term,
     data,
     palette,
+    scale_of_bars,
     tooltip,
 )
 from stepsim._charts.terms import stacked
-from stepsim._study import labels_of, varied_keys
+from stepsim._study import varied_keys
 from stepsim._terms import PARTS
-from stepsim._units import duration, three_digits, time_unit
+from stepsim._units import duration, factor, three_digits, time_unit
 
 _MOST_BARS = 40
 _MOST_VALUES = 60  # Along one side of a grid.
 _MOST_POINTS = 5000
+_MOST_EVENLY_SPACED = 16  # More numbers than this go on a linear axis.
+_MOST_FIGURES_IN_ROW = 14
 _ROW_HEIGHT = 30
+_PICOSECOND_DIGITS = 12  # Smaller differences are rounding errors.
+# A sweep plots the first that all its runs have. The step time comes last, since points may differ in their batch.
+_MEASURES = [
+    ("whole_run_s", "Days for the whole run", 86400),
+    ("tokens_per_s", "Tokens a second", 1),
+    ("samples_per_s", "Samples a second", 1),
+]
 # None of them is a term's.
 _SERIES = ["#3b4252", "#8f6fd1", "#a6761d", "#9aa3b2", "#4b2a94", "#b0b83a", "#8c2f4b", "#c9b8f0"]
 
@@ -50,13 +60,13 @@ def differences(runs: pd.DataFrame) -> Chart | None:
     if len(ran) < 2 or varied_keys(runs):
         return None
     parts = _parts_of(ran)
-    changes, others = (parts - parts.iloc[0]).iloc[1:], ran.iloc[1:]
+    changes, others = (parts - parts.iloc[0]).iloc[1:].round(_PICOSECOND_DIGITS), ran.iloc[1:]
     size, unit = time_unit(changes.abs().sum(axis="columns").max())
     notes = pd.DataFrame({"run": others["run"], "high": changes.clip(lower=0).sum(axis="columns") / size})
-    net = others["step_time_s"] - ran["step_time_s"].iloc[0]
+    net = (others["step_time_s"] - ran["step_time_s"].iloc[0]).round(_PICOSECOND_DIGITS) + 0.0  # Not -0.
     notes["note"] = [("+" if change > 0 else "") + duration(change) for change in net]
     spec = _bars(others, changes, size, notes, f"Change in the step time ({unit})")
-    caption = "What each term gains, on the left, or loses, on the right. The figure is their sum."
+    caption = "The time that each term saves, to the left, or adds, to the right. The figure is their sum."
     return Chart(f"Differences from {ran['run'].iloc[0]}", caption, spec, wide=True)
 
 
@@ -66,20 +76,19 @@ def curves(runs: pd.DataFrame) -> Chart | None:
     if not keys or runs["step_time_s"].isna().all():
         return None
     rows, measure = _measured(runs)
-    rows["series"] = labels_of(runs, keys[1:]) if keys[1:] else ""
+    rows["series"] = [", ".join(values) for values in runs[keys[1:]].astype(str).values]
     series = list(rows["series"].unique())
     if len(series) > len(_SERIES):
         return None
-    values = runs[keys[0]].reset_index(drop=True)
-    is_continuous = pd.api.types.is_numeric_dtype(values) and values.nunique() > 16
+    values = runs[keys[0]]
+    is_continuous = pd.api.types.is_numeric_dtype(values) and values.nunique() > _MOST_EVENLY_SPACED
     rows["x"] = values if is_continuous else values.astype(str)
-    along = (
-        amount("x", keys[0]) if is_continuous else category("x", keys[0], axis={"labelAngle": 0, "labelOverlap": True})
-    )
+    along = amount("x", keys[0]) if is_continuous else _side("x", keys[0], _values_of(values))
+    stride = math.ceil(len(rows) / _MOST_POINTS)
     colour = palette("series", list(zip(series, _SERIES, strict=False)))
     legend = {"title": ", ".join(keys[1:]), "titleOrient": "left", "titleLimit": 500} if keys[1:] else None
     spec = {
-        "data": data(rows.iloc[:: math.ceil(len(rows) / _MOST_POINTS)]),
+        "data": data(rows[rows.groupby("series").cumcount() % stride == 0]),
         "height": 280,
         "mark": {"type": "line", "point": {"size": 70 if len(rows) < 200 else 8}, "strokeWidth": 2.2},
         "encoding": {
@@ -89,7 +98,10 @@ def curves(runs: pd.DataFrame) -> Chart | None:
             "tooltip": tooltip("run", "step", "speed"),
         },
     }
-    return Chart(f"{measure} against {keys[0]}", "A point that cannot run, or does not fit, is a gap.", spec, wide=True)
+    caption = "A point that cannot run, or does not fit, is a gap." if rows["value"].hasnans else ""
+    if stride > 1:
+        caption += f" One point in {stride} is shown."
+    return Chart(f"{measure} against {keys[0]}", caption.strip(), spec, wide=True)
 
 
 def grid(runs: pd.DataFrame) -> Chart | None:
@@ -101,10 +113,11 @@ def grid(runs: pd.DataFrame) -> Chart | None:
     sides = {}
     for side, key in zip("xy", keys, strict=False):
         rows[side] = runs[key].astype(str).to_numpy()
-        values = list(rows[side].unique())
+        values = _values_of(runs[key])
         sides[side] = values[:: math.ceil(len(values) / _MOST_VALUES)]
     cells = rows[rows["x"].isin(sides["x"]) & rows["y"].isin(sides["y"])]
-    cells = cells.sort_values("rank").drop_duplicates(["x", "y"])
+    notes = [f"It shows {len(cells):,} of the {len(rows):,} points."] if len(cells) < len(rows) else []
+    cells = cells.sort_values("slowness").drop_duplicates(["x", "y"])
     cells["text"] = cells["value"].map(three_digits).where(cells["value"].notna(), "-")
     cells["dark"] = cells["value"] > (cells["value"].min() + cells["value"].max()) / 2
     shade = amount(
@@ -116,17 +129,29 @@ def grid(runs: pd.DataFrame) -> Chart | None:
         "data": data(cells),
         "height": min(600, 36 * len(sides["y"])),
         "encoding": {
-            "x": category("x", keys[0], scale={"domain": sides["x"]}, axis={"labelAngle": 0, "labelOverlap": True}),
-            "y": category("y", keys[1], scale={"domain": sides["y"]}, axis={"labelOverlap": True}),
+            "x": _side("x", keys[0], sides["x"]),
+            "y": _side("y", ".".join(keys[1].split(".")[-2:]), sides["y"]),  # A whole key is longer than a few rows.
             "tooltip": tooltip("run", "step", "speed"),
         },
         "layer": [
             {"mark": {"type": "rect", "stroke": "white", "strokeWidth": 2}, "encoding": {"color": shade}},
-            *(figures if len(sides["x"]) <= 14 else []),
+            *(figures if len(sides["x"]) <= _MOST_FIGURES_IN_ROW else []),
         ],
     }
-    others = f" Each cell has the fastest over {', '.join(keys[2:])}." if keys[2:] else ""
-    return Chart(f"{measure} over the grid", f"An empty cell cannot run, or does not fit.{others}", spec, wide=True)
+    if cells["value"].hasnans:
+        notes.append("An empty cell cannot run, or does not fit.")
+    if keys[2:]:
+        notes.append(f"Each cell has the fastest over {', '.join(keys[2:])}.")
+    return Chart(f"{measure} over the grid", " ".join(notes), spec, wide=True)
+
+
+def _values_of(column: "pd.Series[Any]") -> list[str]:
+    """Numbers ascend, however the table was sorted. Words stay in its order."""
+    return list((column.sort_values() if pd.api.types.is_numeric_dtype(column) else column).astype(str).unique())
+
+
+def _side(field: str, key: str, values: list[str]) -> Spec:
+    return category(field, key, scale={"domain": values}, axis={"labelAngle": 0, "labelOverlap": True})
 
 
 def _keys_by_length(runs: pd.DataFrame) -> list[str]:
@@ -138,29 +163,25 @@ def _keys_by_length(runs: pd.DataFrame) -> list[str]:
 
 
 def _measured(runs: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """What to plot for each run, and its name. Throughput comes first, since points may differ in their batch."""
-    table = runs.assign(run=labels_of(runs)).reset_index(drop=True)
-    size, unit = time_unit(table["step_time_s"].max())
-    values, measure = table["step_time_s"] / size, f"Step time ({unit})"
-    for column, name in (("samples_per_s", "Samples a second"), ("tokens_per_s", "Tokens a second")):
-        if column in table and table[column].count() == table["step_time_s"].count():
-            values, measure = table[column], name
-    if "whole_run_s" in table and table["whole_run_s"].count():
-        values, measure = table["whole_run_s"] / 86400, "Days for the whole run"
+    """What to plot for each run, and its name."""
+    size, unit = time_unit(runs["step_time_s"].max())
+    values, measure = runs["step_time_s"] / size, f"Step time ({unit})"
+    for column, name, in_unit in _MEASURES:
+        if column in runs and runs[column].count() == runs["step_time_s"].count():
+            values, measure = runs[column] / in_unit, name
+            break
     rows = {
-        "run": table["run"],
-        "value": values.where(table["fits"]),
-        "rank": -table["speedup"].where(table["fits"]),
-        "step": table["step_time_s"].map(duration, na_action="ignore").fillna("-"),
-        "speed": table["speedup"].map(lambda factor: f"{three_digits(factor)}x", na_action="ignore").fillna("-"),
+        "run": runs["run"],
+        "value": values.where(runs["fits"]),
+        "slowness": -runs["speedup"].where(runs["fits"]),
+        "step": runs["step_time_s"].map(duration, na_action="ignore").fillna("-"),
+        "speed": runs["speedup"].map(factor, na_action="ignore").fillna("-"),
     }
     return pd.DataFrame(rows), measure
 
 
 def _some_of(runs: pd.DataFrame) -> pd.DataFrame:
-    """With a column `run` of distinct labels, and numbered from zero."""
-    table = runs.assign(run=labels_of(runs)).reset_index(drop=True)
-    return table.nlargest(_MOST_BARS, "speedup").sort_index() if len(table) > _MOST_BARS else table
+    return runs.nlargest(_MOST_BARS, "speedup").sort_index() if len(runs) > _MOST_BARS else runs
 
 
 def _parts_of(runs: pd.DataFrame) -> pd.DataFrame:
@@ -170,14 +191,13 @@ def _parts_of(runs: pd.DataFrame) -> pd.DataFrame:
 def _note_on(run: "pd.Series[Any]") -> str:
     if run["status"] != "ok":
         return "cannot run"
-    note = f"{duration(run['step_time_s'])}, {three_digits(run['speedup'])}x the speed"
-    return note if run["fits"] else f"{note}, does not fit"
+    speed = "" if factor(run["speedup"]) == factor(1) else f", {factor(run['speedup'])} the speed"
+    return duration(run["step_time_s"]) + speed + ("" if run["fits"] else ", does not fit")
 
 
 def _bars(runs: pd.DataFrame, parts: pd.DataFrame, size: float, notes: pd.DataFrame, title: str) -> Spec:
     pieces = stacked(parts, size).join(runs["run"])
-    low, high = min([0, *pieces["high"]]), notes["high"].max()
-    scale = {"domain": [low, high + 0.2 * (high - low) or 1], "nice": False}
+    scale = scale_of_bars(min([0, *pieces["high"]]), notes["high"].max(), notes["note"])
     bars = {
         "x": amount("low", title, scale=scale),
         "x2": {"field": "high"},

@@ -1,38 +1,29 @@
 """The six terms of a run: in a mean step, by rank and by step."""
 
-import numpy as np
+from functools import partial
+from typing import Literal
+
 import pandas as pd
 
-from stepsim._charts.chart import HEIGHT, Chart, amount, category, colour_by_term, data, palette, tooltip
+from stepsim import _breakdown
+from stepsim._charts.chart import HEIGHT, Chart, amount, category, colour_by_term, data, palette, scale_of_bars, tooltip
 from stepsim._result import Result
-from stepsim._terms import COLOURS, PARTS, TERMS
-from stepsim._units import duration, percent, time_unit
-
-_MOST_COLUMNS = 160  # So that each is more than two pixels wide.
+from stepsim._terms import COLOURS, PARTS
+from stepsim._units import duration
 
 
 def exposed_and_busy(result: Result) -> Chart:
-    terms = result.terms
-    longest = terms[["exposed_s", "busy_s"]].max(axis="columns")
-    size, unit = time_unit(longest.max())
-    rows = pd.DataFrame(
-        {
-            "term": TERMS,
-            "solid": terms["exposed_s"] / size,
-            "pale": terms["busy_s"] / size,
-            "end": longest / size,
-            "exposed": terms["exposed_s"].map(duration),
-            "busy": terms["busy_s"].map(duration),
-        }
+    view = _breakdown.bars(result)
+    lengths = view.rows[["exposed_s", "busy_s", "end_s"]].set_axis(["solid", "pale", "end"], axis=1) / view.unit_s
+    rows = lengths.assign(
+        label=view.rows["label"], exposed=view.rows["exposed_s"].map(duration), busy=view.rows["busy_s"].map(duration)
     )
-    rows["label"] = rows["exposed"] + "  (" + terms["share"].map(percent) + ")"
     colour = palette("term", list(COLOURS.items())) | {"legend": None}
 
-    def along(field: str) -> dict[str, object]:
-        return amount(field, f"Time in a mean step ({unit})", scale={"domain": [0, 1.15 * rows["end"].max() or 1]})
+    along = partial(amount, title=view.axis, scale=scale_of_bars(0, rows["end"].max(), rows["label"]))
 
     spec = {
-        "data": data(rows),
+        "data": data(rows.reset_index()),
         "height": 180,
         "encoding": {"y": category("term"), "tooltip": tooltip("term", "exposed", "busy")},
         "layer": [
@@ -44,23 +35,36 @@ def exposed_and_busy(result: Result) -> Chart:
             },
         ],
     }
-    caption = (
-        "Solid: exposed, the time that the step waited for a term. Pale: busy, how long that work ran, hidden or not."
-    )
-    return Chart(f"Where a step of {duration(result.summary['step_time_s'])} goes", caption, spec, wide=True)
+    return Chart(view.title, view.caption, spec, wide=True)
 
 
-def by_rank(result: Result) -> Chart:
-    parts = result.breakdown.by_rank().join(result.sync.by_rank())
-    return _stack(parts, "rank", "Each rank's mean step. One that computes for longer makes the others wait.")
+def stack(result: Result, by: Literal["rank", "step"]) -> Chart:
+    view = _breakdown.columns(result, by)
+    count = int(view.rows["last"].max()) + 1
+    rows = stacked(view.rows, view.unit_s).join(view.rows[["first", "last"]])
+    rows[by] = [str(first) if first == last else f"{first}-{last}" for first, last in rows[["first", "last"]].values]
+    gap = 0.08 if count <= _breakdown.MOST_SEPARATE_COLUMNS else 0
+    margin = max(0.5, 2.5 - count / 2)  # So that one or two bars do not fill the plot.
+    rows["left"], rows["right"] = rows["first"] - 0.5 + gap, rows["last"] + 0.5 - gap
+    ticks = {"format": ",d", "grid": False, "tickMinStep": 1} | ({"values": list(range(count))} if count <= 8 else {})
+    scale = {"domain": [-margin, count - 1 + margin], "nice": False, "round": True}
+    spec = {
+        "data": data(rows),
+        "height": HEIGHT,
+        "mark": "rect",
+        "encoding": {
+            "x": amount("left", by.capitalize(), scale=scale, axis=ticks),
+            "x2": {"field": "right"},
+            "y": amount("low", view.axis),
+            "y2": {"field": "high"},
+            "color": colour_by_term(rows["part"]),
+            "tooltip": tooltip(by, "term", "time"),
+        },
+    }
+    return Chart(view.title, view.caption, spec, only_on_request=count == 1)
 
 
-def by_step(result: Result) -> Chart:
-    parts = result.breakdown.by_step().join(result.sync.by_step())
-    return _stack(parts, "step", "Each measured step, as a mean over the ranks.")
-
-
-def stacked(parts: pd.DataFrame, size: float) -> pd.DataFrame:
+def stacked(parts: pd.DataFrame, unit_s: float) -> pd.DataFrame:
     """From seconds with a column for each part, a row for each piece of a stacked bar. The index stays.
 
     Negative pieces stack downwards from zero.
@@ -72,60 +76,11 @@ def stacked(parts: pd.DataFrame, size: float) -> pd.DataFrame:
             {
                 "part": part,
                 "term": label,
-                "low": (ends[part] - seconds[part]) / size,
-                "high": ends[part] / size,
+                "low": (ends[part] - seconds[part]) / unit_s,
+                "high": ends[part] / unit_s,
                 "time": seconds[part].map(duration),
             }
         )[seconds[part].abs() > 0]
         for part, (label, _) in PARTS.items()
     ]
     return pd.concat(pieces)
-
-
-def _stack(parts: pd.DataFrame, noun: str, caption: str) -> Chart:
-    count = len(parts)
-    size, unit = time_unit(parts[list(TERMS)].sum(axis="columns").max())
-    columns = _representatives(parts[list(PARTS)])
-    rows = stacked(columns, size).join(columns[["first", "last"]])
-    rows[noun] = [str(first) if first == last else f"{first}-{last}" for first, last in rows[["first", "last"]].values]
-    gap = 0.08 if count <= 32 else 0
-    margin = max(0.5, 2.5 - count / 2)  # So that one or two bars do not fill the plot.
-    rows["left"], rows["right"] = rows["first"] - 0.5 + gap, rows["last"] + 0.5 - gap
-    ticks = {"format": ",d", "grid": False, "tickMinStep": 1} | ({"values": list(range(count))} if count <= 8 else {})
-    spec = {
-        "data": data(rows),
-        "height": HEIGHT,
-        "mark": "rect",
-        "encoding": {
-            "x": amount(
-                "left",
-                noun.capitalize(),
-                scale={"domain": [-margin, count - 1 + margin], "nice": False, "round": True},
-                axis=ticks,
-            ),
-            "x2": {"field": "right"},
-            "y": amount("low", f"Exposed time ({unit})"),
-            "y2": {"field": "high"},
-            "color": colour_by_term(rows["part"]),
-            "tooltip": tooltip(noun, "term", "time"),
-        },
-    }
-    if count > _MOST_COLUMNS:
-        caption += f" Where {noun}s share a column, it shows the most unusual one."
-    return Chart(f"Terms by {noun}", caption, spec)
-
-
-def _representatives(parts: pd.DataFrame) -> pd.DataFrame:
-    """A row for each column of the plot, with the `first` and `last` that it stands for.
-
-    A mean would hide one slow rank among thousands, so a column takes the row that is farthest from the median.
-    """
-    values = parts.to_numpy()
-    distance = np.abs(values - np.median(values, axis=0)).sum(axis=1)
-    groups = np.array_split(np.arange(len(values)), min(len(values), _MOST_COLUMNS))
-    chosen = values[[group[distance[group].argmax()] for group in groups]]
-    firsts = np.array([group[0] for group in groups])
-    if len(values) > 32:  # Equal neighbours become one, which leaves no seams between them.
-        differs = np.r_[True, ~np.isclose(chosen[1:], chosen[:-1], rtol=1e-9, atol=0).all(axis=1)]
-        chosen, firsts = chosen[differs], firsts[differs]
-    return pd.DataFrame(chosen, columns=parts.columns).assign(first=firsts, last=np.r_[firsts[1:], len(values)] - 1)

@@ -19,7 +19,6 @@ _FEW_SPANS = 400
 _TICKS = 100_000_000  # In the whole width. Spans are stored as counts of them.
 _COLUMNS = 1000
 _THREAD = "launching thread"
-_BACKGROUND = r"worker \d+|checkpoint writer"
 _FROM_BOTTOM_TO_TOP = ["waiting", "host", "load", "save", "communication", "transfer", "compute"]
 
 
@@ -33,33 +32,44 @@ class _View:
 
 
 def first_steps(result: Result) -> Chart | None:
-    """As many consecutive steps as can be told apart."""
     spans = _spans_of(result)
     if spans.empty:
         return None
-    counts = spans["step"].value_counts().sort_index()
-    is_shown = (counts.index == counts.index[0] + np.arange(len(counts))) & (counts.cumsum() <= _FEW_SPANS)
-    steps = list(counts.index[: max(1, is_shown.sum())])
+    steps = _first_steps_of(spans)
     title = "Timeline of one step" if len(steps) == 1 else f"Timeline of {len(steps)} steps"
     return _chart(result, title, "zoom", _view_of(result, spans, steps, _MOST_SPANS))
 
 
 def checkpoint_step(result: Result) -> Chart | None:
-    """The step that saves, if it comes long after the first ones."""
+    """The first step that saves, unless `first_steps` has it."""
     spans = _spans_of(result)
-    steps = np.unique(spans["step"])
-    if len(steps) < 2 or steps[-1] == steps[-2] + 1:
+    if spans.empty:
         return None
-    view = _view_of(result, spans, [steps[-1]], _MOST_SPANS // 4)
-    return _chart(result, f"Timeline of step {steps[-1]:,}, with its checkpoint", "checkpoint_zoom", view)
+    saving = spans["step"][(spans["term"] == "save") & ~_is_background(spans)]
+    if saving.empty or (step := saving.min()) in _first_steps_of(spans):
+        return None
+    view = _view_of(result, spans, [step], _MOST_SPANS // 4)
+    return _chart(result, f"Timeline of step {step:,}, with its checkpoint", "checkpoint_zoom", view)
+
+
+def _first_steps_of(spans: pd.DataFrame) -> list[int]:
+    """As many consecutive steps as can be told apart."""
+    counts = spans["step"].value_counts().sort_index()
+    is_shown = (counts.index == counts.index[0] + np.arange(len(counts))) & (counts.cumsum() <= _FEW_SPANS)
+    return list(counts.index[: max(1, is_shown.sum())])
+
+
+def _is_background(spans: pd.DataFrame) -> "pd.Series[bool]":
+    """Such work runs on across the ends of steps."""
+    return spans["stream"].str.fullmatch(r"worker \d+|checkpoint writer").astype(bool)
 
 
 def _spans_of(result: Result) -> pd.DataFrame:
-    return result.table("timeline") if "timeline" in result.tables else pd.DataFrame({"step": []})
+    return result.table("timeline") if "timeline" in result.tables else pd.DataFrame()
 
 
 def _view_of(result: Result, spans: pd.DataFrame, steps: list[int], most_spans: int) -> _View:
-    own = spans[spans["step"].isin(steps) & ~spans["stream"].str.fullmatch(_BACKGROUND).astype(bool)]
+    own = spans[spans["step"].isin(steps) & ~_is_background(spans)]
     own = spans if own.empty else own
     end = own["end_s"].max()
     begin = min(own["start_s"].min(), end - result.step_times.reindex(steps).sum())  # A step may begin with a wait.
@@ -89,7 +99,7 @@ def _ranks_to_show(spans: pd.DataFrame, classes: pd.DataFrame) -> list[int]:
 def _lanes_of(result: Result, spans: pd.DataFrame) -> tuple["pd.Series[str]", bool]:
     """Each span's lane, in the order of the lanes, and whether streams share them. Spans without one are left out."""
     streams = spans["stream"].astype(str)
-    place = np.select([streams.str.fullmatch(_BACKGROUND), streams == _THREAD, streams == "main"], [0, 1, 2], 3)
+    place = np.select([_is_background(spans), streams == _THREAD, streams == "main"], [0, 1, 2], 3)
     keys = pd.DataFrame({"rank": spans["rank"], "place": place, "stream": streams})
     ranks = keys["rank"].nunique()
     merged = ranks > 3 or len(keys.drop_duplicates()) > _MOST_LANES
@@ -133,6 +143,7 @@ def _chart(result: Result, title: str, zoom: str, view: _View) -> Chart:
     tick = (view.end - view.begin) / _TICKS
     start, end = (((spans[edge] - view.begin) / tick).clip(0, _TICKS).round() for edge in ("start_s", "end_s"))
     part = pd.Categorical(spans["term"].astype(str), _FROM_BOTTOM_TO_TOP).codes
+    # Lane, name, part, start and duration. Every span is a line of CSV, to keep the page small.
     numbers = {"l": spans["lane"], "n": np.minimum(name_numbers, _MOST_NAMES), "p": part, "s": start, "d": end - start}
     rows = pd.DataFrame(numbers).astype(int).sort_values("p", kind="stable")
     texts = {

@@ -17,6 +17,7 @@ _MOST_ALIKE = 32  # More parts of one kind are drawn in groups of neighbours.
 _MOST_IN_GRID = 256
 _MOST_LINKS = 2500
 _HEIGHT = 300
+_LOAD_STEP = 0.05  # The scale of colours ends at a multiple of this.
 _LOAD_COLOURS = ["#d5d9e0", "#a98fe0", "#6a3fc2", "#24104f"]
 
 
@@ -101,7 +102,8 @@ def _link_layer(lines: pd.DataFrame, layout: Layout, result: Result) -> Spec:
         line = {"line": number, "load": load} | facts
         rows += [line | {"x": round(x, 4), "y": round(y, 4), "order": order} for order, (x, y) in enumerate(points)]
     # The same scale for the network and the node, so that their colours compare.
-    top = math.ceil(20 * result.summary.get("busiest_link", {}).get("utilisation", 1)) / 20
+    highest = result.run_summary.get("busiest_link", {}).get("utilisation") or 1
+    top = math.ceil(highest / _LOAD_STEP) * _LOAD_STEP
     scale = {"domain": [top * stop / 3 for stop in range(4)], "range": _LOAD_COLOURS}
     legend = {"format": ".0%", "titleOrient": "left", "gradientLength": 160, "gradientThickness": 10, "tickCount": 3}
     return {

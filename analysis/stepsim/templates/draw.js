@@ -2,7 +2,10 @@
 for (const figure of document.querySelectorAll("figure[data-name]")) {
   const spec = JSON.parse(figure.querySelector("script").textContent);
   const hasManyMarks = spec.data?.format?.type === "csv";
-  const { view } = await vegaEmbed(figure.querySelector(".plot"), spec, {
+  const plot = figure.querySelector(".plot");
+  // On a phone, a legend in one row would be cut off.
+  if (plot.clientWidth < 400) spec.config.legend.columns = hasManyMarks ? 2 : 3;
+  const { view } = await vegaEmbed(plot, spec, {
     mode: "vega-lite",
     renderer: hasManyMarks ? "canvas" : "svg",
     actions: { export: true, source: false, compiled: false, editor: false },
