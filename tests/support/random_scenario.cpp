@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include "sim/system/topology.hpp"
+#include "sim/workload/schedule.hpp"
 #include "tests/support/support.hpp"
 
 // The order in which arguments are evaluated differs between compilers, so each draw is a statement of its own.
@@ -34,10 +36,14 @@ class Mapping {
   std::string text_;
 };
 
+template <class Row>
+std::string_view any_name_in(Random& random, const std::vector<Row>& table) {
+  return table[random.below(count_of(table))].name;
+}
+
 std::string random_network(Random& random) {
-  const std::string_view topology = pick<std::string_view>(
-      random,
-      {"switch", "fat-tree", "fat-tree", "rail", "rail-only", "ring", "mesh", "torus", "full-mesh", "dragonfly"});
+  std::string_view topology = any_name_in(random, topology_kinds());
+  if (topology == "graph") topology = "fat-tree";  // A graph has no wiring of its own.
   Mapping network(random);
   network.add("topology", topology).choose("link", {"{bandwidth: 11 GB/s}", "{bandwidth: 25 GB/s, latency: 1 us}"});
   if (topology == "fat-tree" || topology == "rail") {
@@ -102,8 +108,7 @@ std::string random_deal(Random& random, int layers, int stages) {
 /// Returns a number of micro-batches that mostly suits the schedule.
 int add_pipeline(Random& random, int stages, int layers, Mapping& parallel) {
   if (stages == 1) return 1 + random.below(3);
-  const std::string_view schedule =
-      pick<std::string_view>(random, {"1f1b", "gpipe", "interleaved", "zero-bubble", "dualpipe"});
+  const std::string_view schedule = any_name_in(random, schedules());
   const int chunks = schedule == "interleaved" ? 2 + random.below(2) : 1;
   parallel.add("pipeline", stages).add("schedule", schedule).add("virtual_stages", chunks);
   if (one_in(random, 4)) parallel.add("stage_layers", random_deal(random, layers, stages * chunks));
