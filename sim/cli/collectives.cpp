@@ -45,6 +45,7 @@ void print_collectives(const CollectivesOptions& options) {
   const Description description = load_description(options.system, options.overrides);
   if (!description.system)
     throw InputError({}, fmt::format("'{}' is not a system; 'stepsim list nodes' shows some", options.system));
+  print_warnings(description.warnings.messages());
   CollectiveSweep sweep{.seed = description.seed};
   read_flag("--op", options.op, sweep.op);
   read_flag("--algorithm", options.algorithm, sweep.algorithm, algorithm_rule());

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <csignal>
-#include <cstddef>
 #include <exception>
 #include <iostream>
 #include <new>
 
 #include <CLI/CLI.hpp>
+#include <fmt/format.h>
 
 #include "sim/cli/command.hpp"
 #include "sim/cli/completion.hpp"
@@ -56,7 +56,46 @@ std::vector<CommandOutline> outlines_of(const CLI::App& app) {
   return outlines;
 }
 
-ExitCode parse_and_run(int argc, char** argv) {
+void declare_commands(CLI::App& app) {
+  for (const Command& command : {run_command(), explain_command(), compare_command(), sweep_command(), plan_command(),
+                                 show_command(), list_command(), export_command(), collectives_command(),
+                                 predict_command(), calibrate_command(), import_command(), completion_command()}) {
+    CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
+    ParsedArguments arguments(subcommand);
+    subcommand.footer("Examples:\n" + command.examples)->callback(command.prepare(arguments));
+  }
+  for (const PythonCommand& command : python_commands()) app.add_subcommand(command.name, command.summary);
+}
+
+/// `help run` is `run --help`.
+std::vector<std::string> with_help_as_flag(std::vector<std::string> words) {
+  if (words.empty() || words.front() != "help") return words;
+  words.erase(words.begin());
+  words.emplace_back("--help");
+  return words;
+}
+
+void check_command(const std::string& word, const CLI::App& app) {
+  const std::vector<std::string> names = names_in(outlines_of(app));
+  if (!word.starts_with('-') && !is_among(word, names))
+    throw InputError({}, fmt::format("unknown command '{}'; {}", word, suggest(word, names)));
+}
+
+/// The parser's own message lists the words that are left over, but offers no cure.
+void refuse_unknown_flag(const CLI::App& app, const std::string& command_name) {
+  const std::vector<CommandOutline> outlines = outlines_of(app);
+  const CommandOutline* command = find_named(outlines, command_name);
+  if (command == nullptr) return;
+  std::vector<std::string> flags = names_in(command->arguments);
+  std::erase_if(flags, [](const std::string& name) { return !name.starts_with('-'); });
+  for (const std::string& word : app.remaining(true)) {
+    const std::string flag = word.substr(0, word.find('='));
+    if (flag.starts_with('-') && flag != "--")
+      throw InputError({}, fmt::format("'{}' has no flag '{}'; {}", command_name, flag, suggest(flag, flags)));
+  }
+}
+
+ExitCode parse_and_run(const std::string& program, const std::vector<std::string>& words) {
   CLI::App app(
       "stepsim simulates where the time of a training step goes:\n\n"
       "  t_step = t_load + t_host + t_transfer + t_compute + t_sync + t_save\n",
@@ -64,32 +103,23 @@ ExitCode parse_and_run(int argc, char** argv) {
   app.set_version_flag("--version", STEPSIM_VERSION);
   app.footer("Start with 'stepsim run demo'. Each command has its own --help.");
   app.require_subcommand(0, 1);
-  const std::vector<Command> commands{run_command(),         explain_command(), compare_command(),   sweep_command(),
-                                      plan_command(),        show_command(),    list_command(),      export_command(),
-                                      collectives_command(), predict_command(), calibrate_command(), import_command(),
-                                      completion_command()};
-  for (const Command& command : commands) {
-    CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
-    ParsedArguments arguments(subcommand);
-    subcommand.footer("Examples:\n" + command.examples)->callback(command.prepare(arguments));
-  }
-  std::vector<std::string> names = names_in(commands);
-  for (const PythonCommand& command : python_commands()) {
-    if (argc > 1 && command.name == argv[1]) hand_over_to_python({argv, static_cast<std::size_t>(argc)});
-    app.add_subcommand(command.name, command.summary);
-    names.push_back(command.name);
-  }
-  if (argc > 2 && argv[1] == completion_request) {
-    std::cout << completions(outlines_of(app), {argv + 2, argv + argc});
+  declare_commands(app);
+
+  const std::string first = words.empty() ? "--help" : words.front();
+  if (is_among(first, names_in(python_commands()))) hand_over_to_python(program, words);
+  if (first == completion_request && words.size() > 1) {
+    std::cout << completions(outlines_of(app), {words.begin() + 1, words.end()});
     return done;
   }
-  if (argc > 1 && argv[1][0] != '-' && !is_among(argv[1], names)) {
-    throw InputError({}, "unknown command '" + std::string(argv[1]) + "'; " + suggest(argv[1], names));
-  }
+  check_command(first, app);
   // A reader that goes away must not end the command between two files, or without a word.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector(words.rbegin(), words.rend()));  // The parser takes them from the back.
+  } catch (const CLI::ExtrasError& error) {
+    refuse_unknown_flag(app, first);
+    app.exit(error);
+    return bad_input;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? done : bad_input;
   }
@@ -110,7 +140,7 @@ ExitCode fail(ExitCode code, std::string_view message) {
 int main(int argc, char** argv) {
   using namespace stepsim;
   try {
-    return parse_and_run(argc, argv);
+    return parse_and_run(argv[0], with_help_as_flag({argv + 1, argv + argc}));
   } catch (const InputError& error) {
     return fail(bad_input, error.what());
   } catch (const CannotRun& error) {

@@ -86,21 +86,21 @@ std::vector<PythonCommand> python_commands() {
           {"probe", "Measure this machine, for 'stepsim calibrate'"}};
 }
 
-void hand_over_to_python(std::span<char*> command_line) {
-  const fs::path program = own_path(command_line.front());
+void hand_over_to_python(const std::string& program_as_called, const std::vector<std::string>& arguments) {
+  const fs::path program = own_path(program_as_called);
   const std::optional<fs::path> checkout = checkout_of(program);
   prepare_environment(program, checkout);
   const std::vector<std::string> candidates = interpreters(program, checkout);
   for (const std::string& python : candidates) {
     if (!has_package(python)) continue;
     std::vector<std::string> words{python, "-m", "stepsim"};
-    words.insert(words.end(), command_line.begin() + 1, command_line.end());
+    words.insert(words.end(), arguments.begin(), arguments.end());
     execute(words);
   }
   throw std::runtime_error(fmt::format(
       "'stepsim {}' needs the Python package stepsim, on Python 3.11 or later, and did not find it in: {}\n"
       "Install it with 'pip install .' in stepsim's sources, or set STEPSIM_PYTHON to an interpreter that has it",
-      command_line[1], fmt::join(candidates, ", ")));
+      arguments.front(), fmt::join(candidates, ", ")));
 }
 
 }  // namespace stepsim

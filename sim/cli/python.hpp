@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -14,7 +13,7 @@ struct PythonCommand {
 
 std::vector<PythonCommand> python_commands();
 
-/// Replaces this process by `python -m stepsim`, with the arguments that follow the program's name.
-[[noreturn]] void hand_over_to_python(std::span<char*> command_line);
+/// Replaces this process by `python -m stepsim`, with the same arguments.
+[[noreturn]] void hand_over_to_python(const std::string& program_as_called, const std::vector<std::string>& arguments);
 
 }  // namespace stepsim

@@ -52,6 +52,7 @@ std::string survey_text(const System& system) {
 
 void show(const ShowOptions& options) {
   const Description description = load_description(options.name, options.overrides);
+  print_warnings(description.warnings.messages());
   if (options.sources) {
     const CatalogEntry* entry = find_named(catalog(), options.name);
     if (entry == nullptr)

@@ -48,7 +48,8 @@ std::optional<std::string> nearest_choice(std::string_view word, const std::vect
   int least = std::max(1, count_of(typed) / 3) + 1;
   for (const std::string& choice : choices) {
     int distance = edit_distance(typed, lower_case(choice));
-    if (typed.size() >= 3 && choice.starts_with(typed)) distance = std::min(distance, 1);
+    const bool is_part = choice.starts_with(typed) || choice.ends_with('-' + typed);  // As `h100` of `dgx-h100`.
+    if (typed.size() >= 3 && is_part) distance = std::min(distance, 1);
     if (distance < least) {
       least = distance;
       nearest = choice;

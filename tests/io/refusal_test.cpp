@@ -89,6 +89,14 @@ TEST_CASE("A message has the column too, or names the setting", "[io]") {
   CHECK_THAT(input_error(sound, {"system.nodez=2"}), says("--set system.nodez=2: "));
 }
 
+TEST_CASE("A key in the wrong mapping is told where it belongs", "[io]") {
+  CHECK_THAT(input_error(sound, {"nodes=2"}), says("it is a key of system and workload.placement."));
+  CHECK_THAT(input_error(sound_training, {"workload.training.tensor=2"}), says("workload.training.parallel"));
+  CHECK_THAT(input_error(sound, {"system.peak=1 TFLOP/s"}), says("system.devices.NAME"));
+  CHECK_THAT(input_error(sound, {"system.workload={}"}), says("the top of the file"));
+  CHECK_THAT(input_error("system: h100\nworkload: {}"), says("did you mean 'dgx-h100'"));
+}
+
 TEST_CASE("A missing route and a cycle of waits are bad input", "[io]") {
   CHECK_THAT(input_error(sound, {"system.links=null", "system.devices.gpu.count=2"}), says("gpu0") && says("gpu1"));
   CHECK_THAT(input_error(one_switch + ops("{name: alpha, op: kernel, time: 1 ms, stream: a, after: [beta]},"

@@ -172,3 +172,19 @@ def test_collectives_on_a_ring_reach_the_links_bandwidth(cli, tmp_path, op, pass
 
 def test_collectives_needs_a_system(cli):
     assert "not a system" in cli("collectives", "gpt2", expect=2).stderr
+
+
+def test_help_is_also_a_command(cli):
+    assert cli("help").stdout == cli("--help").stdout
+    assert cli("help", "run").stdout == cli("run", "--help").stdout
+
+
+def test_a_misspelt_flag_gets_the_nearest(cli):
+    assert "'run' has no flag '--jsno'; did you mean '--json'?" in cli("run", "demo", "--jsno", expect=2).stderr
+    assert "extra" in cli("run", "demo", "extra", expect=2).stderr
+
+
+def test_show_warns_of_what_it_leaves_out_of_a_config(cli, tmp_path):
+    config = {"model_type": "llava", "text_config": {"model_type": "llama"}, "vision_config": {}}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    assert "vision tower" in cli("show", "config.json").stderr

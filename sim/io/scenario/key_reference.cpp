@@ -1,5 +1,7 @@
 #include "sim/io/scenario/key_reference.hpp"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "sim/io/scenario/sections.hpp"
@@ -18,6 +20,25 @@ std::string key_reference() {
       text += fmt::format("| `{}` | {} | {} | {} |\n", key.name, key.type, key.by_default, key.help);
   }
   return text;
+}
+
+std::vector<std::string> homes_of_key(std::string_view key) {
+  std::deque<SectionReference> sections;
+  Keys::list(scenario_section, sections);
+  std::vector<std::string> homes;
+  std::set<std::string_view> visited;
+  std::deque<std::pair<const SectionReference*, std::string>> queue{{&sections.front(), ""}};
+  for (; !queue.empty(); queue.pop_front()) {
+    const auto& [section, path] = queue.front();
+    if (find_named(section->keys, key) != nullptr) homes.push_back(path);
+    for (const SectionReference::Key& inner : section->keys) {
+      if (inner.form.kind != Form::Kind::section || !visited.insert(inner.form.section).second) continue;
+      const std::string_view item = inner.form.nesting == Form::Nesting::single ? "" : ".NAME";
+      queue.emplace_back(find_named(sections, inner.form.section),
+                         fmt::format("{}{}{}{}", path, path.empty() ? "" : ".", inner.name, item));
+    }
+  }
+  return homes;
 }
 
 }  // namespace stepsim

@@ -2,7 +2,23 @@
 
 #include <fmt/format.h>
 
+#include "sim/io/scenario/key_reference.hpp"
+
 namespace stepsim {
+namespace {
+
+/// A key of another mapping has most likely been indented wrongly, or set without its path.
+std::string advice_on_key(const std::string& key, const std::vector<std::string>& known_here) {
+  if (key.find(':') != std::string::npos) return "put a space after the colon";
+  std::vector<std::string> homes = homes_of_key(key);
+  if (homes.empty()) return suggest(key, known_here);
+  constexpr std::size_t most_named = 3;
+  homes.resize(std::min(homes.size(), most_named));
+  for (std::string& home : homes) home = home.empty() ? "the top of the file" : home;
+  return fmt::format("it is a key of {}. Here, {}", list_in_words(homes), suggest(key, known_here));
+}
+
+}  // namespace
 
 Keys::Keys(Tree& tree, std::string_view title, std::string_view kinds, Inheritance& inheritance)
     : title_(title), tree_(&tree), inheritance_(&inheritance) {
@@ -83,11 +99,8 @@ Places Keys::finish() {
   std::vector<Places::Key> stated;
   for (const Tree::Entry& entry : tree_->entries) {
     if (!is_among(entry.name, declared_)) {
-      const bool lacks_space = entry.name.find(':') != std::string::npos;
-      throw InputError(entry.position,
-                       fmt::format("unknown key '{}' in {}; {}", entry.name, title_,
-                                   lacks_space ? "put a space after the colon"
-                                               : suggest(entry.name, {declared_.begin(), declared_.end()})));
+      throw InputError(entry.position, fmt::format("unknown key '{}' in {}; {}", entry.name, title_,
+                                                   advice_on_key(entry.name, {declared_.begin(), declared_.end()})));
     }
     if (!entry.value.is(Tree::Kind::null)) stated.emplace_back(entry.name, entry.position);
   }

@@ -192,7 +192,7 @@ Description load_description(const std::string& name_or_path, const Overrides& o
   const std::string_view kind = document.kind.empty() ? kind_of_file(tree, inheritance) : document.kind;
   if (kind == "scenarios") {
     Scenario scenario = read_scenario(std::move(tree), document.name, overrides);
-    return {std::move(scenario.resolved_text), std::move(scenario.system), scenario.run.seed};
+    return {std::move(scenario.resolved_text), std::move(scenario.system), scenario.run.seed, scenario.warnings};
   }
   if (!overrides.variant.empty()) throw InputError({}, "only a scenario has variants");
   for (std::string_view setting : overrides.settings) {
@@ -204,6 +204,7 @@ Description load_description(const std::string& name_or_path, const Overrides& o
   check_entry(tree, kind, inheritance);
   if (kind == "nodes") description.system = read_spec(tree, system_section, calibration);
   description.text = to_yaml(tree);
+  description.warnings = warnings;
   return description;
 }
 

@@ -33,6 +33,7 @@ struct Description {
   std::string text;
   std::optional<SystemSpec> system;  ///< If it is a system or a scenario.
   int seed = 0;
+  Warnings warnings;
 };
 
 Description load_description(const std::string& name_or_path, const Overrides& overrides = {});
