@@ -1,7 +1,6 @@
 #include "sim/study/compare.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <memory>
 
 #include <fmt/format.h>
@@ -17,7 +16,7 @@ struct CompareOptions {
   StudyOutput output;
 };
 
-TextTable by_name(const Study& study, std::vector<TextColumn> columns) {
+TextTable with_run_names(const Study& study, std::vector<TextColumn> columns) {
   return {{{"", names_in(study.runs), true}}, std::move(columns)};
 }
 
@@ -31,36 +30,34 @@ Study those_that_ran(const Study& study) {
 
 std::string terms_and_differences(const Study& study, const Style& style) {
   const Study ran = those_that_ran(study);
-  std::string text = laid_out(by_name(ran, term_columns(ran)), style) + '\n';
+  std::string text = laid_out(with_run_names(ran, term_columns(ran)), style) + '\n';
   if (ran.runs.size() < 2) return text;
-  TextTable differences = by_name(ran, term_columns(ran, &ran.runs.front().figures));
+  TextTable differences = with_run_names(ran, term_columns(ran, &ran.runs.front().figures));
   for (std::vector<TextColumn>* columns : {&differences.keys, &differences.columns}) {
     for (TextColumn& column : *columns) column.cells.erase(column.cells.begin());
   }
   return text + labelled("", "Differences from " + ran.runs.front().name, 0) + laid_out(differences, style) + '\n';
 }
 
-std::string verdict(const Study& study) {
+std::string about_fastest(const Study& study) {
   const StudyRun* best = study.best();
   const StudyRun& reference = *study.reference();
   if (study.runs.size() == 1)
     return labelled("Alone", "There is nothing to compare it with; add another scenario, or --with key=value.");
   if (best == nullptr) return {};
   if (best == &reference) return labelled("Fastest", best->name);
-  const auto saved = [&](EquationTerm term) {
-    const auto per_work = [&](const Figures& run) {
-      return run[fmt::format("{}_s", name_of(term))] / run["step_time_s"];
-    };
-    return per_work(reference.figures) - per_work(best->figures) / speedup(best->figures, reference.figures);
+  const double gain = speedup(best->figures, reference.figures);
+  // For the same work, in steps of the reference.
+  const auto saved = [&](std::string_view term) {
+    return reference.figures.share_of(term) - best->figures.share_of(term) / gain;
   };
-  const EquationTerm most = std::ranges::max(every<EquationTerm>(), {}, saved);
   return labelled("Fastest",
-                  fmt::format("{}, at {} the speed of {}; it gains most in t_{}", best->name,
-                              as_factor(speedup(best->figures, reference.figures)), reference.name, name_of(most)));
+                  fmt::format("{}, at {} the speed of {}; it gains most in t_{}", best->name, as_factor(gain),
+                              reference.name, std::ranges::max(names_of(EquationTerm()), {}, saved)));
 }
 
 /// For the same work. Empty unless every run that fits has a cost.
-std::string cheapest(const Study& study) {
+std::string about_cheapest(const Study& study) {
   const Figures& reference = study.reference()->figures;
   const auto cost_of = [&](const Figures& run) {
     return run["cost_per_step"] / run["step_time_s"] / speedup(run, reference);
@@ -78,7 +75,7 @@ std::string cheapest(const Study& study) {
                               as_factor(cost_of(least->figures) / cost_of(reference)), study.reference()->name));
 }
 
-std::string layouts(const Study& study) {
+std::string planned_layouts(const Study& study) {
   constexpr int indent = 4;
   std::string text;
   for (const StudyRun& run : study.runs) {
@@ -89,18 +86,20 @@ std::string layouts(const Study& study) {
   return text + '\n';
 }
 
-std::string table_of(const Study& study, bool with_layouts, const Style& style) {
-  TextTable headlines = by_name(study, headline_columns(study));
+std::string comparison_text(const Study& study, bool with_layouts, const Style& style) {
+  TextTable headlines = with_run_names(study, headline_columns(study));
   headlines.notes = reasons_of(study);
   return title(fmt::format("{} side by side", counted(count_of(study.runs), "run")), style) + '\n' +
          laid_out(headlines, style) + '\n' + terms_and_differences(study, style) +
-         (with_layouts ? layouts(study) : "") + verdict(study) + cheapest(study);
+         (with_layouts ? planned_layouts(study) : "") + about_fastest(study) + about_cheapest(study);
 }
 
 void print_comparison(const CompareOptions& options) {
-  const std::string file = options.output.file_for("compare", options.comparison.inputs);
+  std::vector<std::string> inputs = options.comparison.inputs;
+  for (std::string& input : inputs) input = file_or_name_in(input);
+  const std::string file = options.output.file_for("compare", inputs);
   const Study study = compare(options.comparison, ProgressLine().control());
-  options.output.deliver(study, file, table_of(study, options.comparison.plans, Style()), warnings_in(study));
+  options.output.deliver(study, file, comparison_text(study, options.comparison.plans, Style()), warnings_in(study));
 }
 
 }  // namespace

@@ -14,26 +14,23 @@
 namespace stepsim {
 namespace {
 
-constexpr int change_indent = 12;
-constexpr std::size_t widest_name = 27;
-
 struct ExplainOptions {
   Subject subject;
   std::string job;
   StudyOutput output;
 };
 
-std::string equation(const Figures& figures) {
+std::string step_as_sum(const Figures& figures) {
   std::vector<std::string> terms;
   for (const std::string_view term : names_of(EquationTerm())) {
-    const Seconds time(figures[fmt::format("{}_s", term)]);
+    const Seconds time = figures.time_of(term);
     if (time > Seconds(0)) terms.push_back(fmt::format("{} {}", pretty(time), term));
   }
-  const std::string step = pretty(Seconds(figures["step_time_s"]));
+  const std::string step = pretty(figures.step_time());
   return labelled("Step", terms.empty() ? step : fmt::format("{} = {}", step, fmt::join(terms, " + ")));
 }
 
-std::string verdict(const Explanation& explanation) {
+std::string bottleneck_and_remarks(const Explanation& explanation) {
   const Bottleneck& bottleneck = explanation.bottleneck;
   std::string kind(name_of(bottleneck.limit));
   kind.front() = static_cast<char>(std::toupper(kind.front()));
@@ -51,32 +48,35 @@ std::string shortened(const std::string& name, std::size_t longest) {
 }
 
 std::string path_table(const Explanation& explanation, const Style& style) {
-  const Seconds step(explanation.study.runs.front().figures["step_time_s"]);
+  // With the other columns, these fill a line.
+  constexpr std::size_t widest_name = 27;
+  constexpr std::size_t widest_resource = 23;
+  constexpr double least_share = 0.005;
+  const Seconds step = explanation.study.runs.front().figures.step_time();
   TextTable table{{{"", {}, true}}, {{"share"}, {"limit", {}, true}, {"of", {}, true}, {"", {}, true}}};
   for (const PathPart& part : explanation.path) {
-    if (part.time < step / 200) break;
+    if (part.time < step * least_share) break;
     const std::string others = part.pieces > 1 ? fmt::format(" +{}", part.pieces - 1) : "";
     table.keys[0].cells.push_back(shortened(part.longest.name, widest_name - others.size()) + others);
-    table.columns[0].cells.push_back(fmt::format("{:.0f}%", 100 * (part.time / step)));
+    table.columns[0].cells.push_back(format_percent(part.time / step, 0));
     table.columns[1].cells.emplace_back(name_of(part.longest.limit));
-    table.columns[2].cells.push_back(shortened(part.longest.resource, widest_name - 4));
+    table.columns[2].cells.push_back(shortened(part.longest.resource, widest_resource));
     table.columns[3].cells.emplace_back(part.is_shared() ? "shared" : "local");
   }
   return table.keys[0].cells.empty() ? "" : title("The critical path", style) + laid_out(table, style) + '\n';
 }
 
-std::string change(const StudyRun& run, const Figures& baseline, const Style& style) {
-  const std::string memory =
-      baseline.fits ? "" : fmt::format(", in {}", pretty(Bytes(run.figures["peak_memory_bytes"])));
-  const std::string text = fmt::format("{} ({} a step{})", run.name, pretty(Seconds(run.figures["step_time_s"])),
-                                       run.figures["peak_memory_bytes"] > 0 ? memory : "");
-  std::string lines = labelled(fmt::format("{:>8}", as_factor(speedup(run.figures, baseline))), text, change_indent);
-  std::string settings = labelled_settings("", run.settings, change_indent);
+std::string change_with_settings(const StudyRun& run, const Figures& baseline, const Style& style) {
+  const Bytes peak(run.figures["peak_memory_bytes"]);
+  const std::string memory = baseline.fits || peak == Bytes(0) ? "" : fmt::format(", in {}", pretty(peak));
+  const std::string text = fmt::format("{} ({} a step{})", run.name, pretty(run.figures.step_time()), memory);
+  const std::string lines = labelled(fmt::format("{:>8}", as_factor(speedup(run.figures, baseline))), text);
+  std::string settings = labelled_settings("", run.settings);
   settings.pop_back();
   return lines + style.faint(settings) + '\n';
 }
 
-std::string changes(const Study& study, const Style& style) {
+std::string ranked_changes(const Study& study, const Style& style) {
   const Figures& baseline = study.runs.front().figures;
   std::string ranked;
   std::vector<std::string> useless;
@@ -87,7 +87,7 @@ std::string changes(const Study& study, const Style& style) {
     } else if (baseline.fits && speedup(run.figures, baseline) < least_useful_speedup) {
       useless.push_back(run.name);
     } else {
-      ranked += change(run, baseline, style);
+      ranked += change_with_settings(run, baseline, style);
     }
   }
   const std::string_view heading = baseline.fits
@@ -99,24 +99,20 @@ std::string changes(const Study& study, const Style& style) {
   return text;
 }
 
-std::string text_of(const Explanation& explanation, const Style& style) {
+std::string explanation_text(const Explanation& explanation, const Style& style) {
   const Study& study = explanation.study;
   const Figures& baseline = study.runs.front().figures;
   const std::string subject =
       explanation.job.empty() ? study.name : fmt::format("job {} of {}", explanation.job, study.name);
-  return title("What limits " + subject, style) + '\n' + (baseline.fits ? equation(baseline) : "") +
-         verdict(explanation) + '\n' + (baseline.fits ? path_table(explanation, style) : "") + changes(study, style);
+  return title("What limits " + subject, style) + '\n' + (baseline.fits ? step_as_sum(baseline) : "") +
+         bottleneck_and_remarks(explanation) + '\n' + (baseline.fits ? path_table(explanation, style) : "") +
+         ranked_changes(study, style);
 }
 
 void print_explanation(const ExplainOptions& options) {
   const std::string file = options.output.file_for("explain", {options.subject.scenario});
   const Explanation explanation = explain(options.subject, options.job, ProgressLine().control());
-  const Study& study = explanation.study;
-  // The changes' warnings are about settings that the user never made, and the verdict tells of a lack of memory.
-  std::vector<std::string> warnings = study.runs.front().figures.warnings;
-  std::erase_if(warnings,
-                [](const std::string& warning) { return warning.find("out of memory") != std::string::npos; });
-  options.output.deliver(study, file, text_of(explanation, Style()), warnings);
+  options.output.deliver(explanation.study, file, explanation_text(explanation, Style()), explanation.warnings);
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include "sim/study/plan/plan.hpp"
 
+#include <filesystem>
 #include <memory>
+#include <system_error>
 
 #include <fmt/format.h>
 
@@ -13,47 +15,61 @@ namespace {
 
 struct PlanOptions {
   Subject subject;
-  std::string top = std::to_string(PlanLimits().layouts);
-  std::string simulations = std::to_string(PlanLimits().simulations);
+  std::string top;
+  std::string simulations;
   std::string save;
   StudyOutput output;
 };
 
-int count_in(std::string_view option, const std::string& text) {
-  constexpr int most = 1'000'000;
-  const double number = parse_number(text).value_or(0);
-  if (number >= 1 && number <= most && number == static_cast<int>(number)) return static_cast<int>(number);
-  throw InputError({},
-                   fmt::format("{} takes a whole number from 1 to {}, and not '{}'", option, with_commas(most), text));
+void check_save_path(const std::string& path, const std::string& scenario, const std::string& result) {
+  const auto resolved = [](const std::string& name) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(name), ignored);
+  };
+  check_writable(path);
+  std::error_code ignored;
+  if (std::filesystem::equivalent(path, scenario, ignored) || resolved(path) == resolved(result))
+    throw InputError({}, fmt::format("'{}' is already the scenario or the result; give --save another file", path));
+}
+
+std::string about_untried(const Plan& plan) {
+  if (plan.possible_speedup == unlimited) return "Any of the others may be faster; raise --simulations to try them.";
+  if (plan.possible_speedup <= 1)
+    return plan.refused > 0 ? "No other that runs can beat the first." : "No other can beat the first.";
+  return fmt::format("The others are at most {} as fast as the first; raise --simulations to try them.",
+                     as_factor(plan.possible_speedup));
 }
 
 std::string about_search(const Plan& plan) {
-  std::string text =
-      fmt::format("Of {}, {} too large for the memory, and {} simulated. ", counted(plan.choices, "choice"),
-                  with_commas(plan.too_large) + (plan.too_large == 1 ? " was" : " were"),
-                  with_commas(plan.simulated) + (plan.simulated == 1 ? " was" : " were"));
-  text += plan.possible_speedup > 1
-              ? fmt::format("The others are at most {} as fast as the first; raise --simulations to try them.",
-                            as_factor(plan.possible_speedup))
-              : "No other can beat the first.";
-  std::string lines = labelled("Search", text);
+  const auto were = [](int count) { return with_commas(count) + (count == 1 ? " was" : " were"); };
+  std::string lines = labelled(
+      "Search", fmt::format("Of {}, {} too large for the memory, and {} simulated. {}", counted(plan.choices, "choice"),
+                            were(plan.too_large), were(plan.simulated), about_untried(plan)));
+  if (plan.refused > 0)
+    lines += labelled("Left out", fmt::format("{} refused. The first: {}", were(plan.refused), plan.first_refusal));
   if (!plan.fixed_keys.empty())
     lines += labelled("Held fixed", list_in_words(plan.fixed_keys) + ", as the scenario states");
   if (plan.batch_is_open)
     lines += labelled(
         "Batch", "Each layout has one micro-batch for each replica, which is hard on pipelines; state 'batch.global'.");
+  if (plan.batch_of_replica) {
+    lines += labelled("Batch", fmt::format("Each replica serves a batch of {}. The order is by throughput, whatever "
+                                           "the time for a token.",
+                                           with_commas(*plan.batch_of_replica)));
+  }
   return lines;
 }
 
-std::string text_of(const Plan& plan, const Subject& subject, const Style& style) {
+std::string plan_text(const Plan& plan, const Subject& subject, const Style& style) {
+  constexpr int indent = 5;
   const Study& study = plan.study;
   TextTable table{{{"", {}, true}}, headline_columns(study)};
   std::string layouts;
   for (int index = 0; index < count_of(study.runs); ++index) {
     const StudyRun& run = study.runs[index];
     table.keys.front().cells.push_back(std::to_string(index + 1));
-    layouts += labelled(fmt::format("  {}", index + 1), run.name, 5);
-    layouts += as_command(subject.with(run.settings).command(), 5) + '\n';
+    layouts += labelled(fmt::format("  {}", index + 1), run.name, indent);
+    layouts += as_command(subject.with(run.settings).command(), indent) + '\n';
   }
   return title(
              fmt::format("The best layouts of {} on {}", study.name, counted(study.runs.front().figures.ranks, "rank")),
@@ -62,13 +78,14 @@ std::string text_of(const Plan& plan, const Subject& subject, const Style& style
 }
 
 void print_plan(const PlanOptions& options) {
+  constexpr int most = 1'000'000;
   PlanLimits limits;
-  limits.layouts = count_in("--top", options.top);
-  limits.simulations = count_in("--simulations", options.simulations);
+  read_flag("--top", options.top, limits.layouts, between(1, most));
+  read_flag("--simulations", options.simulations, limits.simulations, between(1, most));
   const std::string file = options.output.file_for("plan", {options.subject.scenario});
-  if (!options.save.empty()) check_replaceable(options.save, {options.subject.scenario});
+  if (!options.save.empty()) check_save_path(options.save, options.subject.scenario, file);
   const Plan found = plan(options.subject, limits, ProgressLine().control());
-  std::string text = text_of(found, options.subject, Style());
+  std::string text = plan_text(found, options.subject, Style());
   if (!options.save.empty()) {
     write_atomically(options.save, found.study.scenario_text);
     text += labelled("Scenario", options.save);
@@ -86,8 +103,10 @@ Command plan_command() {
           [](Arguments& arguments) -> std::function<void()> {
             const auto options = std::make_shared<PlanOptions>();
             arguments.text("SCENARIO", options->subject.scenario, "A YAML file, or a name from 'stepsim list'", true);
-            arguments.text("--top", options->top, "How many layouts to list");
-            arguments.text("--simulations", options->simulations, "The most that the search may run");
+            arguments.text("--top", options->top,
+                           fmt::format("How many layouts to list; {} by default", PlanLimits().layouts));
+            arguments.text("--simulations", options->simulations,
+                           fmt::format("The most that the search may run; {} by default", PlanLimits().simulations));
             arguments.text("--save", options->save, "Write the best as a scenario to this file");
             arguments.overrides(options->subject.overrides);
             options->output.declare(arguments, "plan");

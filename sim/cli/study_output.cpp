@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <functional>
 #include <iostream>
 #include <set>
-#include <system_error>
 #include <utility>
 
 #include <fmt/format.h>
@@ -23,7 +23,7 @@ std::string as_time(double seconds) {
 }
 
 std::string as_percentage(double fraction) {
-  return fmt::format("{:.1f}%", 100 * fraction);
+  return format_percent(fraction);
 }
 
 std::string as_energy(double joules) {
@@ -46,6 +46,13 @@ bool batches_differ(const Study& study) {
     if (run.ran()) batches.insert(std::llround(run.figures["samples_per_s"] * run.figures["step_time_s"]));
   }
   return batches.size() > 1 && !batches.contains(0);
+}
+
+/// A run that did not run has an empty cell.
+TextColumn column_of(const Study& study, std::string heading, const std::function<std::string(const Figures&)>& cell) {
+  TextColumn column{std::move(heading)};
+  for (const StudyRun& run : study.runs) column.cells.push_back(run.ran() ? cell(run.figures) : "");
+  return column;
 }
 
 /// Empty where no run has the figure.
@@ -87,17 +94,10 @@ void StudyOutput::declare(Arguments& arguments, const std::string& kind) {
 
 std::string StudyOutput::file_for(const std::string& kind, const std::vector<std::string>& inputs) const {
   const std::string name = std::filesystem::path(inputs.front()).stem().string();
-  std::string file = path.empty() ? fmt::format("{}-{}.h5", name.substr(0, name.find(':')), kind) : path;
-  check_replaceable(file, inputs);
-  return file;
-}
-
-void check_replaceable(const std::string& file, const std::vector<std::string>& inputs) {
-  for (const std::string& input : inputs) {
-    if (std::error_code ignored; std::filesystem::equivalent(file, input, ignored))
-      throw InputError({}, fmt::format("the result would replace '{}' itself; name another file", input));
-  }
+  std::string file = path.empty() ? fmt::format("{}-{}.h5", name, kind) : path;
+  for (const std::string& input : inputs) check_differs(file, input);
   check_writable(file);
+  return file;
 }
 
 void StudyOutput::deliver(const Study& study, const std::string& file, const std::string& text,
@@ -109,13 +109,16 @@ void StudyOutput::deliver(const Study& study, const std::string& file, const std
 
 std::vector<std::string> warnings_in(const Study& study) {
   constexpr int most = 10;
-  Warnings first;
+  std::set<std::string_view> seen;
+  std::vector<std::string> shown;
   for (const StudyRun& run : study.runs) {
     for (const std::string& warning : run.figures.warnings) {
-      if (count_of(first.messages()) < most) first.add({}, warning);
+      if (seen.insert(warning).second && count_of(shown) < most) shown.push_back(warning);
     }
   }
-  return first.messages();
+  if (count_of(seen) > most)
+    shown.push_back(fmt::format("and {} more; --json gives each run's own", with_commas(count_of(seen) - most)));
+  return shown;
 }
 
 std::string title(std::string_view text, const Style& style) {
@@ -131,14 +134,9 @@ std::string labelled_settings(std::string_view label, const std::vector<std::str
 
 std::string as_factor(double speedup) {
   if (!std::isfinite(speedup)) return "-";
-  if (std::abs(speedup - 1) < 0.02) return fmt::format("{:.3f}x", speedup);
+  constexpr double slight = 0.02;  // Such a difference needs one more digit to show.
+  if (std::abs(speedup - 1) < slight) return fmt::format("{:.3f}x", speedup);
   return speedup >= 0.1 && speedup < 10 ? fmt::format("{:.2f}x", speedup) : three_digits(speedup) + "x";
-}
-
-TextColumn column_of(const Study& study, std::string heading, const std::function<std::string(const Figures&)>& cell) {
-  TextColumn column{std::move(heading)};
-  for (const StudyRun& run : study.runs) column.cells.push_back(run.ran() ? cell(run.figures) : "");
-  return column;
 }
 
 std::vector<TextColumn> headline_columns(const Study& study) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -18,19 +17,17 @@ struct StudyOutput {
   bool json = false;
 
   void declare(Arguments& arguments, const std::string& kind);
-  /// The file to write, once `check_replaceable` has passed it.
+  /// The file to write, by default named after the first input. Throws if it cannot be written, or is an input.
   [[nodiscard]] std::string file_for(const std::string& kind, const std::vector<std::string>& inputs) const;
   /// Stores the study, and then prints the warnings and either its JSON or `text`.
   void deliver(const Study& study, const std::string& file, const std::string& text,
                const std::vector<std::string>& warnings) const;
 };
 
-/// Throws if the file cannot be written, or is one of the `inputs`.
-void check_replaceable(const std::string& file, const std::vector<std::string>& inputs);
-
 /// The first few of all the runs, each once. The table has them all, each with its run.
 std::vector<std::string> warnings_in(const Study& study);
 
+/// In bold, and wrapped to the line's width.
 std::string title(std::string_view text, const Style& style);
 
 /// A label, and beside it settings as arguments that can be pasted.
@@ -38,9 +35,6 @@ std::string labelled_settings(std::string_view label, const std::vector<std::str
 
 /// "1.25x".
 std::string as_factor(double speedup);
-
-/// A column of a study's table. A run that did not run has an empty cell.
-TextColumn column_of(const Study& study, std::string heading, const std::function<std::string(const Figures&)>& cell);
 
 /// Step time, speed-up, throughput and memory, and energy, cost and the whole run where they are known.
 std::vector<TextColumn> headline_columns(const Study& study);

@@ -1,11 +1,9 @@
 #include "sim/study/sweep.hpp"
 
 #include <algorithm>
-#include <iostream>
 #include <memory>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "sim/cli/study_output.hpp"
 #include "sim/core/units.hpp"
@@ -21,7 +19,7 @@ struct SweepOptions {
 };
 
 /// The shortest ending of a key that no other has, and that says more than "use" or "bandwidth" would.
-std::string short_name(const std::string& key, const std::vector<std::string>& keys) {
+std::string heading_of_key(const std::string& key, const std::vector<std::string>& keys) {
   for (std::size_t dot = key.rfind('.'); dot != std::string::npos && dot > 0; dot = key.rfind('.', dot - 1)) {
     const std::string_view ending = std::string_view(key).substr(dot);
     const auto ends_so = [&](const std::string& other) { return other.ends_with(ending); };
@@ -30,11 +28,11 @@ std::string short_name(const std::string& key, const std::vector<std::string>& k
   return key;
 }
 
-std::string table_of(const Study& sweep, const Style& style) {
+std::string sweep_text(const Study& sweep, const Style& style) {
   constexpr int most_with_terms = 40;
   TextTable table{.columns = headline_columns(sweep), .notes = reasons_of(sweep)};
   for (int key = 0; key < count_of(sweep.varied); ++key) {
-    TextColumn& column = table.keys.emplace_back(TextColumn{short_name(sweep.varied[key], sweep.varied), {}, true});
+    TextColumn& column = table.keys.emplace_back(TextColumn{heading_of_key(sweep.varied[key], sweep.varied), {}, true});
     for (const StudyRun& run : sweep.runs) column.cells.push_back(run.values[key]);
   }
   if (table.keys.empty()) table.keys.push_back({"", {sweep.name}, true});
@@ -49,17 +47,17 @@ std::string table_of(const Study& sweep, const Style& style) {
   return sweep.best() != nullptr ? text + labelled_settings("Fastest", sweep.best()->settings) : text;
 }
 
-void sweep(const SweepOptions& options) {
+void print_sweep(const SweepOptions& options) {
   std::vector<VariedKey> keys;
   keys.reserve(options.varied.size());
   for (const std::string& text : options.varied) keys.push_back(read_varied_key(text));
   ProgressLine progress;
   const RunControl control = progress.control();
   Study grid = lay_out_grid(options.subject, keys, control);
-  const std::string file = options.output.file_for(grid.kind, {options.subject.scenario});
+  const std::string file = options.output.file_for(grid.kind, {options.subject.scenario, options.summaries});
   const auto deliver = [&] {
     progress.clear();
-    options.output.deliver(grid, file, table_of(grid, Style()), warnings_in(grid));
+    options.output.deliver(grid, file, sweep_text(grid, Style()), warnings_in(grid));
   };
   if (!options.summaries.empty()) {
     fill_grid(grid, options.summaries);
@@ -93,7 +91,7 @@ Command sweep_command() {
             options->output.declare(arguments, "sweep");
             arguments.text("--summaries", options->summaries,
                            "Take the points' results from this file, as\nPython does for a Dask cluster");
-            return [options] { sweep(*options); };
+            return [options] { print_sweep(*options); };
           }};
 }
 

@@ -12,8 +12,9 @@ namespace {
 /// Work that takes this many times as long as it would alone is held back by others.
 constexpr double contended = 1.25;
 
-constexpr std::string_view network = "the network";
-constexpr std::string_view node_links = "the node's links";
+std::string_view links_of(bool on_network) {
+  return on_network ? path_resource::network : path_resource::node_links;
+}
 
 Seconds total_of(const TimeByCause& times) {
   Seconds total;
@@ -39,21 +40,22 @@ class Causes {
   [[nodiscard]] PathCause of_kernel(int item, Term term, Seconds time) const {
     const NamedKernel& kernel = program_.kernels[item];
     const KernelTask& task = tasks_.kernels[item];
-    PathCause cause{program_.labels[kernel.label], kernel.on_host ? "the host's cores" : "the device's arithmetic",
+    PathCause cause{program_.labels[kernel.label], kernel.on_host ? path_resource::cores : path_resource::arithmetic,
                     term, Limit::compute};
     cause.is_shared = kernel.on_host && time > Seconds(task.activity.work) * contended;
     if (task.cost.bound == Bound::compute) return cause;
     cause.limit = task.cost.bound == Bound::bandwidth ? Limit::bandwidth : Limit::latency;
-    cause.resource = task.served_by.empty() ? "the device" : std::string_view(task.served_by);
-    const bool spills = rank_.ports->kernels[item].residence.kind != Residence::own_memory && !kernel.shape.zero_copy;
-    if (spills) cause.limit = Limit::capacity;
+    cause.resource = task.served_by.empty() ? path_resource::device : std::string_view(task.served_by);
+    const Residence& residence = rank_.ports->kernels[item].residence;
+    if (residence.kind != Residence::own_memory && !kernel.shape.zero_copy) cause.limit = Limit::capacity;
+    if (residence.kind == Residence::store && residence.store_id.is_shared_store()) cause.is_shared = true;
     return cause;
   }
 
   void add_transfer(int item, Term term, Seconds time, TimeByCause& times) const {
     const Transfer& transfer = program_.transfers[item];
     const Activity& activity = tasks_.transfers[item].activity;
-    PathCause cause{program_.labels[transfer.label], "the link to the host", term};
+    PathCause cause{program_.labels[transfer.label], path_resource::host_link, term};
     const Seconds alone = activity.delay.seconds() + Seconds(activity.work / activity.ceiling);
     cause.is_shared = !transfer.is_replayed && time > alone * contended;
     for (const Place& end : {transfer.from, transfer.to}) {
@@ -149,9 +151,19 @@ class Walker {
   /// A trace tells no more of such a wait than its term.
   [[nodiscard]] PathCause cause_of_pause() const {
     const std::string_view name = program().labels[op().label];
-    if (op().term == Term::load) return {name, "the data loader", Term::load, Limit::compute};
-    if (op().term == Term::communication) return {name, "the links", op().term, Limit::bandwidth, true};
-    return {name, op().term == Term::host ? "the launching thread" : "the device", op().term, Limit::latency};
+    const Term term = op().term;
+    switch (term) {
+      case Term::load:
+        return {name, path_resource::loader, term, Limit::compute};
+      case Term::host:
+        return {name, path_resource::launching_thread, term, Limit::latency};
+      case Term::communication:
+        return {name, path_resource::links, term, Limit::bandwidth, true};
+      case Term::waiting:
+        return {name, path_resource::other_ranks, term, Limit::latency, true};
+      default:
+        return {name, path_resource::device, term, Limit::latency};
+    }
   }
 
   /// It began when its last rank arrived, so the path goes on from there.
@@ -173,8 +185,8 @@ class Walker {
     for (const Task& phase : exchange.phases) delay += phase.activity.delay.seconds();
     const Seconds time = back_to(times().ready);
     const bool is_slowed = time > exchange.plan->idle_time * (called.stretch * contended);
-    add_moving({called.name, on_network ? network : node_links, Term::communication, {}, on_network || is_slowed},
-               delay, time, path_.own);
+    add_moving({called.name, links_of(on_network), Term::communication, {}, on_network || is_slowed}, delay, time,
+               path_.own);
   }
 
   bool crosses_nodes(const ExchangeTasks& exchange) {
@@ -199,7 +211,8 @@ class Walker {
       return;
     }
     const Stretch& stretch = *(std::ranges::upper_bound(own.stretches, op_, {}, &Stretch::first_op) - 1);
-    path_.own[{"launches and overhead", "the launching thread", Term::host, Limit::latency}] += back_to(stretch.begin);
+    path_.own[{"launches and overhead", path_resource::launching_thread, Term::host, Limit::latency}] +=
+        back_to(stretch.begin);
     op_ = stretch.resumed_by;
   }
 
@@ -311,8 +324,7 @@ std::vector<PathPiece> path_of_flows(const FinishedRun& run) {
   const bool is_slowed = time > (flow.latency + spec.bytes / flow.ceiling) * contended;
   const std::string name = fmt::format("{} to {}", spec.from.name, spec.to.name);
   TimeByCause times{{{"before the last flow starts", "its 'start'", Term::transfer, Limit::latency}, spec.start}};
-  add_moving({name, on_network ? network : node_links, Term::transfer, {}, on_network || is_slowed}, flow.latency, time,
-             times);
+  add_moving({name, links_of(on_network), Term::transfer, {}, on_network || is_slowed}, flow.latency, time, times);
   return longest_first(times, 1);
 }
 

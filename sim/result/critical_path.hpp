@@ -9,6 +9,20 @@
 
 namespace stepsim {
 
+/// The resources that have no name in the scenario.
+namespace path_resource {
+inline constexpr std::string_view arithmetic = "the device's arithmetic";
+inline constexpr std::string_view device = "the device";
+inline constexpr std::string_view cores = "the host's cores";
+inline constexpr std::string_view launching_thread = "the launching thread";
+inline constexpr std::string_view loader = "the data loader";
+inline constexpr std::string_view host_link = "the link to the host";
+inline constexpr std::string_view node_links = "the node's links";
+inline constexpr std::string_view network = "the network";
+inline constexpr std::string_view links = "the links";
+inline constexpr std::string_view other_ranks = "other ranks";
+}  // namespace path_resource
+
 /// What a stretch of a critical path was spent on. Its text lives as long as the run does.
 struct PathCause {
   std::string_view name;

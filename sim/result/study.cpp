@@ -14,12 +14,7 @@ namespace {
 
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
-/// The fraction of a whole run's time that is not lost to failures.
-double surviving_share(const Figures& run) {
-  const std::optional<double> duration = run.find("whole_run_s");  // It has none if it would never end.
-  return duration ? run["whole_run_steps"] * run["step_time_s"] / *duration : 0;
-}
-
+/// One for equal numbers, even if they are zero.
 double ratio(double numerator, double denominator) {
   return numerator == denominator ? 1 : numerator / denominator;
 }
@@ -60,7 +55,7 @@ class RunColumns {
   std::vector<Column> columns_;
 };
 
-std::set<std::string> figures_of_jobs(const Study& study) {
+std::set<std::string> names_of_job_figures(const Study& study) {
   std::set<std::string> names;
   for (const StudyRun& run : study.runs) {
     for (const auto& entry : run.figures.numbers) {
@@ -106,6 +101,12 @@ std::optional<double> Figures::find(std::string_view name) const {
   return found == numbers.end() ? std::nullopt : std::optional(found->second);
 }
 
+double surviving_share(const Figures& run) {
+  if (!run.find("whole_run_steps")) return 1;
+  const std::optional<double> duration = run.find("whole_run_s");  // It has none if it would never end.
+  return duration ? ratio(run["whole_run_steps"] * run["step_time_s"], *duration) : 0;
+}
+
 double speedup(const Figures& run, const Figures& reference) {
   const auto both_have = [&](std::string_view name) { return run.find(name) && reference.find(name); };
   const double net = both_have("whole_run_steps") ? ratio(surviving_share(run), surviving_share(reference)) : 1;
@@ -140,7 +141,7 @@ Table table_of_runs(const Study& study) {
   columns.real("speedup",
                [&](const StudyRun& run) { return run.ran() ? speedup(run.figures, reference->figures) : unknown; });
   for (const FigureSource& source : figure_sources()) columns.figure(std::string(source.name));
-  for (const std::string& name : figures_of_jobs(study)) columns.figure(name);
+  for (const std::string& name : names_of_job_figures(study)) columns.figure(name);
   columns.integer("ranks", [](const StudyRun& run) { return run.figures.ranks; });
   columns.integer("fits", [](const StudyRun& run) { return run.figures.fits ? 1 : 0; });
   columns.text("layout", [](const StudyRun& run) { return run.figures.layout; });

@@ -34,7 +34,14 @@ struct Figures {
   [[nodiscard]] std::optional<double> find(std::string_view name) const;
   /// Zero if the run has no such figure.
   [[nodiscard]] double operator[](std::string_view name) const { return find(name).value_or(0); }
+  [[nodiscard]] Seconds step_time() const { return Seconds((*this)["step_time_s"]); }
+  /// Of a term of the equation, such as "compute".
+  [[nodiscard]] Seconds time_of(std::string_view term) const { return Seconds((*this)[std::string(term) + "_s"]); }
+  [[nodiscard]] double share_of(std::string_view term) const { return time_of(term) / step_time(); }
 };
+
+/// The fraction of a whole run's time that is not lost to failures. One if there is no whole run.
+double surviving_share(const Figures& run);
 
 /// How much more work `run` does in a second than `reference`. Work is counted in tokens or samples where both have
 /// them, since their batches may differ, and net of failures where both go on to the end of a budget.

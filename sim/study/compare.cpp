@@ -1,7 +1,7 @@
 #include "sim/study/compare.hpp"
 
-#include <algorithm>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <system_error>
 #include <utility>
@@ -17,9 +17,9 @@ namespace {
 /// One row of the comparison: a scenario to run, or a stored result, which has its figures already.
 struct Entrant {
   StudyRun run;
-  std::string input;
   std::optional<Subject> subject;
   Scenario scenario;
+  std::vector<std::string> warnings;  ///< Beside those of its run.
 };
 
 Entrant stored_entrant(const std::string& path, const Comparison& comparison) {
@@ -31,7 +31,6 @@ Entrant stored_entrant(const std::string& path, const Comparison& comparison) {
   }
   if (comparison.plans) throw InputError({}, fmt::format("'{}' is a stored result, and --plan needs scenarios", path));
   Entrant entrant;
-  entrant.input = path;
   entrant.run.name = std::filesystem::path(path).filename().string();
   entrant.run.figures = read_figures(path);
   return entrant;
@@ -40,19 +39,31 @@ Entrant stored_entrant(const std::string& path, const Comparison& comparison) {
 /// Named as its scenario is, unless `name` is given.
 Entrant entrant_of(const Subject& subject, const std::string& name = {}) {
   Entrant entrant;
-  entrant.input = subject.scenario;
   entrant.subject = subject;
   entrant.scenario = subject.load();
   entrant.run.name = name.empty() ? entrant.scenario.name : name;
   return entrant;
 }
 
-Subject subject_of(const std::string& input, Overrides overrides) {
-  const std::size_t colon = input.rfind(':');
-  std::error_code ignored;
-  if (colon == std::string::npos || std::filesystem::exists(input, ignored)) return {input, std::move(overrides)};
-  overrides.variant = input.substr(colon + 1);
-  return {input.substr(0, colon), std::move(overrides)};
+Subject subject_of(const std::string& input, const Overrides& overrides) {
+  Subject subject{file_or_name_in(input), overrides};
+  if (subject.scenario == input) return subject;
+  if (!overrides.variant.empty())
+    throw InputError({}, fmt::format("'{}' names its own variant; leave out --variant", input));
+  subject.overrides.variant = input.substr(subject.scenario.size() + 1);
+  return subject;
+}
+
+/// Settings come after the variant, and so may take away what its name promises.
+std::vector<std::string> warnings_of_undoing(const VariantSpec& variant, const std::vector<std::string>& settings) {
+  std::vector<std::string> warnings;
+  for (const std::string& setting : settings) {
+    for (const std::string& own : variant.settings) {
+      if (undoes(setting, own))
+        warnings.push_back(fmt::format("--set {}: this undoes '{}' of variant '{}'", setting, own, variant.name));
+    }
+  }
+  return warnings;
 }
 
 /// The scenario as it is written, and then its variants, or the one that was asked for.
@@ -65,30 +76,42 @@ std::vector<Entrant> with_variants(Subject subject) {
   for (const std::string& name : chosen.empty() ? names_in(variants) : std::vector{chosen}) {
     subject.overrides.variant = name;
     Entrant entrant = entrant_of(subject, name);
-    entrant.run.settings = find_named(variants, name)->settings;
+    const VariantSpec& variant = *find_named(variants, name);
+    entrant.run.settings = variant.settings;
+    entrant.warnings = warnings_of_undoing(variant, subject.overrides.settings);
     // A variant that changes nothing is there to give the scenario a better name.
-    const bool renames = !is_renamed && entrant.scenario.resolved_text == entrants.front().scenario.resolved_text;
+    const bool renames = !is_renamed && entrant.warnings.empty() &&
+                         entrant.scenario.resolved_text == entrants.front().scenario.resolved_text;
     (renames ? entrants.front() : entrants.emplace_back()) = std::move(entrant);
     is_renamed = is_renamed || renames;
   }
   return entrants;
 }
 
-void add_alternatives(const Subject& subject, const Comparison& comparison, std::vector<Entrant>& entrants) {
-  const std::string of_whom = comparison.inputs.size() > 1 ? entrants.back().run.name + ", " : "";
-  for (const std::string& setting : comparison.alternatives) {
-    entrants.push_back(entrant_of(subject.with({setting}), of_whom + setting));
-    entrants.back().run.settings = {setting};
+/// Each scenario is followed by one more run for each `--with`.
+std::vector<Entrant> with_alternatives(const std::vector<Entrant>& inputs, const std::vector<std::string>& settings) {
+  std::vector<Entrant> entrants;
+  for (const Entrant& input : inputs) {
+    entrants.push_back(input);
+    if (!input.subject) continue;
+    const std::string of_whom = inputs.size() > 1 ? input.run.name + ", " : "";
+    for (const std::string& setting : settings) {
+      entrants.push_back(entrant_of(input.subject->with({setting}), of_whom + setting));
+      entrants.back().run.settings = {setting};
+    }
   }
+  if (!settings.empty() && entrants.size() == inputs.size())
+    throw InputError({}, "--with changes a scenario, and a stored result cannot be changed; give its scenario");
+  return entrants;
 }
 
 /// Files of one name in different folders go by their paths.
-void tell_apart(std::vector<Entrant>& entrants) {
-  std::vector<std::string> names;
-  names.reserve(entrants.size());
-  for (const Entrant& entrant : entrants) names.push_back(entrant.run.name);
-  for (Entrant& entrant : entrants) {
-    if (std::ranges::count(names, entrant.run.name) > 1 && !entrant.input.empty()) entrant.run.name = entrant.input;
+void tell_apart(std::vector<Entrant>& entrants, const std::vector<std::string>& inputs) {
+  std::map<std::string, int> uses;
+  for (const Entrant& entrant : entrants) ++uses[entrant.run.name];
+  for (int index = 0; index < count_of(entrants); ++index) {
+    std::string& name = entrants[index].run.name;
+    if (uses[name] > 1) name = inputs[index];
   }
 }
 
@@ -102,12 +125,9 @@ std::vector<Entrant> list_entrants(const Comparison& comparison) {
     const Subject subject = subject_of(input, comparison.overrides);
     if (comparison.inputs.size() == 1 && comparison.alternatives.empty()) return with_variants(subject);
     entrants.push_back(entrant_of(subject));
-    add_alternatives(subject, comparison, entrants);
   }
-  if (!comparison.alternatives.empty() && entrants.size() == comparison.inputs.size())
-    throw InputError({}, "--with changes a scenario, and a stored result cannot be changed; give its scenario");
-  tell_apart(entrants);
-  return entrants;
+  tell_apart(entrants, comparison.inputs);
+  return with_alternatives(entrants, comparison.alternatives);
 }
 
 Figures in_best_layout(const Subject& subject, StudyRun& run, const RunControl& control) {
@@ -119,6 +139,11 @@ Figures in_best_layout(const Subject& subject, StudyRun& run, const RunControl& 
 
 }  // namespace
 
+std::string file_or_name_in(const std::string& input) {
+  std::error_code ignored;
+  return std::filesystem::exists(input, ignored) ? input : input.substr(0, input.rfind(':'));
+}
+
 Study compare(const Comparison& comparison, const RunControl& control) {
   std::vector<Entrant> entrants = list_entrants(comparison);
   const auto run = [&](int index, const RunControl& of_run) {
@@ -128,11 +153,13 @@ Study compare(const Comparison& comparison, const RunControl& control) {
       return comparison.plans ? in_best_layout(*entrant.subject, entrant.run, of_run)
                               : figures_of(simulate_briefly(entrant.scenario, of_run));
     });
+    std::vector<std::string>& warnings = entrant.run.figures.warnings;
+    warnings.insert(warnings.end(), entrant.warnings.begin(), entrant.warnings.end());
   };
   for_each_run(count_of(entrants), run, control);
 
   Study study{.kind = "compare"};
-  study.name = std::filesystem::path(subject_of(comparison.inputs.front(), {}).scenario).stem().string();
+  study.name = std::filesystem::path(file_or_name_in(comparison.inputs.front())).stem().string();
   study.scenario_text = entrants.front().scenario.resolved_text;
   for (Entrant& entrant : entrants) study.runs.push_back(std::move(entrant.run));
   if (study.reference() != nullptr) return study;

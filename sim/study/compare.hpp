@@ -15,6 +15,9 @@ struct Comparison {
   bool plans = false;                     ///< Each scenario runs in its own best layout.
 };
 
+/// An input without its `:variant`.
+std::string file_or_name_in(const std::string& input);
+
 /// Throws if an input cannot be read, or if nothing runs. Any other run that fails is a row with its reason.
 Study compare(const Comparison& comparison, const RunControl& control = {});
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sim/core/parallel.hpp"
+#include "sim/io/result/json.hpp"
 #include "sim/io/result/study_json.hpp"
 #include "sim/study/simulate.hpp"
 
@@ -23,13 +24,20 @@ std::vector<std::string> Subject::command() const {
   return words;
 }
 
+bool undoes(std::string_view later, std::string_view earlier) {
+  const auto path = [](std::string_view setting) {
+    return std::string(trimmed(setting.substr(0, setting.find('=')))) + '.';
+  };
+  return path(earlier).starts_with(path(later));
+}
+
 Result simulate_briefly(Scenario scenario, const RunControl& control) {
   scenario.run.timeline = 0;
   return simulate(scenario, control);
 }
 
 Figures figures_of(const Result& result) {
-  return figures_in(brief_summary(result));
+  return figures_in(to_json(result));
 }
 
 void attempt(StudyRun& run, const std::function<Figures()>& action) {
@@ -47,18 +55,27 @@ void attempt(StudyRun& run, const std::function<Figures()>& action) {
 void for_each_run(int count, const std::function<void(int, const RunControl&)>& work, const RunControl& control,
                   const char* stage) {
   std::atomic<bool> stopped = false;
-  const RunControl of_each{[&](const char* /*stage*/, double /*fraction*/) {
-    if (stopped) throw Interrupted();
-  }};
-  const RunControl of_all{[&](const char* name, double fraction) {
+  std::atomic<double> runs_done = 0;  // With the fractions of those in hand, which may be all there are.
+  const auto run = [&](int index) {
+    double done = 0;
+    const auto advance = [&](double fraction) {
+      if (fraction > done) runs_done += fraction - std::exchange(done, fraction);
+    };
+    work(index, {[&](std::string_view own_stage, double fraction) {
+           if (stopped) throw Interrupted();
+           if (own_stage == "simulating" || own_stage == "searching") advance(fraction);  // The others only prepare.
+         }});
+    advance(1);
+  };
+  const RunControl of_all{[&](const char* name, double /*fraction_finished*/) {
     try {
-      control.progress(name, fraction);
+      control.progress(name, runs_done / count);
     } catch (...) {
       stopped = true;
       throw;
     }
   }};
-  for_each_in_parallel(count, [&](int index) { work(index, of_each); }, of_all, stage);
+  for_each_in_parallel(count, run, of_all, stage);
 }
 
 }  // namespace stepsim

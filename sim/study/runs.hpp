@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/core/control.hpp"
@@ -25,6 +26,9 @@ struct Subject {
   [[nodiscard]] std::vector<std::string> command() const;
 };
 
+/// Whether one setting undoes an earlier one, as `system=x` undoes `system.nodes=4`. Either may be a bare key.
+bool undoes(std::string_view later, std::string_view earlier);
+
 /// Simulates without storing a timeline.
 Result simulate_briefly(Scenario scenario, const RunControl& control);
 
@@ -33,7 +37,8 @@ Figures figures_of(const Result& result);
 /// Gives `run` the figures that `action` returns, or else the reason why its scenario is unsound or cannot run.
 void attempt(StudyRun& run, const std::function<Figures()>& action);
 
-/// Calls `work` for 0 … count - 1 on all cores. The control that it gets ends its simulation once `control` has thrown.
+/// Calls `work` for 0 … count - 1 on all cores. The control that it gets adds its progress to that of the whole, and
+/// ends its simulation once `control` has thrown.
 void for_each_run(int count, const std::function<void(int, const RunControl&)>& work, const RunControl& control,
                   const char* stage = "simulating");
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <memory>
+#include <span>
 #include <utility>
 
 #include <fmt/format.h>
@@ -19,7 +19,7 @@ namespace {
 constexpr int most_points = 100'000;
 
 Position place_of(std::string_view varied) {
-  return {std::make_shared<const Source>(Source{fmt::format("--vary {}", varied)})};
+  return Position::of(fmt::format("--vary {}", varied));
 }
 
 std::vector<std::string> split_outside_brackets(std::string_view text) {
@@ -44,13 +44,21 @@ std::vector<std::string> split_outside_brackets(std::string_view text) {
   return values;
 }
 
+void check_order(const std::vector<VariedKey>& keys) {
+  for (int later = 0; later < count_of(keys); ++later) {
+    const std::string& name = keys[later].name;
+    for (const VariedKey& earlier : std::span(keys).first(later)) {
+      if (name == earlier.name)
+        throw InputError(place_of(name), "this key is varied twice; give all its values in one --vary");
+      if (undoes(name, earlier.name))
+        throw InputError(place_of(name), fmt::format("this would undo --vary {}; give it first", earlier.name));
+    }
+  }
+}
+
 int count_points(const std::vector<VariedKey>& keys) {
   double points = 1;
-  for (const VariedKey& key : keys) {
-    if (std::ranges::count(keys, key.name, &VariedKey::name) > 1)
-      throw InputError(place_of(key.name), "this key is varied twice; give all its values in one --vary");
-    points *= count_of(key.values);
-  }
+  for (const VariedKey& key : keys) points *= count_of(key.values);
   if (points > most_points) {
     throw InputError({}, fmt::format("the grid has {}, over the limit of {}; split it into several sweeps",
                                      counted(points, "point"), with_commas(most_points)));
@@ -116,6 +124,7 @@ VariedKey read_varied_key(std::string_view text) {
 }
 
 Study lay_out_grid(const Subject& subject, const std::vector<VariedKey>& keys, const RunControl& control) {
+  check_order(keys);
   const int points = count_points(keys);
   Study grid{.kind = "sweep"};
   grid.varied = names_in(keys);
@@ -149,13 +158,13 @@ void fill_grid(Study& grid, const std::filesystem::path& summaries) {
   constexpr std::size_t largest_file = std::size_t{1} << 33U;
   const std::string text = read_text(summaries, {}, largest_file);
   const std::vector<std::string_view> lines = split(trimmed(text), '\n');
-  const auto source = std::make_shared<const Source>(Source{summaries.string()});
+  const Position file = Position::of(summaries.string());
   if (lines.size() != grid.runs.size()) {
-    throw InputError({source}, fmt::format("it has {} for {}; give one for each", counted(count_of(lines), "line"),
-                                           counted(count_of(grid.runs), "point")));
+    throw InputError(file, fmt::format("it has {} for {}; give one for each", counted(count_of(lines), "line"),
+                                       counted(count_of(grid.runs), "point")));
   }
   for (int index = 0; index < count_of(lines); ++index)
-    blaming({source, index + 1, 1}, [&] { read_outcome(trimmed(lines[index]), grid.runs[index]); });
+    blaming({file.source, index + 1, 1}, [&] { read_outcome(trimmed(lines[index]), grid.runs[index]); });
 }
 
 }  // namespace stepsim

@@ -31,6 +31,15 @@ LayerOptions options_of(const TrainingSpec& spec) {
           .lora_rank = spec.lora ? spec.lora->rank : 0};
 }
 
+void check_shard_group(const TrainingSpec& spec, const Layout& layout) {
+  const std::optional<int>& group = spec.parallel.shard_group;
+  if (group && layout.data_team().size % *group != 0) {
+    throw InputError(spec.parallel.at("shard_group"),
+                     fmt::format("shard_group {} must divide the {} that hold the same weights", *group,
+                                 counted(layout.data_team().size, "rank")));
+  }
+}
+
 PipelineShape shape_of(const TrainingSpec& spec, const Layout& layout) {
   const BatchSpec& batch = spec.batch;
   if (!batch.global) return {layout.pipeline, spec.parallel.virtual_stages, 1};
@@ -77,15 +86,6 @@ TrainingPlan make_plan(const TrainingSpec& spec, const Layout& layout) {
   TrainingPlan plan{spec, layout, schedule, shape, build_layers(options, spec.frozen)};
   plan.stages = plan.model.in_stages(shape.ranks * shape.chunks, spec.parallel);
   return plan;
-}
-
-void check_shard_group(const TrainingSpec& spec, const Layout& layout) {
-  const std::optional<int>& group = spec.parallel.shard_group;
-  if (group && layout.data_team().size % *group != 0) {
-    throw InputError(spec.parallel.at("shard_group"),
-                     fmt::format("shard_group {} must divide the {} that hold the same weights", *group,
-                                 counted(layout.data_team().size, "rank")));
-  }
 }
 
 /// One copy of the weights and the optimizer state.

@@ -23,6 +23,7 @@ struct TrainingPlan {
 
 /// For one micro-batch on a single device.
 LayerOptions options_of(const TrainingSpec& spec);
+void check_shard_group(const TrainingSpec& spec, const Layout& layout);
 PipelineShape shape_of(const TrainingSpec& spec, const Layout& layout);
 const Schedule& checked_schedule(const ParallelSpec& parallel, const PipelineShape& shape);
 bool splits_backward(const Schedule& schedule, const PipelineShape& shape);

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shlex
 import signal
 import subprocess
@@ -41,14 +42,17 @@ def study(cli, tmp_path):
 
     def run(command, text, *settings, arguments=()):
         (tmp_path / "job.yaml").write_text(text, encoding="utf-8")
-        options = [word for setting in settings for word in ("--set", setting)]
-        printed = cli(command, "job.yaml", *options, *arguments).stdout
+        printed = cli(command, "job.yaml", *as_options("--set", settings), *arguments).stdout
         assert all(len(line) <= 80 or line.lstrip().startswith("--set") for line in printed.splitlines()), printed
         with h5py.File(tmp_path / f"job-{command}.h5") as file:
             assert (file.attrs["kind"], file.attrs["format_version"]) == (command, 1)
             return json.loads(file["summary"][()]) | {"printed": " ".join(printed.split())}
 
     return run
+
+
+def as_options(option, values):
+    return [word for value in values for word in (option, value)]
 
 
 def named(study, name):
@@ -86,6 +90,43 @@ def test_compare_takes_stored_results_and_goes_by_throughput(cli, tmp_path):
     assert "damaged" in cli("compare", "before.h5", "broken.h5", expect=2).stderr
 
 
+def test_compare_does_not_name_the_scenario_after_a_variant_that_a_setting_undoes(study):
+    plain, wide = study("compare", TRAINING + "variants: {wide: {system.nodes: 4}}", "system.nodes=3")["runs"]
+    assert [(run["name"], run["ranks"]) for run in (plain, wide)] == [("job", 3), ("wide", 3)]
+    assert "undoes 'system.nodes=4' of variant 'wide'" in wide["warnings"][0]
+
+
+def test_compare_tells_files_of_one_name_apart(cli, tmp_path):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "job.yaml").write_text(TRAINING)
+    runs = json.loads(cli("compare", "a/job.yaml", "b/job.yaml", "--with", "run.seed=1", "--json").stdout)["runs"]
+    assert [run["name"] for run in runs] == [
+        f"{folder}/job.yaml{end}" for folder in "ab" for end in ("", ", run.seed=1")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("compare job.yaml:wide -o job.yaml", "would replace 'job.yaml'"),
+        ("compare job.yaml job.yaml:wide --variant wide", "names its own variant"),
+        ("plan job.yaml --save job.yaml", "give --save another file"),
+        ("plan job.yaml --save best -o ./best", "give --save another file"),
+        ("plan job.yaml --top 0", "--top"),
+    ],
+)
+def test_arguments_that_clash_are_refused(cli, tmp_path, arguments, message):
+    (tmp_path / "job.yaml").write_text(TRAINING + "variants: {wide: {system.nodes: 4}}")
+    assert message in cli(*arguments.split(), expect=2).stderr
+
+
+def test_sweep_keeps_a_job_that_is_named_like_a_list_of_the_summary(study):
+    text = TWO_JOBS.replace("quick", "kernels")
+    (run,) = study("sweep", text, arguments=["--vary", "run.seed=1"])["runs"]
+    assert run["jobs.kernels.step_time_s"] == pytest.approx(1e-3)
+
+
 def test_sweep_runs_the_grid_and_keeps_what_cannot_run(study, cli):
     vary = ["--vary", "system.nodes=1,2,3", "--vary", T + "batch={global: 4, micro: 1},{global: 4, micro: 2}"]
     runs = study("sweep", TRAINING, arguments=vary)["runs"]
@@ -105,33 +146,24 @@ def test_sweep_runs_the_grid_and_keeps_what_cannot_run(study, cli):
         (["system.nodes=1,,2"], "empty"),
         (["system.nodes=[1,2"], "bracket"),
         (["system.nodes=1", "system.nodes=2"], "twice"),
+        (["system.nodes=1,2", "system=dgx-a100,dgx-h100"], "undo --vary system.nodes"),
         ([f"{key}=" + ",".join(map(str, range(1, 400))) for key in ("system.nodes", "run.seed")], "over the limit"),
     ],
 )
 def test_sweep_refuses_a_bad_grid(cli, tmp_path, vary, message):
-    assert message in cli("sweep", "demo", *[word for key in vary for word in ("--vary", key)], expect=2).stderr
+    assert message in cli("sweep", "demo", *as_options("--vary", vary), expect=2).stderr
     assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_sweep_resumes_but_not_after_a_change(cli, tmp_path, stop):
-    flows = "workload.flows=flows.csv"
     (tmp_path / "job.yaml").write_text(PLAIN)
     (tmp_path / "flows.csv").write_text("from,to,bytes\ngpu0,gpu1,1\n")
     journal = tmp_path / "job-sweep.h5.journal"
 
     def sweep(steps):
-        return [
-            "sweep",
-            "job.yaml",
-            "--set",
-            flows,
-            "--set",
-            "run.fold=false",
-            "--vary",
-            f"run.steps={steps}",
-            "--json",
-        ]
+        settings = as_options("--set", ["workload.flows=flows.csv", "run.fold=false"])
+        return ["sweep", "job.yaml", *settings, "--vary", f"run.steps={steps}", "--json"]
 
     def stopped_journal():
         """The last point would take long, so the sweep is stopped once the first two are done."""
@@ -180,6 +212,11 @@ CASES = {
         ["system.hosts.cpu.memory.dram.capacity=1 TB"],
         *("capacity", "local", False, "memory"),
     ),
+    "spilling to a shared store": (
+        TRAINING.split("workload")[0] + "workload: {ops: [{op: kernel, bytes: 1 GB, working_set: 1 TB, spill: true}]}",
+        ["system.hosts.cpu.memory.dram.capacity=1 GB", "system.devices.gpu.peak=100 TFLOP/s"],
+        *("capacity", "shared", False, "store"),
+    ),
     "stated times": (TRAINING, [], "compute", "local", True, "twice"),
     # The loader is the limit, although the GPU works for most of the step.
     "preprocessing": (TRAINING, [INPUT % ("1 kB", "30 ms")], "compute", "local", False, "twice the gpus"),
@@ -189,8 +226,15 @@ CASES = {
     "network": (TRAINING, SLOW_NETWORK, "bandwidth", "shared", False, "twice"),
     "flows": (FLOWS, [], "bandwidth", "shared", False, "network"),
     "jobs": (TWO_JOBS, [], "compute", "local", True, "gpus"),
-    "training too large": (TRAINING, ["system.devices.gpu.memory.hbm.capacity=5 GB"], "capacity", "local", False, ""),
-    "serving too large": (SERVING, [], "capacity", "local", False, ""),
+    "training too large": (
+        TRAINING,
+        ["system.devices.gpu.memory.hbm.capacity=5 GB"],
+        "capacity",
+        "local",
+        False,
+        "shard",
+    ),
+    "serving too large": (SERVING, [], "capacity", "local", False, "gb of memory"),
     "kernel too large": (
         ops(GPU, "{op: kernel, bytes: 1 GB, working_set: 9 GB}"),
         [],
@@ -213,7 +257,7 @@ def test_explain_names_the_bottleneck_and_each_change_gives_its_gain(study, cli,
     assert sum(piece["time_s"] for piece in found["critical_path"]) == pytest.approx(as_it_is["step_time_s"])
     assert changes == sorted(changes, key=lambda change: -change["speedup"])
     assert word in changes[0]["name"].lower()
-    options = [word for setting in settings for word in ("--set", setting)]
+    options = as_options("--set", settings)
     for change in changes:
         result = json.loads(cli("run", "job.yaml", "--json", *options, *shlex.split(change["arguments"])).stdout)
         assert result["fits"]
@@ -237,6 +281,38 @@ def test_explain_tells_of_a_stall_and_of_scaling_that_has_stopped(study):
     assert named(stalled, "in the background")["speedup"] == pytest.approx((12 + write_s) / 12, rel=1e-3)
     assert not stalled["scaling_has_stopped"]
     assert study("explain", TRAINING, *SLOW_NETWORK)["scaling_has_stopped"]
+
+
+def test_explain_gives_the_stall_of_one_checkpoint_when_the_steps_are_not_whole_periods(study):
+    found = study("explain", TRAINING, T + "checkpoint={every: 1000, to: store}", "run.steps=1500")
+    assert f"stalls the job for {4e8 * 14 / 1e9} s" in found["remarks"]["checkpoints"]
+
+
+def test_explain_tries_no_background_work_where_nothing_may_overlap(study):
+    found = study("explain", TRAINING, INPUT % ("1 kB", "30 ms"), CHECKPOINT % "blocking", "run.overlap=false")
+    assert named(found, "overlap")["speedup"] > 1
+    assert not [run for run in found["runs"] if "workers" in run["arguments"] or "async" in run["arguments"]]
+
+
+def test_a_faster_host_halves_all_its_work_and_keeps_the_default_framework(study):
+    def host_change(*settings):
+        found = study("explain", SMALL.replace("framework: %s", "") % ("40 GB", "25 GB/s"), *settings)
+        return named(found, "A host twice")
+
+    assert host_change()["step_time_s"] == host_change(T + "framework=pytorch")["step_time_s"]
+    for key in ("collective_dispatch", "update_overhead"):
+        assert f"{T}framework.{key}=5ms" in host_change(f"{T}framework.{key}=10 ms")["settings"]
+
+
+def test_explain_keeps_apart_the_memory_of_several_jobs(cli, tmp_path):
+    text = TWO_JOBS.replace("time: 1 ms", "bytes: 1 GB, working_set: 2 GB")
+    text = text.replace("time: 5 ms", "bytes: 1 GB, working_set: 3 GB")
+    (tmp_path / "job.yaml").write_text(
+        text.replace("gpu: {}", "gpu: {memory: {hbm: {capacity: 1 GB, bandwidth: 1 TB/s}}}")
+    )
+    done = cli("explain", "job.yaml", "--job", "quick", "--json")
+    assert "needs 2 GB" in json.loads(done.stdout)["bottleneck"]["text"]
+    assert re.findall(r"working set is (\d) GB", done.stderr) == ["3"]
 
 
 def test_explain_finds_cures_that_work_only_together(study):
@@ -273,7 +349,7 @@ def test_plan_finds_what_an_exhaustive_search_finds(study, cli, system):
         "batch.micro": "1,2,4",
         "recompute": "none,selective,full",
     }
-    vary = [word for key, values in grid.items() for word in ("--vary", f"{T}{key}={values}")]
+    vary = as_options("--vary", [f"{T}{key}={values}" for key, values in grid.items()])
     found = study("plan", SMALL % system)
     fastest = []
     for schedule, chunks in [("1f1b", 1), ("gpipe", 1), ("zero-bubble", 1), ("interleaved", 2)]:
@@ -299,6 +375,33 @@ def test_plan_holds_fixed_what_is_stated_and_saves_the_best(study, cli):
         in cli("plan", "job.yaml", "--set", "system.devices.gpu.memory.hbm.capacity=1 GB", expect=3).stderr
     )
     assert "training" in cli("plan", "first", expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        (T + "parallel.tensor=8", "8 ranks, but the job has 4 devices"),
+        (T + "whole_run={restart: 1 s}", "give the budget"),
+        (T + "checkpoint={every: 10, to: nowhere}", "no store is called 'nowhere'"),
+        ("system.degrade=[{part: node0.gpu0, speed: 0}]", "dead"),
+    ],
+)
+def test_plan_names_a_fault_that_no_layout_mends(cli, tmp_path, setting, message):
+    (tmp_path / "job.yaml").write_text(SMALL % ("3 GB", "25 GB/s", "megatron-lm"))  # Some layouts do not fit.
+    assert message in cli("plan", "job.yaml", "--set", setting, expect=2).stderr
+
+
+def test_plan_of_inference_finds_what_a_sweep_finds_and_claims_no_more(study):
+    text = SERVING.replace("system: {", "system: {use: dgx-a100, ").replace("1 GB", "5 GB")
+    grid = as_options("--vary", [f"workload.inference.parallel.{key}=1,2,4,8" for key in ("tensor", "pipeline")])
+    swept = study("sweep", text, arguments=grid)
+    assert any(run["status"] == "cannot_run" for run in swept["runs"])
+    found = study("plan", text)
+    assert found["runs"][0]["tokens_per_s"] == swept["runs"][swept["best"]]["tokens_per_s"]
+    assert found["search"]["possible_speedup"] == 1
+    cut_short = study("plan", text, arguments=["--simulations", "1"])
+    assert cut_short["search"]["possible_speedup"] is None
+    assert "Any of the others may be faster" in cut_short["printed"]
 
 
 def test_compare_gives_each_its_own_best_layout(study):

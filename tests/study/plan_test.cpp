@@ -34,7 +34,7 @@ TEST_CASE("no bound is above the simulated time, and none on memory rules out wh
     const JobContext context{system, scenario.run, warnings};
     const std::vector<PartId> devices = Placer(context).offer(scenario.workload);
     IdlePrices prices(system, 0);
-    const std::vector<Degrees> degrees = list_degrees(training, count_of(devices));
+    const std::vector<Degrees> degrees = list_degrees(scenario.workload, count_of(devices));
     for (int draw = 0; draw < seeds(40); ++draw) {
       const std::vector<Choice> choices =
           list_choices(training, degrees[random.below(count_of(degrees))], count_of(devices));

@@ -12,11 +12,16 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string text_of(const Json& json, int indent) {
+/// Bytes that are not UTF-8, as in a file's name, are replaced.
+std::string dump_leniently(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-Figures read_figures(const Json& summary) {
+void erase_long_lists(Json& summary) {
+  for (const char* key : {"kernels", "collectives", "stages", "levels"}) summary.erase(key);
+}
+
+Figures pick_figures(const Json& summary) {
   Figures figures;
   figures.ranks = summary.at("ranks");
   figures.fits = summary.at("fits");
@@ -39,16 +44,17 @@ Figures read_figures(const Json& summary) {
 }  // namespace
 
 std::string brief_summary(const Result& result) {
-  const auto is_wanted = [](int /*depth*/, Json::parse_event_t event, const Json& key) {
-    return event != Json::parse_event_t::key ||
-           (key != "kernels" && key != "collectives" && key != "stages" && key != "levels");
-  };
-  return text_of(Json::parse(to_json(result), is_wanted), -1);
+  Json summary = Json::parse(to_json(result));
+  erase_long_lists(summary);
+  if (summary.contains("jobs")) {
+    for (Json& job : summary["jobs"]) erase_long_lists(job);
+  }
+  return dump_leniently(summary, -1);
 }
 
 Figures figures_in(std::string_view summary) {
   try {
-    return read_figures(Json::parse(summary));
+    return pick_figures(Json::parse(summary));
   } catch (const Json::exception&) {
     throw InputError({}, "its summary is damaged; run the scenario again");
   }
@@ -67,7 +73,7 @@ std::string to_json(const Study& study) {
     rows[row]["warnings"] = study.runs[row].figures.warnings;
     rows[row]["settings"] = study.runs[row].settings;
   }
-  return text_of(json, 2);
+  return dump_leniently(json, 2);
 }
 
 }  // namespace stepsim

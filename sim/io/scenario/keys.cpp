@@ -42,7 +42,9 @@ bool Keys::given_as(std::string_view name, Tree::Kind kind) const {
 }
 
 void Keys::default_to(std::string_view name, std::string_view entry) {
-  if (!listing() && peek(name) == nullptr) tree_->set(name, Tree::scalar(std::string(entry), tree_->position));
+  if (listing() || peek(name) != nullptr) return;
+  tree_->set(name, Tree::scalar(std::string(entry), tree_->position));
+  defaulted_.push_back(name);
 }
 
 Tree* Keys::raw(std::string_view name, std::string_view type, std::string_view help) {
@@ -102,7 +104,8 @@ Places Keys::finish() {
       throw InputError(entry.position, fmt::format("unknown key '{}' in {}; {}", entry.name, title_,
                                                    advice_on_key(entry.name, {declared_.begin(), declared_.end()})));
     }
-    if (!entry.value.is(Tree::Kind::null)) stated.emplace_back(entry.name, entry.position);
+    if (!entry.value.is(Tree::Kind::null) && !is_among(entry.name, defaulted_))
+      stated.emplace_back(entry.name, entry.position);
   }
   if (!missing_.empty()) throw InputError(tree_->position, fmt::format("this {} needs the key '{}'", title_, missing_));
   Places places(tree_->position, std::move(stated));

@@ -107,7 +107,7 @@ class Keys {
 
   /// A key's value, without declaring the key. Null if it is absent.
   [[nodiscard]] const Tree* peek(std::string_view name) const { return listing() ? nullptr : tree_->find(name); }
-  /// Gives a key that is absent the name of a catalog entry.
+  /// Gives a key that is absent the name of a catalog entry. It does not count as stated.
   void default_to(std::string_view name, std::string_view entry);
 
   Warnings& warnings() { return inheritance_->warnings(); }
@@ -138,6 +138,7 @@ class Keys {
   Tree* tree_ = nullptr;
   Inheritance* inheritance_ = nullptr;
   std::vector<std::string_view> declared_;
+  std::vector<std::string_view> defaulted_;
   std::string_view missing_;
   std::deque<SectionReference>* reference_ = nullptr;
   SectionReference* listed_ = nullptr;

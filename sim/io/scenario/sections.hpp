@@ -7,6 +7,9 @@
 
 namespace stepsim {
 
+/// Of a model that is not made of plain layers.
+inline constexpr std::string_view default_framework = "pytorch";
+
 extern const Section<Scenario> scenario_section;
 extern const Section<SystemSpec> system_section;
 extern const Section<DeviceSpec> device_section;

@@ -111,7 +111,7 @@ constexpr Section<LayerPrecisionSpec> layer_precision_section{"layer precision",
 void declare_model_run(Keys& keys, ModelRunSpec& run) {
   keys.mapping("model", run.model, model_section, "A catalog name, a Hugging Face `config.json`, or a shape.",
                required());
-  if (run.model.plain_layers.empty()) keys.default_to("framework", "pytorch");
+  if (run.model.plain_layers.empty()) keys.default_to("framework", default_framework);
   keys.mapping("framework", run.framework, framework_section,
                "Defaults and overheads. By default `ideal` for plain layers, and else `pytorch`.");
   keys.mapping("parallel", run.parallel, parallel_section, "Ranks = data x tensor x pipeline x context.");

@@ -12,20 +12,29 @@ Settings operator+(Settings first, const Settings& second) {
   return first;
 }
 
-std::string Patient::set(std::string_view key, std::string_view value) const {
+std::string with_small_initial(std::string text) {
+  return text.replace(0, 1, lower_case(text.substr(0, 1)));
+}
+
+std::string ExplainedJob::set(std::string_view key, std::string_view value) const {
   return fmt::format("workload.{}{}={}", spec.name.empty() ? "" : fmt::format("jobs.{}.", spec.name), key, value);
 }
 
-const ModelRunSpec* Patient::model() const {
+const ModelRunSpec* ExplainedJob::model() const {
   if (spec.training) return &*spec.training;
   return spec.inference ? &*spec.inference : nullptr;
 }
 
-std::string Patient::set_in_model(std::string_view key, std::string_view value) const {
+std::string ExplainedJob::set_in_model(std::string_view key, std::string_view value) const {
   return set(fmt::format("{}.{}", spec.training ? "training" : "inference", key), value);
 }
 
-Settings Patient::on_more_devices(double factor) const {
+int ExplainedJob::replicas() const {
+  const ParallelSpec& parallel = model()->parallel;
+  return job.ranks / (parallel.tensor * parallel.pipeline * parallel.context);
+}
+
+Settings ExplainedJob::on_more_devices(double factor) const {
   const SystemSpec& system = scenario.system;
   if (model() == nullptr || !scenario.workload.jobs.empty() || spec.placement.nodes) return {};
   Settings settings;
@@ -47,11 +56,37 @@ Settings Patient::on_more_devices(double factor) const {
   return is_whole ? settings : Settings();
 }
 
-bool Patient::spends_time_on(Term term) const {
+bool ExplainedJob::spends_time_on(Term term) const {
   return job.charges.busy[term] + job.charges.exposed[term] > Seconds(0);
 }
 
-std::string as_value(double amount, Dimension dimension) {
+bool ExplainedJob::path_has(std::string_view name) const {
+  return find_named(job.critical_path, name) != nullptr;
+}
+
+bool ExplainedJob::is_own_memory_warning(std::string_view warning) const {
+  const auto is_at = [&](const Position& place) { return warning.starts_with(place.prefix(out_of_memory_opening)); };
+  if (!spec.ops.empty()) return std::ranges::any_of(spec.ops, [&](const OpSpec& op) { return is_at(op.at()); });
+  return is_at(spec.at(spec.training ? "training" : "inference"));
+}
+
+Change flash_attention(const ExplainedJob& explained, const ModelRunSpec& model) {
+  if (!model.model.is_transformer() || model.attention_kernel() != AttentionKernel::unfused) return {};
+  return {"Use flash attention", {explained.set_in_model("attention", "flash")}};
+}
+
+Change weights_in(Dtype type, const ExplainedJob& explained, const InferenceSpec& inference) {
+  if (size_of(inference.weight_precision.value_or(inference.precision)) <= size_of(type)) return {};
+  return {fmt::format("Keep the weights in {}", name_of(type)),
+          {explained.set_in_model("weight_precision", name_of(type))}};
+}
+
+Change cache_in_fp8(const ExplainedJob& explained, const InferenceSpec& inference) {
+  if (size_of(inference.cache_precision.value_or(Dtype::bf16)) <= size_of(Dtype::fp8)) return {};
+  return {"Keep the cache in fp8", {explained.set_in_model("cache_precision", "fp8")}};
+}
+
+std::string setting_value(double amount, Dimension dimension) {
   const auto in = [&](double unit, std::string_view name) { return fmt::format("{:.12g}{}", amount / unit, name); };
   switch (dimension) {
     case Dimension::seconds:

@@ -14,9 +14,12 @@ using Settings = std::vector<std::string>;
 
 Settings operator+(Settings first, const Settings& second);
 
+/// For the name of a change in the middle of a sentence.
+std::string with_small_initial(std::string text);
+
 /// Something that might make a job faster, or make it fit. Only a run tells whether it does.
 struct Change {
-  /// Those that a verdict speaks of have a role of their own.
+  /// Those that a remark speaks of have a role of their own.
   enum Role : std::uint8_t { setting, hardware, faster_gpu, more_devices, fewer_devices };
 
   std::string name;
@@ -27,7 +30,7 @@ struct Change {
 };
 
 /// The job that is being explained, and how it ran.
-struct Patient {
+struct ExplainedJob {
   const Scenario& scenario;
   const JobSpec& spec;
   const Result& result;
@@ -40,28 +43,46 @@ struct Patient {
   [[nodiscard]] const ModelRunSpec* model() const;
   /// The same as `set` for a key that training and inference share.
   [[nodiscard]] std::string set_in_model(std::string_view key, std::string_view value) const;
+  /// Of a model: how many copies of it work on different samples.
+  [[nodiscard]] int replicas() const;
   /// The job on `factor` times as many devices. Empty if it cannot simply be given them.
   [[nodiscard]] Settings on_more_devices(double factor) const;
   [[nodiscard]] bool spends_time_on(Term term) const;
+  [[nodiscard]] bool path_has(std::string_view name) const;
+  /// Whether it is this job that one of the result's warnings finds out of memory.
+  [[nodiscard]] bool is_own_memory_warning(std::string_view warning) const;
 };
 
+// The names that sim/workload gives to the work of training's input and checkpoints.
+inline constexpr std::string_view reading_batch = "read batch";
+inline constexpr std::string_view preprocessing_batch = "preprocess batch";
+inline constexpr std::string_view writing_checkpoint = "write checkpoint";
+
+/// How each warning about memory begins, after its position.
+inline constexpr std::string_view out_of_memory_opening = "out of memory: ";
+
+// Changes that may either speed a job up or make it fit. Each has no settings where it does not apply.
+Change flash_attention(const ExplainedJob& explained, const ModelRunSpec& model);
+Change weights_in(Dtype type, const ExplainedJob& explained, const InferenceSpec& inference);
+Change cache_in_fp8(const ExplainedJob& explained, const InferenceSpec& inference);
+
 /// An amount as a setting's value, with all its digits: "900GB/s".
-std::string as_value(double amount, Dimension dimension);
+std::string setting_value(double amount, Dimension dimension);
 
 template <Dimension Kind>
-std::string as_value(Quantity<Kind> quantity) {
-  return as_value(quantity.value, Kind);
+std::string setting_value(Quantity<Kind> quantity) {
+  return setting_value(quantity.value, Kind);
 }
 
 /// Each makes one thing twice as fast.
-std::vector<Change> hardware_changes(const Patient& patient);
+std::vector<Change> hardware_changes(const ExplainedJob& explained);
 
-std::vector<Change> job_changes(const Patient& patient);
+std::vector<Change> job_changes(const ExplainedJob& explained);
 
 /// For a job that does not fit.
-std::vector<Change> memory_cures(const Patient& patient);
+std::vector<Change> memory_cures(const ExplainedJob& explained);
 
 /// Several of those at once, for when none that needs no new hardware is enough by itself.
-std::vector<Change> combined_memory_cures(const Patient& patient);
+std::vector<Change> combined_memory_cures(const ExplainedJob& explained);
 
 }  // namespace stepsim

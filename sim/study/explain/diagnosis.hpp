@@ -18,7 +18,7 @@ struct PathPart {
 };
 
 /// The longest first, as the pieces are.
-std::vector<PathPart> parts_of(const std::vector<PathPiece>& path);
+std::vector<PathPart> group_by_limit(const std::vector<PathPiece>& path);
 
 struct Bottleneck {
   Limit limit = Limit::compute;
@@ -31,12 +31,12 @@ struct Bottleneck {
 };
 
 /// The memory if the job does not fit, and otherwise the limit under which the critical path spends the most time.
-Bottleneck find_bottleneck(const Patient& patient);
+Bottleneck find_bottleneck(const ExplainedJob& explained);
 
 // Each of these is a sentence or two, or empty if there is nothing worth saying.
 
-std::string about_idle_gpus(const Patient& patient);
-std::string about_checkpoints(const Patient& patient);
-std::string about_busiest_link(const Patient& patient);
+std::string about_idle_gpus(const ExplainedJob& explained);
+std::string about_checkpoints(const ExplainedJob& explained);
+std::string about_busiest_link(const ExplainedJob& explained);
 
 }  // namespace stepsim

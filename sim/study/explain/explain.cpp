@@ -41,10 +41,10 @@ const JobResult& chosen_job(const Result& result, const std::string& name) {
   throw InputError({}, fmt::format("no job is called '{}'; {}", name, suggest(name, names_in(result.jobs))));
 }
 
-class Laboratory {
+class TrialRunner {
  public:
-  Laboratory(const Subject& subject, const Patient& patient, const Figures& baseline, const RunControl& control)
-      : subject_(subject), patient_(patient), baseline_(baseline), control_(control) {}
+  TrialRunner(const Subject& subject, const ExplainedJob& explained, const Figures& baseline, const RunControl& control)
+      : subject_(subject), explained_(explained), baseline_(baseline), control_(control) {}
 
   /// A change that the scenario cannot take, or that repeats another, leaves no trial.
   void try_out(const std::vector<Change>& changes) {
@@ -56,7 +56,7 @@ class Laboratory {
         count_of(trials), [&](int index, const RunControl& of_run) { run(trials[index], of_run); }, control_,
         "trying changes");
     for (const Trial& trial : trials) {
-      if (trial.run.status != RunStatus::invalid && (trial.run.ran() || patient_.job.fits)) keep(trial, trials);
+      if (trial.run.status != RunStatus::invalid && (trial.run.ran() || explained_.job.fits)) keep(trial, trials);
     }
     std::ranges::stable_sort(trials_, std::greater<>(), &Trial::speedup);
   }
@@ -78,15 +78,16 @@ class Laboratory {
       Scenario scenario = subject_.with(trial.change.settings).load();
       // A change that does not fit is no advice. Another job may need a cure of its own, though.
       const bool others_fit = std::ranges::all_of(
-          patient_.result.jobs, [&](const JobResult& job) { return job.fits || &job == &patient_.job; });
+          explained_.result.jobs, [&](const JobResult& job) { return job.fits || &job == &explained_.job; });
       scenario.run.out_of_memory = others_fit ? OutOfMemory::error : OutOfMemory::warn;
-      Figures figures = figures_of_job(simulate_briefly(std::move(scenario), control), patient_.job.name);
+      Figures figures = figures_of_job(simulate_briefly(std::move(scenario), control), explained_.job.name);
       if (!figures.fits) throw CannotRun({}, "out of memory");
       return figures;
     });
     if (trial.run.ran()) trial.speedup = speedup(trial.run.figures, baseline_);
   }
 
+  /// Of a family, only the first that no other clearly beats.
   void keep(const Trial& trial, const std::vector<Trial>& all) {
     const std::string& family = trial.change.family;
     const auto is_clearly_better = [&](const Trial& other) {
@@ -99,7 +100,7 @@ class Laboratory {
   }
 
   const Subject& subject_;
-  const Patient& patient_;
+  const ExplainedJob& explained_;
   const Figures& baseline_;
   const RunControl& control_;
   std::set<Settings> tried_;
@@ -108,14 +109,15 @@ class Laboratory {
 };
 
 std::string gain_of(double speedup) {
-  return speedup >= least_useful_speedup ? fmt::format("{:.0f}% more throughput", 100 * (speedup - 1)) : "nothing";
+  return speedup >= least_useful_speedup ? format_percent(speedup - 1, 0) + " more throughput" : "nothing";
 }
 
-std::string about_faster_gpu(const Patient& patient, const Trial* trial) {
-  if (!patient.job.fits) return "A faster GPU would not help: the job needs more memory, or to use less.";
-  if (!patient.spends_time_on(Term::compute)) return "A faster GPU would not help: no kernel takes any time.";
-  if (trial == nullptr)
-    return patient.spec.trace ? "To tell what one would gain, say what the trace was 'traced_on'." : "";
+std::string about_faster_gpu(const ExplainedJob& explained, const Trial* trial) {
+  if (!explained.job.fits) return "A faster GPU would not help: the job needs more memory, or to use less.";
+  if (!explained.spends_time_on(Term::compute)) return "A faster GPU would not help: no kernel takes any time.";
+  if (explained.spec.trace && !explained.spec.trace->traced_on)
+    return "To tell what one would gain, say what the trace was 'traced_on'.";
+  if (trial == nullptr) return {};
   const std::string_view if_little = trial->speedup >= least_useful_speedup ? "not help much" : "not help";
   return fmt::format("A faster GPU would {}: one twice as fast gives {}.",
                      trial->speedup >= worthwhile_gpu_speedup ? "help" : if_little, gain_of(trial->speedup));
@@ -123,10 +125,7 @@ std::string about_faster_gpu(const Patient& patient, const Trial* trial) {
 
 /// The term whose share of the step grows the most.
 std::string_view growing_term(const Figures& from, const Figures& to) {
-  const auto growth = [&](std::string_view term) {
-    const std::string name = fmt::format("{}_s", term);
-    return to[name] / to["step_time_s"] - from[name] / from["step_time_s"];
-  };
+  const auto growth = [&](std::string_view term) { return to.share_of(term) - from.share_of(term); };
   return std::ranges::max(names_of(EquationTerm()), {}, growth);
 }
 
@@ -149,26 +148,29 @@ std::string about_scaling(const Figures& baseline, const Trial* more, const Tria
   return fmt::to_string(fmt::join(clauses, " "));
 }
 
-std::string about_best_setting(const Laboratory& laboratory, bool fits) {
-  const Trial* best = laboratory.best(Change::setting);
-  if (!fits && best == nullptr) return "No setting that was tried makes it fit; 'stepsim plan' tries every layout.";
-  if (!fits) return fmt::format("The fastest way to make it fit: {}.", lower_case(best->change.name));
+std::string about_best_setting(const ExplainedJob& explained, const Trial* best) {
+  if (!explained.job.fits) {
+    if (best != nullptr)
+      return fmt::format("The fastest way to make it fit: {}.", with_small_initial(best->change.name));
+    const bool can_be_planned = explained.model() != nullptr && explained.spec.name.empty();
+    return fmt::format("No setting that was tried makes it fit{}.",
+                       can_be_planned ? "; 'stepsim plan' tries every layout" : "");
+  }
   if (best == nullptr || best->speedup < least_useful_speedup) return {};
   return fmt::format("{}, for {}.", best->change.name, gain_of(best->speedup));
 }
 
-std::vector<Remark> remarks_on(const Patient& patient, const Figures& baseline, const Laboratory& laboratory) {
+std::vector<Remark> remarks_on(const ExplainedJob& explained, const Figures& baseline, const TrialRunner& runner) {
   std::vector<Remark> remarks;
-  if (patient.job.fits) {
-    remarks = {
-        {"idle", "Idle", about_idle_gpus(patient)},
-        {"checkpoints", "Checkpoints", about_checkpoints(patient)},
-        {"link", "Top link", about_busiest_link(patient)},
-        {"scaling", "Scaling",
-         about_scaling(baseline, laboratory.best(Change::more_devices), laboratory.best(Change::fewer_devices))}};
+  if (explained.job.fits) {
+    remarks = {{"idle", "Idle", about_idle_gpus(explained)},
+               {"checkpoints", "Checkpoints", about_checkpoints(explained)},
+               {"link", "Top link", about_busiest_link(explained)},
+               {"scaling", "Scaling",
+                about_scaling(baseline, runner.best(Change::more_devices), runner.best(Change::fewer_devices))}};
   }
-  remarks.push_back({"faster_gpu", "Faster GPU", about_faster_gpu(patient, laboratory.best(Change::faster_gpu))});
-  remarks.push_back({"same_hardware", "Same GPUs", about_best_setting(laboratory, patient.job.fits)});
+  remarks.push_back({"faster_gpu", "Faster GPU", about_faster_gpu(explained, runner.best(Change::faster_gpu))});
+  remarks.push_back({"same_hardware", "Same GPUs", about_best_setting(explained, runner.best(Change::setting))});
   std::erase_if(remarks, [](const Remark& remark) { return remark.text.empty(); });
   return remarks;
 }
@@ -182,9 +184,9 @@ Table table_of_path(const JobResult& job) {
   return table;
 }
 
-std::vector<Finding> findings_of(const Explanation& explanation, const Laboratory& laboratory) {
+std::vector<Finding> findings_of(const Explanation& explanation, const TrialRunner& runner) {
   const Bottleneck& bottleneck = explanation.bottleneck;
-  const Trial* faster_gpu = laboratory.best(Change::faster_gpu);
+  const Trial* faster_gpu = runner.best(Change::faster_gpu);
   std::vector<Finding> findings{
       {"job", explanation.job},
       {"bottleneck/limit", std::string(name_of(bottleneck.limit))},
@@ -195,7 +197,7 @@ std::vector<Finding> findings_of(const Explanation& explanation, const Laborator
       {"bottleneck/text", bottleneck.text},
       {"faster_gpu_helps", faster_gpu != nullptr && faster_gpu->speedup >= worthwhile_gpu_speedup},
       {"scaling_has_stopped",
-       scaling_has_stopped(laboratory.best(Change::more_devices), laboratory.best(Change::fewer_devices))}};
+       scaling_has_stopped(runner.best(Change::more_devices), runner.best(Change::fewer_devices))}};
   for (const Remark& remark : explanation.remarks) findings.push_back({"remarks/" + remark.topic, remark.text});
   return findings;
 }
@@ -209,30 +211,34 @@ Explanation explain(const Subject& subject, const std::string& job_name, const R
   const Result result = simulate_with_critical_paths(scenario, control);
   const JobResult& job = chosen_job(result, job_name);
   const JobSpec* named = find_named(scenario.workload.jobs, job.name);
-  const Patient patient{scenario, named != nullptr ? *named : scenario.workload, result, job};
+  const ExplainedJob explained{scenario, named != nullptr ? *named : scenario.workload, result, job};
 
   StudyRun baseline;
   baseline.name = "As it is";
   baseline.figures = figures_of_job(result, job.name);
-  Laboratory laboratory(subject, patient, baseline.figures, control);
+  TrialRunner runner(subject, explained, baseline.figures, control);
   if (job.fits) {
-    std::vector<Change> changes = job_changes(patient);
-    for (Change& change : hardware_changes(patient)) changes.push_back(std::move(change));
-    laboratory.try_out(changes);
+    std::vector<Change> changes = job_changes(explained);
+    for (Change& change : hardware_changes(explained)) changes.push_back(std::move(change));
+    runner.try_out(changes);
   } else {
-    laboratory.try_out(memory_cures(patient));
-    if (laboratory.best(Change::setting) == nullptr) laboratory.try_out(combined_memory_cures(patient));
+    runner.try_out(memory_cures(explained));
+    if (runner.best(Change::setting) == nullptr) runner.try_out(combined_memory_cures(explained));
   }
 
   Explanation explanation;
   explanation.job = job.name;
-  explanation.bottleneck = find_bottleneck(patient);
-  explanation.path = parts_of(job.critical_path);
-  explanation.remarks = remarks_on(patient, baseline.figures, laboratory);
+  explanation.bottleneck = find_bottleneck(explained);
+  explanation.path = group_by_limit(job.critical_path);
+  explanation.remarks = remarks_on(explained, baseline.figures, runner);
+  explanation.warnings = result.warnings;
+  std::erase_if(explanation.warnings,
+                [&](const std::string& warning) { return explained.is_own_memory_warning(warning); });
   Study& study = explanation.study;
-  study = {"explain", scenario.name, scenario.resolved_text, {}, {baseline}};
-  for (const Trial& trial : laboratory.trials()) study.runs.push_back(trial.run);
-  study.findings = findings_of(explanation, laboratory);
+  study = {.kind = "explain", .name = scenario.name, .scenario_text = scenario.resolved_text};
+  study.runs.push_back(baseline);
+  for (const Trial& trial : runner.trials()) study.runs.push_back(trial.run);
+  study.findings = findings_of(explanation, runner);
   study.tables.push_back(table_of_path(job));
   return explanation;
 }

@@ -24,6 +24,7 @@ struct Explanation {
   Bottleneck bottleneck;
   std::vector<PathPart> path;
   std::vector<Remark> remarks;
+  std::vector<std::string> warnings;  ///< Of the scenario as it is, but for what the bottleneck tells already.
 };
 
 /// Of several jobs it explains the one that is named, or else the one with the longest step.

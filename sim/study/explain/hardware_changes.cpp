@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "sim/io/scenario/sections.hpp"
 #include "sim/study/explain/changes.hpp"
 
 namespace stepsim {
@@ -12,25 +13,25 @@ namespace {
 /// A rate that has no limit cannot be raised.
 template <Dimension Kind>
 Settings doubled(const std::string& key, Quantity<Kind> rate) {
-  return rate.limited() ? Settings{fmt::format("{}={}", key, as_value(rate * 2))} : Settings();
+  return rate.limited() ? Settings{fmt::format("{}={}", key, setting_value(rate * 2))} : Settings();
 }
 
 Settings halved(const std::string& key, Seconds time) {
-  return time > Seconds(0) ? Settings{fmt::format("{}={}", key, as_value(time / 2))} : Settings();
+  return time > Seconds(0) ? Settings{fmt::format("{}={}", key, setting_value(time / 2))} : Settings();
 }
 
 class HardwareChanges {
  public:
-  explicit HardwareChanges(const Patient& patient) : patient_(patient), system_(patient.scenario.system) {}
+  explicit HardwareChanges(const ExplainedJob& explained) : explained_(explained), system_(explained.scenario.system) {}
 
   std::vector<Change> list() && {
-    if (patient_.spends_time_on(Term::compute)) add_devices();
-    if (patient_.spends_time_on(Term::host)) add_hosts();
+    if (explained_.spends_time_on(Term::compute)) add_devices();
+    if (explained_.spends_time_on(Term::host)) add_hosts();
     add_links();
     for (const StoreSpec& store : system_.storage) add_store("system.storage", store);
     for (const StoreSpec& store : system_.shared_storage) add_store("system.shared_storage", store);
     if (!system_.degrade.empty()) add("Mend the degraded parts", {"system.degrade=null"});
-    if (patient_.spec.training) add_scaling(*patient_.spec.training);
+    if (explained_.spec.training) add_scaling(*explained_.spec.training);
     return std::move(changes_);
   }
 
@@ -40,17 +41,17 @@ class HardwareChanges {
   }
 
   [[nodiscard]] bool on_path(Term term, Limit limit) const {
-    return std::ranges::any_of(patient_.job.critical_path,
+    return std::ranges::any_of(explained_.job.critical_path,
                                [&](const PathPiece& piece) { return piece.term == term && piece.limit == limit; });
   }
 
   /// To keep the settings few, the peaks of other types stay as they are.
   [[nodiscard]] std::set<Dtype> types_in_use() const {
     const auto all = every<Dtype>();
-    if (patient_.spec.trace) return {all.begin(), all.end()};
+    if (explained_.spec.trace) return {all.begin(), all.end()};
     std::set<Dtype> types{Dtype::fp32};
-    for (const OpSpec& op : patient_.spec.ops) types.insert({op.dtype, result_type(op.dtype)});
-    if (const ModelRunSpec* model = patient_.model()) {
+    for (const OpSpec& op : explained_.spec.ops) types.insert({op.dtype, result_type(op.dtype)});
+    if (const ModelRunSpec* model = explained_.model()) {
       types.insert({model->precision, result_type(model->precision)});
       for (const LayerPrecisionSpec& layers : model->layer_precision) types.insert(layers.precision);
     }
@@ -79,21 +80,22 @@ class HardwareChanges {
   /// Work whose time the scenario states follows no hardware, so faster hardware means shorter times.
   [[nodiscard]] Settings shorter_ops(std::string_view kind) const {
     Settings settings;
-    for (int index = 0; index < count_of(patient_.spec.ops); ++index) {
-      const OpSpec& op = patient_.spec.ops[index];
+    for (int index = 0; index < count_of(explained_.spec.ops); ++index) {
+      const OpSpec& op = explained_.spec.ops[index];
       if (op.op == kind && op.time)
-        settings.push_back(patient_.set(fmt::format("ops.{}.time", index), as_value(*op.time / 2)));
+        settings.push_back(explained_.set(fmt::format("ops.{}.time", index), setting_value(*op.time / 2)));
     }
     return settings;
   }
 
   [[nodiscard]] Settings shorter_layers() const {
     Settings settings;
-    if (patient_.model() == nullptr) return settings;
-    const std::vector<PlainLayerSpec>& layers = patient_.model()->model.plain_layers;
+    if (explained_.model() == nullptr) return settings;
+    const std::vector<PlainLayerSpec>& layers = explained_.model()->model.plain_layers;
     for (int index = 0; index < count_of(layers); ++index) {
       const auto halve = [&](std::string_view pass, Seconds time) {
-        settings.push_back(patient_.set_in_model(fmt::format("model.layers.{}.{}", index, pass), as_value(time / 2)));
+        settings.push_back(
+            explained_.set_in_model(fmt::format("model.layers.{}.{}", index, pass), setting_value(time / 2)));
       };
       halve("forward", layers[index].forward);
       if (const std::optional<Seconds> backward = layers[index].backward) halve("backward", *backward);
@@ -103,7 +105,7 @@ class HardwareChanges {
 
   void add_devices() {
     // Without the device that they ran on, a trace's kernels take as long on any.
-    if (patient_.spec.trace && !patient_.spec.trace->traced_on) return;
+    if (explained_.spec.trace && !explained_.spec.trace->traced_on) return;
     Settings arithmetic;
     Settings bandwidth;
     Settings latency;
@@ -125,49 +127,59 @@ class HardwareChanges {
     if (on_path(Term::compute, Limit::capacity)) add("Twice the GPU's memory", capacity);
   }
 
+  [[nodiscard]] Settings shorter_host_work(const ModelRunSpec& model) const {
+    Settings settings;
+    const auto halve = [&](std::string_view key, Seconds time) {
+      if (time > Seconds(0)) settings.push_back(explained_.set_in_model(key, setting_value(time / 2)));
+    };
+    halve("framework.dispatch", model.framework.dispatch);
+    halve("framework.collective_dispatch", model.framework.collective_dispatch);
+    halve("framework.update_overhead", model.framework.update_overhead);
+    halve("framework.micro_batch_overhead", model.framework.micro_batch_overhead);
+    halve("framework.step_overhead", model.framework.step_overhead);
+    // Keys by themselves would describe a new framework, which is ideal in all else.
+    if (!settings.empty() && !model.at.states("framework"))
+      settings.insert(settings.begin(), explained_.set_in_model("framework", default_framework));
+    if (const std::optional<TrainingSpec>& training = explained_.spec.training; training && training->input)
+      halve("input.preprocess", training->input->preprocess);
+    return settings;
+  }
+
   void add_hosts() {
-    const std::optional<TrainingSpec>& training = patient_.spec.training;
-    if (const std::optional<TraceSpec>& trace = patient_.spec.trace)
-      return add("A host twice as fast", {patient_.set("trace.host_speed", fmt::to_string(2 * trace->host_speed))});
+    if (const std::optional<TraceSpec>& trace = explained_.spec.trace)
+      return add("A host twice as fast", {explained_.set("trace.host_speed", fmt::to_string(2 * trace->host_speed))});
     Settings faster = shorter_ops("host");
     Settings cores;
     for (const HostSpec& host : system_.hosts) {
       const std::string key = "system.hosts." + host.name;
       faster = faster + halved(key + ".launch", host.launch);
-      if (!patient_.spec.ops.empty()) {
+      if (!explained_.spec.ops.empty()) {
         faster = faster + faster_arithmetic(key, host.peak) + faster_memory(key, host) +
                  doubled(key + ".core_bandwidth", host.core_bandwidth);
       }
       // The cores share the host's peak.
       if (host.cores) cores = cores + Settings{fmt::format("{}.cores={}", key, 2LL * *host.cores)};
-      if (host.cores && !patient_.spec.ops.empty()) cores = cores + faster_arithmetic(key, host.peak);
+      if (host.cores && !explained_.spec.ops.empty()) cores = cores + faster_arithmetic(key, host.peak);
     }
-    if (const ModelRunSpec* model = patient_.model()) {
-      const auto halve = [&](std::string_view key, Seconds time) {
-        if (time > Seconds(0)) faster.push_back(patient_.set_in_model(key, as_value(time / 2)));
-      };
-      halve("framework.dispatch", model->framework.dispatch);
-      halve("framework.micro_batch_overhead", model->framework.micro_batch_overhead);
-      halve("framework.step_overhead", model->framework.step_overhead);
-      if (training && training->input) halve("input.preprocess", training->input->preprocess);
-    }
+    if (const ModelRunSpec* model = explained_.model()) faster = faster + shorter_host_work(*model);
     add("A host twice as fast", faster);
     if (on_path(Term::host, Limit::compute)) add("Twice the host's cores", cores);
   }
 
   [[nodiscard]] bool is_used(std::string_view link) const {
-    return std::ranges::any_of(patient_.result.levels, [&](const LevelUse& level) {
+    return std::ranges::any_of(explained_.result.levels, [&](const LevelUse& level) {
       return level.bytes > Bytes(0) && (link.empty() ? level.in_network : !level.in_network && level.name == link);
     });
   }
 
   /// For long enough that it is worth asking which.
   [[nodiscard]] bool waits_for_links() const {
+    constexpr double least_share = 0.01;
     Seconds moving;
-    for (const PathPiece& piece : patient_.job.critical_path) {
+    for (const PathPiece& piece : explained_.job.critical_path) {
       if (piece.limit == (piece.term == Term::compute ? Limit::capacity : Limit::bandwidth)) moving += piece.time;
     }
-    return moving > patient_.job.step_time / 100;
+    return moving > explained_.job.step_time * least_share;
   }
 
   void add_links() {
@@ -204,13 +216,13 @@ class HardwareChanges {
   [[nodiscard]] Settings shorter_protocols() const {
     Settings settings;
     for (const ProtocolSpec& protocol : system_.library.protocols) {
-      if (std::ranges::count(patient_.job.collectives, protocol.name, &CollectiveChoice::protocol) == 0) continue;
+      if (std::ranges::count(explained_.job.collectives, protocol.name, &CollectiveChoice::protocol) == 0) continue;
       const std::string key = "system.library.protocols." + protocol.name;
       settings = settings + halved(key + ".startup", protocol.startup) + halved(key + ".hop", protocol.hop);
       if (is_used({})) settings = settings + halved(key + ".network_hop", protocol.network_hop);
     }
     for (const AlgorithmSpec& algorithm : system_.library.algorithms) {
-      if (std::ranges::count(patient_.job.collectives, algorithm.name, &CollectiveChoice::algorithm) == 0) continue;
+      if (std::ranges::count(explained_.job.collectives, algorithm.name, &CollectiveChoice::algorithm) == 0) continue;
       const std::string key = "system.library.algorithms." + algorithm.name;
       settings = settings + halved(key + ".startup", algorithm.startup) + halved(key + ".peer", algorithm.peer);
     }
@@ -226,13 +238,13 @@ class HardwareChanges {
   }
 
   void add_store(std::string_view section, const StoreSpec& store) {
-    if (std::ranges::count(patient_.job.critical_path, store.name, &PathPiece::resource) == 0) return;
+    if (std::ranges::count(explained_.job.critical_path, store.name, &PathPiece::resource) == 0) return;
     const std::string key = fmt::format("{}.{}", section, store.name);
     Settings faster = doubled(key + ".per_stream", store.per_stream);
-    if (patient_.spends_time_on(Term::save))
+    if (explained_.spends_time_on(Term::save))
       faster =
           faster + doubled(key + ".write", store.rates.write) + doubled(key + ".per_node.write", store.per_node.write);
-    if (patient_.spends_time_on(Term::load) || !patient_.spends_time_on(Term::save))
+    if (explained_.spends_time_on(Term::load) || !explained_.spends_time_on(Term::save))
       faster = faster + doubled(key + ".read", store.rates.read) + doubled(key + ".per_node.read", store.per_node.read);
     add(fmt::format("Twice the bandwidth of store '{}'", store.name), faster);
     Settings sooner = halved(key + ".latency", store.latency);
@@ -244,41 +256,39 @@ class HardwareChanges {
   /// With the same global batch, if there is a way to divide it.
   void add_scaling(const TrainingSpec& training) {
     const auto scaled = [&](double factor) {
-      Settings settings = patient_.on_more_devices(factor);
+      Settings settings = explained_.on_more_devices(factor);
       if (const std::optional<int> data = training.parallel.data; data && !settings.empty())
-        settings.push_back(patient_.set("training.parallel.data", fmt::to_string(*data * factor)));
+        settings.push_back(explained_.set("training.parallel.data", fmt::to_string(*data * factor)));
       return settings;
     };
     add("Half the GPUs", scaled(0.5), Change::fewer_devices);
     const Settings twice = scaled(2);
     if (twice.empty()) return;
     const BatchSpec& batch = training.batch;
-    const ParallelSpec& parallel = training.parallel;
-    const int replicas = patient_.job.ranks / (parallel.tensor * parallel.pipeline * parallel.context);
-    const int of_replica = batch.global.value_or(0) / replicas;
+    const int of_replica = batch.global.value_or(0) / explained_.replicas();
     if (!batch.global) {
       add("Twice the GPUs, and so twice the batch", twice, Change::more_devices);
     } else if (of_replica % (2 * batch.micro) == 0) {
       add("Twice the GPUs", twice, Change::more_devices);
     } else if (of_replica % 2 == 0) {
       add("Twice the GPUs, with half the micro-batch",
-          twice + Settings{patient_.set("training.batch.micro", batch.micro / 2)}, Change::more_devices);
+          twice + Settings{explained_.set("training.batch.micro", batch.micro / 2)}, Change::more_devices);
     } else {
       add("Twice the GPUs and twice the batch",
-          twice + Settings{patient_.set("training.batch.global", fmt::to_string(2LL * *batch.global))},
+          twice + Settings{explained_.set("training.batch.global", fmt::to_string(2LL * *batch.global))},
           Change::more_devices);
     }
   }
 
-  const Patient& patient_;
+  const ExplainedJob& explained_;
   const SystemSpec& system_;
   std::vector<Change> changes_;
 };
 
 }  // namespace
 
-std::vector<Change> hardware_changes(const Patient& patient) {
-  return HardwareChanges(patient).list();
+std::vector<Change> hardware_changes(const ExplainedJob& explained) {
+  return HardwareChanges(explained).list();
 }
 
 }  // namespace stepsim

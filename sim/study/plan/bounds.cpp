@@ -8,8 +8,6 @@
 namespace stepsim {
 namespace {
 
-constexpr std::array slot_kinds{Slot::forward, Slot::backward, Slot::input_gradient, Slot::weight_gradient};
-
 /// With just enough micro-batches to fill the pipeline. It holds no more of them at once, and has far fewer slots.
 PipelineShape shortened(PipelineShape shape) {
   shape.micro_batches = std::min(shape.micro_batches, 2 * shape.ranks);
@@ -75,7 +73,8 @@ Bounds::Bounds(JobSpec& spec, const Choice& choice, const std::vector<PartId>& d
     : training_(spec.training.value()), context_(context), prices_(prices), job_{.spec = &spec, .devices = devices} {
   choice.apply_to(training_);
   layout_ = lay_out(training_, job_, context);
-  layers(false);
+  check_shard_group(training_, layout_);
+  layers(false);  // It throws if the model cannot be split so.
 }
 
 const ModelLayers& Bounds::layers(bool splits_backward) {

@@ -40,6 +40,10 @@ int layers_of(const ModelSpec& model) {
   return static_cast<int>(std::min<std::int64_t>(layers, limits::layers));
 }
 
+const ParallelSpec& parallel_of(const JobSpec& job) {
+  return job.training ? job.training->parallel : job.inference.value().parallel;
+}
+
 std::vector<int> micro_batch_sizes(const BatchSpec& batch, int replicas) {
   if (batch.at.states("micro")) return {batch.micro};
   if (batch.global) return *batch.global % replicas == 0 ? divisors_of(*batch.global / replicas) : std::vector<int>();
@@ -72,12 +76,16 @@ std::vector<std::pair<std::string_view, int>> schedules_for(const TrainingSpec& 
 
 }  // namespace
 
+void Degrees::apply_to(ParallelSpec& parallel) const {
+  parallel.tensor = tensor;
+  parallel.pipeline = pipeline;
+  parallel.context = context;
+  parallel.expert = expert;
+}
+
 void Choice::apply_to(TrainingSpec& training) const {
   ParallelSpec& parallel = training.parallel;
-  parallel.tensor = degrees.tensor;
-  parallel.pipeline = degrees.pipeline;
-  parallel.context = degrees.context;
-  parallel.expert = degrees.expert;
+  degrees.apply_to(parallel);
   parallel.sharding = sharding;
   parallel.schedule = schedule;
   parallel.virtual_stages = virtual_stages;
@@ -91,7 +99,7 @@ std::vector<std::string> Choice::settings_for(const JobSpec& job) const {
     if (value != was)
       settings.push_back(fmt::format("workload.{}.{}={}", job.training ? "training" : "inference", key, value));
   };
-  const ParallelSpec& parallel = job.training ? job.training->parallel : job.inference.value().parallel;
+  const ParallelSpec& parallel = parallel_of(job);
   set("parallel.tensor", degrees.tensor, parallel.tensor);
   set("parallel.pipeline", degrees.pipeline, parallel.pipeline);
   set("parallel.context", degrees.context, parallel.context);
@@ -105,9 +113,10 @@ std::vector<std::string> Choice::settings_for(const JobSpec& job) const {
   return settings;
 }
 
-std::vector<Degrees> list_degrees(const ModelRunSpec& spec, int devices) {
-  const ParallelSpec& parallel = spec.parallel;
-  const ModelSpec& model = spec.model;
+std::vector<Degrees> list_degrees(const JobSpec& job, int devices) {
+  const ParallelSpec& parallel = parallel_of(job);
+  const ModelSpec& model = job.training ? job.training->model : job.inference.value().model;
+  const bool splits_context = job.training && model.is_transformer();
   const int room = devices / parallel.data.value_or(1);
   const auto among = [&](std::string_view key, int stated, bool is_open, int whole) {
     return unless_stated(parallel.at, key, stated, divisors_of(is_open ? whole : 1));
@@ -117,12 +126,13 @@ std::vector<Degrees> list_degrees(const ModelRunSpec& spec, int devices) {
   for (const int tensor : among("tensor", parallel.tensor, model.convolutions.empty(), room)) {
     for (const int pipeline : among("pipeline", parallel.pipeline, true, room / tensor)) {
       if (pipeline > layers_of(model) && !parallel.at.states("pipeline")) continue;
-      for (const int context : among("context", parallel.context, model.is_transformer(), room / tensor / pipeline)) {
+      for (const int context : among("context", parallel.context, splits_context, room / tensor / pipeline)) {
         for (const int expert : among("expert", parallel.expert, true, experts))
           result.push_back({tensor, pipeline, context, expert});
       }
     }
   }
+  if (result.empty()) result.push_back({parallel.tensor, parallel.pipeline, parallel.context, parallel.expert});
   return result;
 }
 
@@ -150,7 +160,7 @@ std::vector<Choice> list_choices(const TrainingSpec& spec, const Degrees& degree
 
 std::vector<std::string> fixed_keys(const JobSpec& job) {
   std::vector<std::string> keys;
-  const ParallelSpec& parallel = job.training ? job.training->parallel : job.inference.value().parallel;
+  const ParallelSpec& parallel = parallel_of(job);
   for (const char* key :
        {"data", "tensor", "pipeline", "context", "expert", "sharding", "schedule", "virtual_stages"}) {
     if (parallel.at.states(key)) keys.push_back(fmt::format("parallel.{}", key));

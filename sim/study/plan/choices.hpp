@@ -14,6 +14,7 @@ struct Degrees {
   int expert = 1;
 
   auto operator<=>(const Degrees&) const = default;
+  void apply_to(ParallelSpec& parallel) const;
 };
 
 /// One way to run a job. Inference has only its degrees.
@@ -31,7 +32,8 @@ struct Choice {
 };
 
 /// Those that fill the job's devices, or fit in them if it states `data`. What the job states stays as it is.
-std::vector<Degrees> list_degrees(const ModelRunSpec& spec, int devices);
+/// If there are none, it gives the job's own, so that the layout can say what is wrong with them.
+std::vector<Degrees> list_degrees(const JobSpec& job, int devices);
 
 /// Choices with the same layers follow each other. Of those that are the same in all but name, one is listed.
 std::vector<Choice> list_choices(const TrainingSpec& spec, const Degrees& degrees, int devices);

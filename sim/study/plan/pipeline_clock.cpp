@@ -6,16 +6,17 @@
 namespace stepsim {
 namespace {
 
+using SlotCounts = std::array<int, slot_kinds.size()>;
+
 class PipelineClock {
  public:
   PipelineClock(const Schedule& schedule, const PipelineShape& shape, const std::vector<RankCosts>& costs)
       : two_way_(schedule.two_way),
         stages_(shape.ranks * shape.chunks),
         turns_(shape.micro_batches / (two_way_ ? 2 : 1)),
-        arrivals_(4 * static_cast<std::size_t>(stages_)) {
+        arrivals_(stages_) {
     for (int rank = 0; rank < shape.ranks; ++rank)
-      ranks_.push_back(
-          {&costs[rank], schedule.slots(shape, rank), std::vector<std::array<int, 4>>(costs[rank].chunks.size())});
+      ranks_.push_back({&costs[rank], schedule.slots(shape, rank), std::vector<SlotCounts>(costs[rank].chunks.size())});
   }
 
   Seconds run() && {
@@ -37,7 +38,7 @@ class PipelineClock {
   struct Rank {
     const RankCosts* costs;
     std::vector<Slot> slots;
-    std::vector<std::array<int, 4>> done;  ///< By chunk, and by the kind of slot.
+    std::vector<SlotCounts> done;  ///< By chunk.
     std::size_t next = 0;
     Seconds clock;
     Seconds reduced;  ///< When the gradients' reductions so far have ended.
@@ -50,17 +51,17 @@ class PipelineClock {
   std::vector<Seconds>* arrivals_at(const Rank& rank, const Slot& slot, int hops) {
     const int stage = rank.costs->chunks[slot.chunk].stage + (slot.kind == Slot::forward ? hops : -hops);
     if (slot.kind == Slot::weight_gradient || stage < 0 || stage >= stages_) return nullptr;
-    return &arrivals_[4 * stage + 2 * (two_way_ ? slot.chunk : 0) + direction_of(slot)];
+    return &arrivals_[stage][two_way_ ? slot.chunk : 0][direction_of(slot)];
   }
 
   /// A chunk's backward passes take their gradients in order, whether they are whole or split.
   static int inputs_taken(const Rank& rank, const Slot& slot) {
-    const std::array<int, 4>& done = rank.done[slot.chunk];
+    const SlotCounts& done = rank.done[slot.chunk];
     return slot.kind == Slot::forward ? done[Slot::forward] : done[Slot::backward] + done[Slot::input_gradient];
   }
 
   [[nodiscard]] const PieceCost& cost_of(const Rank& rank, const Slot& slot) const {
-    const std::array<int, 4>& done = rank.done[slot.chunk];
+    const SlotCounts& done = rank.done[slot.chunk];
     const bool completes = slot.kind == Slot::backward || slot.kind == Slot::weight_gradient;
     const int turn = completes ? done[Slot::backward] + done[Slot::weight_gradient] : inputs_taken(rank, slot);
     const auto& by_turn = rank.costs->chunks[slot.chunk].passes[slot.kind];
@@ -107,7 +108,8 @@ class PipelineClock {
   int stages_;
   int turns_;
   std::vector<Rank> ranks_;
-  std::vector<std::vector<Seconds>> arrivals_;
+  /// By stage, by the end at which the micro-batches entered, and by direction.
+  std::vector<std::array<std::array<std::vector<Seconds>, 2>, 2>> arrivals_;
 };
 
 }  // namespace

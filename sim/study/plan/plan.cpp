@@ -24,14 +24,20 @@ namespace {
 /// Simulations that run at once. It does not depend on the cores, so that the plan does not either.
 constexpr int batch_size = 4;
 /// A bound that comes this near to the best time cannot beat it but by the rounding of the clock.
-constexpr double rounding = 1e-7;
+constexpr double clock_rounding = 1e-7;
+/// If so many choices are refused before any has run, the fault lies in the scenario and not in its layout.
+/// Building is cheap, and has more objections that do depend on the layout.
+constexpr int most_refused_runs = 8;
+constexpr int most_refused_builds = 1000;
 
-enum class Knowledge : std::uint8_t { work, schedule, state };
+/// Which of the Bounds a candidate has.
+enum class BoundBy : std::uint8_t { work, schedule, state };
 
 struct Candidate {
   Choice choice;
   Seconds bound;  ///< On the time for each sample.
-  Knowledge known = Knowledge::work;
+  BoundBy bound_by = BoundBy::work;
+  bool is_refused = false;
 };
 
 struct Finalist {
@@ -45,10 +51,7 @@ bool have_same_layers(const Choice& a, const Choice& b) {
 
 /// With the time that failures cost, if the job has a `whole_run`.
 Seconds time_for_each_sample(const Figures& run) {
-  const double stretch = run.find("whole_run_steps")
-                             ? run.find("whole_run_s").value_or(unlimited) / run["whole_run_steps"] / run["step_time_s"]
-                             : 1;
-  return Seconds(run["step_time_s"] > 0 ? stretch / run["samples_per_s"] : 0);
+  return Seconds(run.step_time() > Seconds(0) ? 1 / (run["samples_per_s"] * surviving_share(run)) : 0);
 }
 
 /// Best first: the candidate with the lowest bound gets a closer one, or is simulated if there is none.
@@ -68,8 +71,7 @@ class Search {
   Plan run() && {
     list_candidates();
     for (int index = 0; index < count_of(candidates_); ++index) queue_.emplace(candidates_[index].bound, index);
-    for (std::vector<int> batch; plan_.simulated < limits_.simulations && !(batch = next_batch()).empty();)
-      simulate(batch);
+    for (std::vector<int> batch = next_batch(); !batch.empty(); batch = next_batch()) simulate(batch);
     if (finalists_.empty()) report_failure();
     const std::vector<Finalist> ranked = ranked_finalists();
     if (!queue_.empty() && could_win(queue_.top().first))
@@ -82,28 +84,60 @@ class Search {
  private:
   void list_candidates() {
     const JobSpec& job = scenario_.workload;
-    const std::vector<Degrees> all = job.training ? list_degrees(*job.training, count_of(devices_))
-                                                  : list_degrees(job.inference.value(), count_of(devices_));
+    const std::vector<Degrees> all = list_degrees(job, count_of(devices_));
     for (int index = 0; index < count_of(all); ++index) {
       control_.progress("listing layouts", 1.0 * index / count_of(all));
       if (job.training) {
         add_candidates(list_choices(*job.training, all[index], count_of(devices_)));
-      } else if (all[index].context == job.inference.value().parallel.context) {
-        candidates_.push_back({{all[index]}, {}, Knowledge::state});
-        ++plan_.choices;
+      } else {
+        add_inference_candidate(all[index]);
       }
     }
   }
 
-  /// The job's own builders say which choices are unsound, and the first reason is kept in case all are.
-  bool unless_unsound(const std::function<void()>& action) {
+  /// The job's own builders say which choices are unsound. Returns what they object to, if anything.
+  static std::optional<std::string> objection_to(const std::function<void()>& action) {
     try {
       action();
-      return true;
+      return std::nullopt;
     } catch (const InputError& error) {
-      if (first_objection_.empty()) first_objection_ = error.what();
-      return false;
+      return error.what();
     }
+  }
+
+  /// Counts a choice, and keeps it if `bound` gives it one. That gives none to a choice that cannot fit.
+  bool consider(const Choice& choice, BoundBy bound_by, const std::function<std::optional<Seconds>()>& bound) {
+    const std::optional<std::string> objection = objection_to([&] {
+      const std::optional<Seconds> found = bound();
+      ++plan_.choices;
+      if (found) candidates_.push_back({choice, *found, bound_by});
+      plan_.too_large += found ? 0 : 1;
+    });
+    if (objection && first_objection_.empty()) first_objection_ = *objection;
+    return !objection;
+  }
+
+  void refuse(Candidate& candidate, const std::string& reason) {
+    candidate.is_refused = true;
+    if (plan_.refused++ == 0) plan_.first_refusal = reason;
+  }
+
+  [[nodiscard]] bool is_hopeless() const {
+    return finalists_.empty() && (refused_runs_ >= most_refused_runs || refused_builds_ >= most_refused_builds);
+  }
+
+  [[nodiscard]] bool programs_fit(const JobSpec& spec) const {
+    return fullest_device(build_job(spec, devices_, context_), system_).fits();
+  }
+
+  /// Its time has no bound. The first token alone shows most faults and a lack of memory, and is quick to build.
+  void add_inference_candidate(const Degrees& degrees) {
+    JobSpec prefill = spec_;
+    InferenceSpec& inference = prefill.inference.value();
+    degrees.apply_to(inference.parallel);
+    inference.generate = 1;
+    consider({degrees}, BoundBy::state,
+             [&] { return programs_fit(prefill) ? std::optional(Seconds(0)) : std::nullopt; });
   }
 
   Bounds& bounds_for(const Choice& choice) {
@@ -114,35 +148,30 @@ class Search {
 
   void add_candidates(const std::vector<Choice>& choices) {
     for (const Choice& choice : choices) {
-      const bool is_sound = unless_unsound([&] {
+      const bool is_sound = consider(choice, BoundBy::work, [&] {
         Bounds& bounds = bounds_for(choice);
-        if (bounds.may_fit(choice)) {
-          candidates_.push_back({choice, bounds.by_work(choice)});
-        } else {
-          ++plan_.too_large;
-        }
-        ++plan_.choices;
+        return bounds.may_fit(choice) ? std::optional(bounds.by_work(choice)) : std::nullopt;
       });
       if (!is_sound && !bounds_) return;  // Then the fault lies in the degrees.
     }
   }
 
-  [[nodiscard]] bool could_win(Seconds bound) const { return bound < best_ * (1 - rounding); }
+  [[nodiscard]] bool could_win(Seconds bound) const { return bound < best_ * (1 - clock_rounding); }
 
   /// Choices with the same layers are neighbours, and are cheaper to bound by their schedules together.
   void tighten(int index) {
     const Choice choice = candidates_[index].choice;
-    const auto raise = [&](Candidate& candidate, Knowledge known, Seconds (Bounds::*bound)(const Choice&)) {
-      candidate.known = known;
-      if (!unless_unsound(
-              [&] { candidate.bound = std::max(candidate.bound, (bounds_for(choice).*bound)(candidate.choice)); }))
-        candidate.bound = Seconds(unlimited);
+    const auto raise = [&](Candidate& candidate, BoundBy bound_by, Seconds (Bounds::*bound)(const Choice&)) {
+      candidate.bound_by = bound_by;
+      const std::optional<std::string> objection = objection_to(
+          [&] { candidate.bound = std::max(candidate.bound, (bounds_for(choice).*bound)(candidate.choice)); });
+      if (objection) refuse(candidate, *objection);
     };
-    if (candidates_[index].known == Knowledge::schedule)
-      return raise(candidates_[index], Knowledge::state, &Bounds::by_state);
+    if (candidates_[index].bound_by == BoundBy::schedule)
+      return raise(candidates_[index], BoundBy::state, &Bounds::by_state);
     while (index > 0 && have_same_layers(candidates_[index - 1].choice, choice)) --index;
     for (; index < count_of(candidates_) && have_same_layers(candidates_[index].choice, choice); ++index)
-      raise(candidates_[index], Knowledge::schedule, &Bounds::by_schedule);
+      raise(candidates_[index], BoundBy::schedule, &Bounds::by_schedule);
   }
 
   /// Once nothing can beat the best, each of the other degrees gets one run of its most promising choice.
@@ -151,39 +180,43 @@ class Search {
     std::set<Degrees> tried;
     for (const auto& entry : finalists_) tried.insert(entry.first);
     const int room = std::min(finalists_.empty() ? 1 : batch_size, limits_.simulations - plan_.simulated);
-    while (!queue_.empty() && count_of(batch) < room) {
+    while (!queue_.empty() && count_of(batch) < room && !is_hopeless()) {
       const auto [bound, index] = queue_.top();
-      if (!bound.limited() || (!could_win(bound) && count_of(tried) >= limits_.layouts)) break;
+      if (!could_win(bound) && count_of(tried) >= limits_.layouts) break;
       control_.progress("searching", progress());
       queue_.pop();
-      const Candidate& candidate = candidates_[index];
-      if (!could_win(bound) && tried.contains(candidate.choice.degrees)) continue;
-      if (candidate.bound == bound && candidate.known == Knowledge::state) {
-        if (!fits(candidate.choice)) continue;
+      Candidate& candidate = candidates_[index];
+      if (candidate.is_refused || (!could_win(bound) && tried.contains(candidate.choice.degrees))) continue;
+      const bool is_current = candidate.bound == bound;  // If not, it was tightened along with a neighbour.
+      if (is_current && candidate.bound_by == BoundBy::state) {
+        if (!fits(candidate)) continue;
         batch.push_back(index);
         tried.insert(candidate.choice.degrees);
         continue;
       }
-      if (candidate.bound == bound) tighten(index);
+      if (is_current) tighten(index);
       queue_.emplace(candidate.bound, index);
     }
     return batch;
   }
 
-  /// How far the lowest bound has come towards the best time.
+  /// How far the lowest bound has come towards the best time. Without bounds, how many candidates have been taken.
   [[nodiscard]] double progress() const {
-    return queue_.empty() || best_ == Seconds(0) ? 1 : std::min(1.0, queue_.top().first / best_);
+    if (queue_.empty() || best_ == Seconds(0)) return 1;
+    if (spec_.inference) return 1 - 1.0 * count_of(queue_) / count_of(candidates_);
+    return best_.limited() ? std::min(1.0, queue_.top().first / best_) : 0;
   }
 
   /// Exactly, by its programs. A run would find out too, but then spends long on advice.
-  bool fits(const Choice& choice) {
+  bool fits(Candidate& candidate) {
     if (!spec_.training) return true;
-    choice.apply_to(*spec_.training);
+    candidate.choice.apply_to(*spec_.training);
     bool has_room = false;
-    if (unless_unsound([&] { has_room = fullest_device(build_job(spec_, devices_, context_), system_).fits(); })) {
-      plan_.too_large += has_room ? 0 : 1;
-    } else {
-      --plan_.choices;
+    if (const std::optional<std::string> objection = objection_to([&] { has_room = programs_fit(spec_); })) {
+      refuse(candidate, *objection);
+      ++refused_builds_;
+    } else if (!has_room) {
+      ++plan_.too_large;
     }
     return has_room;
   }
@@ -201,14 +234,14 @@ class Search {
     };
     for_each_run(count_of(batch), run_one, {[&](const char* stage, double) { control_.progress(stage, progress()); }},
                  "searching");
-    for (int place = 0; place < count_of(batch); ++place)
-      record(candidates_[batch[place]].choice, std::move(runs[place]));
+    for (int place = 0; place < count_of(batch); ++place) record(candidates_[batch[place]], std::move(runs[place]));
   }
 
-  void record(const Choice& choice, StudyRun run) {
+  void record(Candidate& candidate, StudyRun run) {
+    const Choice& choice = candidate.choice;
     if (run.status == RunStatus::invalid) {
-      --plan_.choices;
-      if (first_objection_.empty()) first_objection_ = run.reason;
+      refuse(candidate, run.reason);
+      ++refused_runs_;
       return;
     }
     if (!run.ran()) {
@@ -220,7 +253,7 @@ class Search {
     const Seconds time = time_for_each_sample(run.figures);
     best_ = std::min(best_, time);
     const auto [entry, is_new] = finalists_.try_emplace(choice.degrees, Finalist{run, time});
-    if (time < entry->second.time * (1 - rounding)) entry->second = {std::move(run), time};
+    if (time < entry->second.time * (1 - clock_rounding)) entry->second = {std::move(run), time};
   }
 
   [[nodiscard]] std::string name_of_layout(const Choice& choice, const Figures& figures) const {
@@ -241,6 +274,7 @@ class Search {
   }
 
   [[noreturn]] void report_failure() const {
+    if (plan_.refused > 0) throw InputError({}, plan_.first_refusal);
     const std::vector<std::string> fixed = fixed_keys(scenario_.workload);
     const std::string freeing = fixed.empty() ? "" : fmt::format(", or leave out {}", list_in_words(fixed, "or"));
     const Position position = scenario_.workload.at(spec_.training ? "training" : "inference");
@@ -273,7 +307,9 @@ class Search {
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue_;  ///< Each with its bound when it was queued.
   std::map<Degrees, Finalist> finalists_;
   Seconds best_{unlimited};
-  std::string first_objection_;
+  std::string first_objection_;  ///< To a choice that was never a candidate, in case none is.
+  int refused_builds_ = 0;
+  int refused_runs_ = 0;
   Plan plan_;
 };
 
@@ -290,15 +326,14 @@ Plan plan(const Subject& subject, const PlanLimits& limits, const RunControl& co
   Plan result = Search(subject, scenario, limits, control).run();
   result.fixed_keys = fixed_keys(job);
   result.batch_is_open = job.training && !job.training->batch.global;
+  if (job.inference) result.batch_of_replica = job.inference->batch;
   Study& study = result.study;
   study.kind = "plan";
   study.name = scenario.name;
   study.scenario_text = subject.with(study.runs.front().settings).load().resolved_text;
-  study.findings = {{"fixed", result.fixed_keys},
-                    {"search/choices", result.choices},
-                    {"search/too_large", result.too_large},
-                    {"search/simulated", result.simulated},
-                    {"search/possible_speedup", result.possible_speedup}};
+  study.findings = {{"fixed", result.fixed_keys},           {"search/choices", result.choices},
+                    {"search/too_large", result.too_large}, {"search/simulated", result.simulated},
+                    {"search/refused", result.refused},     {"search/possible_speedup", result.possible_speedup}};
   return result;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,9 +19,14 @@ struct Plan {
   int choices = 0;  ///< That are sound.
   int too_large = 0;
   int simulated = 0;
-  /// No choice that was left untried can be more than this many times as fast as the first. One if none was left.
+  /// Choices that the bounds let through, but that the simulator would not run, and its reason for the first.
+  int refused = 0;
+  std::string first_refusal;
+  /// No choice that was left untried can be more than this many times as fast as the first. One if none was left, and
+  /// unlimited if they have no bounds.
   double possible_speedup = 1;
-  bool batch_is_open = false;  ///< The job states no global batch, so each layout has its own.
+  bool batch_is_open = false;           ///< Training with no global batch, so that each layout has its own.
+  std::optional<int> batch_of_replica;  ///< Of inference.
 };
 
 /// The layouts in which the scenario's model has the highest throughput. Throws a CannotRun if none fits.
