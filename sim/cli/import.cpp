@@ -24,8 +24,7 @@ struct ImportArguments {
 };
 
 void check_output(const std::filesystem::path& output, const std::string& input) {
-  if (std::error_code ignored; std::filesystem::equivalent(output, input, ignored))
-    throw InputError({}, "the output would replace the file that is imported; name another with -o");
+  check_differs(output, input);
   check_writable(output);
 }
 

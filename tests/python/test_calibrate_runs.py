@@ -193,7 +193,7 @@ def test_a_calibration_of_format_1_opens_whole(cli, summary):
     result = summary(product, "--calibration", STORED)
     assert result["step_time_s"] == pytest.approx(2e12 / (0.5 * 200e12))
     assert result["rests_on"] == [{"part": "device", "name": "lab-gpu", "footing": "fitted"}]
-    assert summary(JOB, "--calibration", STORED)["similar_runs"] == {"runs": 12, "error": 0.044}
+    assert summary(JOB, "--calibration", STORED)["similar_runs"].items() >= {"runs": 12, "error": 0.044}.items()
     assert "dispatch: 33 us" in cli("show", "torchtitan", "--calibration", STORED).stdout
     assert "efficiency: 0.5" in cli("show", "pcie4-x16", "--calibration", STORED).stdout
 

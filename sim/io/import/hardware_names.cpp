@@ -85,7 +85,7 @@ int parts_in(const Groups& groups) {
 /// The start of the name of the catalog's link that a node's network uses. Ethernet if it uses none.
 std::string fabric_of(const std::string& node) {
   Warnings ignored;
-  Tree system = Tree::scalar(node, position_of_flag("--node"));
+  Tree system = Tree::scalar(node, Position::of("--node"));
   Inheritance(ignored).expand(system, "nodes scenarios");
   const Tree* link = system.find("network") != nullptr ? system.find("network")->find("link") : nullptr;
   if (link != nullptr && link->find("use") != nullptr) link = link->find("use");
@@ -126,7 +126,7 @@ std::string_view chosen_device(const ImportOptions& options) {
 std::string chosen_link(const ImportOptions& options) {
   const std::string& name = options.network;
   const std::vector<std::string> links = catalog_names("links");
-  if (name.empty() || std::ranges::count(links, name) > 0) return name;
+  if (name.empty() || is_among(name, links)) return name;
   throw InputError({}, fmt::format("--network '{}' is none of the catalog's links; {}", name, suggest(name, links)));
 }
 

@@ -29,7 +29,7 @@ const Importer* importer_of(const ImportFile& file, std::string_view kind, bool 
 Imported convert(const Importer& importer, const ImportRequest& request) {
   const std::vector<std::string_view> followed = split(importer.flags, ' ');
   for (const ImportFlag& flag : import_flags()) {
-    if (!(request.options.*flag.target).empty() && std::ranges::count(followed, flag.name) == 0) {
+    if (!(request.options.*flag.target).empty() && !is_among(flag.name, followed)) {
       throw InputError(request.file.position(),
                        fmt::format("--{} has no effect on {}; leave it out", flag.name, importer.description));
     }
@@ -56,7 +56,7 @@ Imported import_file(const ImportRequest& request, std::string_view kind) {
 }  // namespace
 
 void Imported::assume(std::string assumption) {
-  if (std::ranges::count(assumptions, assumption) == 0) assumptions.push_back(std::move(assumption));
+  if (!is_among(assumption, assumptions)) assumptions.push_back(std::move(assumption));
 }
 
 bool Imported::has_warned(std::string_view message) const {
@@ -99,15 +99,11 @@ std::string list_importers(bool only_for_folders) {
   return list;
 }
 
-Position position_of_flag(std::string flag) {
-  return {std::make_shared<const Source>(Source{std::move(flag)})};
-}
-
 Imported import_any(const std::filesystem::path& path, const std::filesystem::path& output,
                     const ImportOptions& options, std::string_view kind) {
   if (std::error_code ignored; !std::filesystem::is_directory(path, ignored))
     return import_file({path, ImportFile(path), output, options}, kind);
-  const Position place{std::make_shared<const Source>(Source{path.string()})};
+  const Position place = Position::of(path.string());
   std::vector<std::filesystem::path> members = files_in(path, place);
   // Trainers leave other JSON with a `model_type` beside it.
   std::ranges::stable_partition(members, [](const auto& member) { return member.filename() == "config.json"; });

@@ -80,9 +80,6 @@ std::span<const ImportFlag> import_flags();
 /// Each importer's name and description, after a newline.
 std::string list_importers(bool only_for_folders = false);
 
-/// What a message points at when the value of a flag, such as `--node`, is at fault.
-Position position_of_flag(std::string flag);
-
 /// Recognises a file, or a folder by the first of its files that is known, and converts it. A `kind` that is not
 /// empty names the importer.
 Imported import_any(const std::filesystem::path& path, const std::filesystem::path& output,

@@ -155,7 +155,7 @@ class LogReader {
     row.algorithm_rate = numbers[1].value_or(0);
     row.bus_rate = numbers[2].value_or(0);
     row.checked = figures.size() > 3 && figures[3] != "N/A";
-    row.checked_in_place = row.checked && std::ranges::count(figures, "N/A") == 0;
+    row.checked_in_place = row.checked && !is_among("N/A", figures);
     if (row.bytes == 0) return true;
     if (is_consistent(row)) {
       run_.rows.push_back(row);

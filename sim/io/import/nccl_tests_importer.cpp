@@ -124,7 +124,7 @@ class TableWriter {
       table_.add_row(node.use, device, network, program.op, layout.ranks, layout.per_node, row.bytes, row.time_us,
                      source);
     const std::string kind = fmt::format("{} on {}", program.op, counted(layout.ranks, "GPU"));
-    if (std::ranges::count(kinds_, kind) == 0) kinds_.push_back(kind);
+    if (!is_among(kind, kinds_)) kinds_.push_back(kind);
   }
 
   [[nodiscard]] const Table& table() const { return table_; }

@@ -55,7 +55,7 @@ Machine machine_of(const ImportRequest& request, const Trace& trace, Imported& i
   machine.devices_in_node = outline.devices;
   std::vector<Lineage> lineages;
   const SystemSpec spec =
-      read_spec(use_of({node, position_of_flag("--node")}), system_section, Calibration::of_catalog(), &lineages);
+      read_spec(use_of({node, Position::of("--node")}), system_section, Calibration::of_catalog(), &lineages);
   const auto own = std::ranges::find(lineages, "devices", &Lineage::kind);
   const std::string own_device = own == lineages.end() ? "" : own->names.front();
   if (machine.device.empty()) machine.device = own_device;

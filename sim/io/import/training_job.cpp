@@ -65,7 +65,7 @@ TrainingJob::TrainingJob(const ImportRequest& request, Imported& imported)
 
 void TrainingJob::settle_model() {
   const std::string& chosen = request_.options.model;
-  if (!chosen.empty()) set("model", Tree::scalar(chosen, position_of_flag("--model")));
+  if (!chosen.empty()) set("model", Tree::scalar(chosen, Position::of("--model")));
   model_ = outline_of(*training_.find("model"), imported_.warnings);
 }
 

@@ -38,11 +38,11 @@ Words words_of(std::string_view text) {
 }
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
-  return std::ranges::find(choices, word) != choices.end();
+  return is_among(word, choices);
 }
 
 bool has_word(const Words& words, std::string_view word) {
-  return std::ranges::find(words, word) != words.end();
+  return is_among(word, words);
 }
 
 bool contains(std::string_view text, std::string_view piece) {

@@ -142,8 +142,11 @@ void add_basis(const Basis& basis, Json& json) {
     supports.push_back({{"part", support.part}, {"name", support.name}, {"footing", name_of(support.footing)}});
     if (!support.from.empty()) supports.back()["from"] = support.from;
   }
-  if (const std::optional<Evidence>& runs = basis.similar_runs)
-    json["similar_runs"] = {{"runs", runs->rows}, {"error", runs->error}};
+  const std::optional<Evidence>& runs = basis.similar_runs;
+  if (!runs) return;
+  Json& similar = json["similar_runs"] = {{"runs", runs->rows}, {"error", runs->error}, {"framework", runs->name}};
+  if (!runs->on.empty()) similar["device"] = runs->on;
+  if (!runs->borrowed_from.empty()) similar["from"] = runs->borrowed_from;
 }
 
 }  // namespace

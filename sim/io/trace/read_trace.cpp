@@ -113,8 +113,13 @@ std::string stamp_of(const fs::path& path, const Position& blame) {
   for (const fs::path& file : fs::is_directory(path, ignored) ? files_in(path, blame) : std::vector{path}) {
     struct stat status{};
     stat(file.c_str(), &status);  // If that fails, reading the file will say why.
+#ifdef __APPLE__
+    const timespec changed = status.st_ctimespec;
+#else
+    const timespec changed = status.st_ctim;
+#endif
     stamp += fmt::format("{} {} {} {} {}.{}\n", file.filename().string(), status.st_dev, status.st_ino, status.st_size,
-                         status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+                         changed.tv_sec, changed.tv_nsec);
   }
   return stamp;
 }
