@@ -28,6 +28,7 @@ std::string survey_text(const System& system) {
   const auto add = [&](std::string_view label, const std::string& value) {
     text += fmt::format("# {:<21}{}\n", label, value);
   };
+  if (!system.spec().degrade.empty()) text += "# These figures leave the faults out.\n";
   add("Nodes", with_commas(system.nodes()));
   for (const PartKind kind : every<PartKind>()) {
     const double count = count_of(system.node().all(kind));

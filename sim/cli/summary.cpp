@@ -71,6 +71,12 @@ std::string throughput(const JobResult& job) {
   return line("Throughput", phrases) + line("Latency", latency);
 }
 
+std::string_view remark_on_fit(const JobResult& job) {
+  constexpr double safe_share = 0.9;  // A real allocator caches and fragments, which is not counted.
+  if (!job.memory.fits()) return " (does not fit)";
+  return job.yield && job.memory.use.total() > job.memory.capacity * safe_share ? " (tight)" : "";
+}
+
 std::string memory(const JobResult& job) {
   const FullestDevice& fullest = job.memory;
   if (fullest.use.total() == Bytes(0)) return {};
@@ -78,8 +84,8 @@ std::string memory(const JobResult& job) {
   const std::string of = fullest.capacity.limited() ? " of " + pretty(fullest.capacity) : "";
   const std::string largest =
       job.largest_batch ? fmt::format(". A batch of up to {} fits", with_commas(*job.largest_batch)) : "";
-  return labelled("Memory", fmt::format("{}{}{}: {}{}", pretty(fullest.use.total()), of,
-                                        fullest.fits() ? "" : " (does not fit)", fmt::join(kinds, ", "), largest));
+  return labelled("Memory", fmt::format("{}{}{}: {}{}", pretty(fullest.use.total()), of, remark_on_fit(job),
+                                        fmt::join(kinds, ", "), largest));
 }
 
 std::string by_axis(const JobResult& job) {
@@ -187,6 +193,7 @@ std::string busiest(const BusiestLink& link) {
 
 std::string support_in_words(const Support& support) {
   const std::string name = support.name.empty() ? "the " + support.part : support.name;
+  if (support.footing == Footing::ideal) return "an ideal " + support.part;
   if (support.name.empty() && support.footing == Footing::assumed) return name + " as stated";
   return support.footing == Footing::borrowed ? fmt::format("{} borrowed from {}", name, support.from)
                                               : fmt::format("{} {}", name, name_of(support.footing));
@@ -194,9 +201,7 @@ std::string support_in_words(const Support& support) {
 
 std::string rests_on(const Basis& basis) {
   Phrases phrases;
-  for (const Support& support : basis.supports) {
-    phrases.push_back(support.name == "ideal" ? "the framework ideal" : support_in_words(support));
-  }
+  for (const Support& support : basis.supports) phrases.push_back(support_in_words(support));
   std::string text = line("Rests on", phrases);
   if (const std::optional<Evidence>& runs = basis.similar_runs) {
     const std::string which =

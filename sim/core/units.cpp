@@ -80,6 +80,8 @@ std::optional<double> take_number(std::string_view& text) {
 
 std::string advice_on_unit(std::string_view unit, Dimension dimension) {
   if (unit.starts_with(',') || unit.starts_with('_')) return "write numbers with a decimal point and no separators";
+  // The nearest spelling of `m` or `y` would be a very different time.
+  if (dimension == Dimension::seconds) return "the units of time are " + list_in_words(names_in(time_units));
   std::vector<std::string> names;
   std::vector<std::string> in_other_case;
   for (const Unit& known : all_units()) {

@@ -152,6 +152,9 @@ PartId System::find_part(const Reference& reference) const {
   const auto error = [&](std::string_view advice) {
     return InputError(reference.position, fmt::format("no part is called '{}'; {}", reference.name, advice));
   };
+  const std::string as_prefix = reference.name + '.';
+  if (std::string_view rest = as_prefix; take_node_number(rest) && rest.empty() && !node_.parts().empty())
+    throw error(fmt::format("name each part of that node, such as '{}{}'", as_prefix, node_.parts().back().name));
   if (node && *node >= nodes()) throw error(fmt::format("the nodes run from node0 to node{}", nodes() - 1));
   if (const std::vector<Vertex> parts = node_.directory().find(local); !parts.empty()) {
     throw error(fmt::format("name one part, such as '{}'", name(PartId{node.value_or(0), parts.front()})));

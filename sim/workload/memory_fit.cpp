@@ -70,8 +70,11 @@ std::string training_advice(const Job& job, const TrainingSpec& training, const 
       return fmt::format("It would fit, in {}, with {}", pretty(*peak), list_in_words(settings));
     }
   }
-  return "No sharding or recomputation is enough on these devices; add nodes, or raise 'parallel.tensor' or "
-         "'parallel.pipeline'";
+  return fmt::format(
+      "No sharding or recomputation is enough in this layout; add nodes, raise 'parallel.tensor', "
+      "'parallel.pipeline'{}, "
+      "or let 'stepsim plan' search",
+      training.model.transformer.experts ? " or 'parallel.expert'" : "");
 }
 
 std::string inference_advice(const InferenceSpec& spec, const FullestDevice& fullest) {

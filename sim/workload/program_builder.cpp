@@ -16,8 +16,12 @@ Place store_named(const System& system, const Reference& reference, std::vector<
     other_names.push_back(id.is_shared_store() ? system.name(id) : system.part(id).name);
     if (other_names.back() == reference.name) return {Place::store, id};
   }
-  const std::string advice =
-      other_names.empty() ? "add one under 'storage' or 'shared_storage'" : suggest(reference.name, other_names);
+  std::string advice = "add one under 'storage' or 'shared_storage'";
+  if (nearest_choice(reference.name, other_names)) {
+    advice = suggest(reference.name, other_names);
+  } else if (!other_names.empty()) {
+    advice = fmt::format("{}, or {}", suggest(reference.name, other_names), advice);
+  }
   throw InputError(reference.position, fmt::format("no store is called '{}'; {}", reference.name, advice));
 }
 

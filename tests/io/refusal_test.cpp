@@ -97,6 +97,34 @@ TEST_CASE("A key in the wrong mapping is told where it belongs", "[io]") {
   CHECK_THAT(input_error("system: h100\nworkload: {}"), says("did you mean 'dgx-h100'"));
 }
 
+TEST_CASE("Other tools' words are answered with ours", "[io]") {
+  const auto training = [](const std::string& setting) {
+    return input_error(sound_training, {"workload.training." + setting});
+  };
+  CHECK_THAT(training("parallel.tp=2"), says("use 'parallel.tensor'"));
+  CHECK_THAT(training("seq_len=512"), says("use 'training.sequence'"));
+  CHECK_THAT(training("parallel.sharding=FSDP"), says("did you mean 'zero3'"));
+  CHECK_THAT(training("batch=256"), says("global or micro"));
+  CHECK_THAT(training("whole_run.restart=10m"), says("min, h and d"));
+  CHECK_THAT(training("model=Qwen/Qwen3-32B"), says("config.json"));
+  CHECK_THAT(training("checkpoint={every: 5, to: s3}"), says("nvme") && says("shared_storage"));
+  CHECK_THAT(input_error(sound_training, {"system.degrade=[{part: node1, speed: 0.5}]"}), says("'node1."));
+}
+
+TEST_CASE("A setting that swaps a part keeps its count, and one that the file overrides warns", "[io]") {
+  CHECK(run(sound, {"system.devices.gpu=h100-sxm"}).headline().ranks == 8);
+  CHECK(run(sound, {"system.devices.gpu={use: h100-sxm, count: 2}"}).headline().ranks == 2);
+  CHECK(run(sound, {"system.devices.gpu.use=h100-sxm"}).warnings.empty());
+  CHECK(run(sound_training, {"system.use=dgx-b200", "system.devices.gpu.use=h200-sxm"}).warnings.empty());
+  const std::string resolved = run(sound_training).scenario_text;
+  CHECK_THAT(warnings_of(run(resolved, {"system.use=dgx-b200"})), says("override those of 'dgx-b200'"));
+}
+
+TEST_CASE("A misnamed tier of memory warns", "[io]") {
+  CHECK_THAT(warnings_of(run(sound_training, {"system.devices.gpu.memory.vram.capacity=40 GB"})),
+             says("'vram' is a tier of its own") && says("hbm"));
+}
+
 TEST_CASE("A missing route and a cycle of waits are bad input", "[io]") {
   CHECK_THAT(input_error(sound, {"system.links=null", "system.devices.gpu.count=2"}), says("gpu0") && says("gpu1"));
   CHECK_THAT(input_error(one_switch + ops("{name: alpha, op: kernel, time: 1 ms, stream: a, after: [beta]},"

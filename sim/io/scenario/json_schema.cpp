@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "sim/io/scenario/sections.hpp"
+#include "sim/io/scenario/key_reference.hpp"
 #include "sim/io/yaml/catalog.hpp"
 
 namespace stepsim {
@@ -129,8 +129,7 @@ Json definition_of(const SectionReference& section) {
 }  // namespace
 
 std::string json_schema() {
-  std::deque<SectionReference> sections;
-  Keys::list(scenario_section, sections);
+  std::deque<SectionReference> sections = all_sections();
   Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "A scenario of stepsim"}};
   schema.update(definition_of(sections.front()));
   schema["type"] = "object";

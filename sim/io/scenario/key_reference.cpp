@@ -8,9 +8,14 @@
 
 namespace stepsim {
 
-std::string key_reference() {
+std::deque<SectionReference> all_sections() {
   std::deque<SectionReference> sections;
   Keys::list(scenario_section, sections);
+  return sections;
+}
+
+std::string key_reference() {
+  const std::deque<SectionReference> sections = all_sections();
   std::string text =
       "# Keys\n\nEvery key of a scenario, as `stepsim list --keys` prints it. [Scenarios](scenarios.md) explains "
       "units, `use` and\n`--set`.\n";
@@ -22,9 +27,15 @@ std::string key_reference() {
   return text;
 }
 
+std::vector<std::string> keys_of_section(std::string_view title) {
+  const std::deque<SectionReference> sections = all_sections();
+  std::vector<std::string> names = names_in(find_named(sections, title)->keys);
+  names.erase(std::unique(names.begin(), names.end()), names.end());  // A key with two forms is listed twice.
+  return names;
+}
+
 std::vector<std::string> homes_of_key(std::string_view key) {
-  std::deque<SectionReference> sections;
-  Keys::list(scenario_section, sections);
+  const std::deque<SectionReference> sections = all_sections();
   std::vector<std::string> homes;
   std::set<std::string_view> visited;
   std::deque<std::pair<const SectionReference*, std::string>> queue{{&sections.front(), ""}};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "sim/io/scenario/key_reference.hpp"
+#include "sim/io/scenario/synonyms.hpp"
 
 namespace stepsim {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 /// A key of another mapping has most likely been indented wrongly, or set without its path.
 std::string advice_on_key(const std::string& key, const std::vector<std::string>& known_here) {
   if (key.find(':') != std::string::npos) return "put a space after the colon";
+  if (const std::string_view ours = our_key_for(key); !ours.empty()) return fmt::format("use '{}'", ours);
   std::vector<std::string> homes = homes_of_key(key);
   if (homes.empty()) return suggest(key, known_here);
   constexpr std::size_t most_named = 3;
@@ -24,11 +26,8 @@ Keys::Keys(Tree& tree, std::string_view title, std::string_view kinds, Inheritan
     : title_(title), tree_(&tree), inheritance_(&inheritance) {
   inheritance.expand(tree, kinds);
   if (!tree.is(Tree::Kind::mapping)) {
-    throw InputError(
-        tree.position,
-        fmt::format(
-            "this takes a mapping with the keys of '{}', such as {{key: value}}; 'stepsim list --keys' has them",
-            title));
+    throw InputError(tree.position, fmt::format("this takes a mapping, such as {{KEY: VALUE}}, with the keys {}",
+                                                list_in_words(keys_of_section(title), "or")));
   }
 }
 
@@ -76,7 +75,7 @@ std::vector<Tree::Entry*> Keys::take_named(std::string_view name) {
     }
     if (!entry.value.is(Tree::Kind::null)) {
       entries.push_back(&entry);
-    } else if (!entry.value.removes_something) {
+    } else if (!entry.value.replaces_something) {
       warnings().add(entry.position,
                      fmt::format("'{0}' is empty, which removes it, but there is none to remove; check the "
                                  "spelling, or write '{0}: {{}}' to add one",

@@ -25,7 +25,8 @@ std::vector<FlowSpec> read_flow_table(Tree& path, Warnings& warnings) {
     // A column of remarks does no harm, but a misspelt one would.
     const std::string advice = suggest(name, known);
     if (nearest_choice(name, known))
-      throw InputError(table.header_position(), fmt::format("unknown column '{}'; {}", name, advice));
+      throw InputError(table.header_position(),
+                       fmt::format("unknown column '{}'; {} Times are in seconds", name, advice));
     warnings.add(table.header_position(), fmt::format("the column '{}' is ignored; {}", name, advice));
   }
   if (table.rows() == 0)

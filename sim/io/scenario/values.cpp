@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/io/scenario/synonyms.hpp"
+
 namespace stepsim {
 namespace {
 
@@ -45,8 +47,9 @@ double in_range(double value, const Tree& tree, const Rule& rule) {
 double number_of(const Tree& tree, const Rule& rule) {
   const std::optional<double> number = parse_number(text_of(tree, "a number"));
   if (!number)
-    throw InputError(tree.position,
-                     fmt::format("'{}' is not a number; write it plainly, like 4096, 0.5 or 8e9", tree.text));
+    throw InputError(
+        tree.position,
+        fmt::format("'{}' is not a number; write it plainly and with no unit, like 4096, 0.5 or 8e9", tree.text));
   return in_range(*number, tree, rule);
 }
 
@@ -117,9 +120,10 @@ double read_quantity(const Tree& tree, Dimension dimension, const Rule& rule) {
 int read_choice(const Tree& tree, const std::vector<std::string>& choices) {
   const std::string& word = text_of(tree, "one word");
   const auto found = std::ranges::find(choices, word);
-  if (found == choices.end())
-    throw InputError(tree.position, fmt::format("unknown choice '{}'; {}", word, suggest(word, choices)));
-  return static_cast<int>(found - choices.begin());
+  if (found != choices.end()) return static_cast<int>(found - choices.begin());
+  const std::string_view ours = our_choice_for(word);
+  throw InputError(tree.position, fmt::format("unknown choice '{}'; {}", word,
+                                              suggest(is_among(ours, choices) ? ours : word, choices)));
 }
 
 std::string type_of(const std::string& /*value*/, const Rule& rule) {

@@ -58,15 +58,38 @@ void drop_obsolete(Tree& base, std::string_view key, const Tree& value) {
   }
 }
 
+void keep_only_placing_keys(Tree& part) {
+  std::erase_if(part.entries, [](const Tree::Entry& entry) { return !is_among(entry.name, placing_keys); });
+}
+
+/// A setting takes the place of the file's value, except that a part which is swapped for another stays where it was.
+Tree set_in_place_of(const Tree* old, const Tree& value) {
+  if (old == nullptr || !old->is(Kind::mapping) || (!is_name(value) && value.find("use") == nullptr)) return value;
+  Tree place = *old;
+  keep_only_placing_keys(place);
+  return place.entries.empty() ? value : laid_over(std::move(place), is_name(value) ? as_use(value) : value);
+}
+
+/// A file that spells a thing out, as a resolved one does, keeps its own keys when a setting gives it a `use`.
+void warn_of_hidden_keys(const Tree& own, const Tree& name, const Tree& used, Warnings& warnings) {
+  if (name.position.line > 0 || name.replaces_something) return;
+  std::vector<std::string> hiding;
+  for (const Tree::Entry& entry : own.entries) {
+    if (entry.position.line > 0 && used.find(entry.name) != nullptr) hiding.push_back(entry.name);
+  }
+  if (hiding.empty()) return;
+  warnings.add(name.position, fmt::format("the file states {} here, which override those of '{}'; to replace them, "
+                                          "leave '.use' out of the setting",
+                                          list_in_words(hiding), name.text));
+}
+
 Tree merged_value(Tree base, Tree own) {
-  own.removes_something = own.is(Kind::null);
+  own.replaces_something = own.is(Kind::null);
   if (base.is(Kind::mapping) && is_name(own)) own = as_use(own);
   if (!own.is(Kind::mapping)) return own;
   if (is_name(base)) base = as_use(base);
   if (!base.is(Kind::mapping)) return own;
-  if (own.find("use") != nullptr) {
-    std::erase_if(base.entries, [](const Tree::Entry& entry) { return !is_among(entry.name, placing_keys); });
-  }
+  if (own.find("use") != nullptr) keep_only_placing_keys(base);
   return laid_over(std::move(base), own);
 }
 
@@ -155,6 +178,7 @@ void Inheritance::expand(Tree& tree, std::string_view kinds, Lineage& lineage) {
   in_use_.push_back(identity);
   expand(*base, kinds, lineage);
   in_use_.pop_back();
+  warn_of_hidden_keys(tree, *name, *base, warnings_);
   tree.erase("use");
   tree = laid_over(std::move(*base), tree);
 }
@@ -186,6 +210,11 @@ Tree Inheritance::load_file(const Tree& name, std::string_view kinds, std::strin
                        fmt::format("this takes a mapping of keys, or the path of a file, and not '{}'", name.text));
     throw InputError(name.position, fmt::format("the catalog has no '{}'; {}", name.text,
                                                 suggest(name.text, catalog_names(kinds == "any" ? "" : kinds))));
+  }
+  if (kinds == "models" && !has_file_ending(name.text) && !std::filesystem::exists(path, ignored)) {
+    throw InputError(name.position, fmt::format("there is no folder '{}', and stepsim downloads nothing; fetch the "
+                                                "model's config.json, and give its path",
+                                                name.text));
   }
   if (std::filesystem::is_directory(path, ignored)) path /= "config.json";
   identity = std::filesystem::weakly_canonical(path, ignored).string();
@@ -225,7 +254,7 @@ void Inheritance::assign(Tree& tree, Tree inherited, std::vector<std::string_vie
   if (path.empty()) {
     drop_obsolete(tree, key, value);
     const bool was_there = tree.find(key) != nullptr;
-    tree.set(key, value).removes_something = was_there;
+    tree.set(key, set_in_place_of(tree.find(key), value)).replaces_something = was_there;
     return;
   }
   if (inherited.is(Kind::mapping) || is_name(inherited)) expand(inherited, "any");

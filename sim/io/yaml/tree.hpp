@@ -20,7 +20,7 @@ struct Tree {
   std::string text;
   std::vector<Tree> items;
   std::vector<Entry> entries;
-  bool removes_something = false;  ///< For a `null` that was laid over a value.
+  bool replaces_something = false;  ///< For a setting, or a `null`, that was laid over a value.
 
   static Tree scalar(std::string text, Position position);
   static Tree mapping(Position position);
