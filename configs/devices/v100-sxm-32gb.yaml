@@ -19,6 +19,6 @@ memory:
 efficiency: {attention: 0.4}  # assumed: FlashAttention does not run on it
 units: 80  # logs
 scratchpad: 96 KiB  # CUDA guides
-sparse_speedup: 1
+sparse_speedup: 1  # structured sparsity came with Ampere
 copy_engines: 2  # assumed
 power: {idle: 32 W, busy: 300 W}  # idle from logs; TDP

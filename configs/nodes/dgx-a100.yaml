@@ -9,7 +9,7 @@ switches:
 nics:
   nic: {count: 8, power: 20 W}  # vendor figure; power assumed
 storage:
-  nvme: {use: nvme-gen4, read: 25 GB/s, write: 15 GB/s, capacity: 15 TB}  # 4 drives in RAID 0; rates assumed
+  nvme: {use: nvme-gen4, read: 25 GB/s, write: 15 GB/s, capacity: 15 TB}  # 4 drives of 3.84 TB in RAID 0; rates assumed
 links:
   nvlink: {between: [gpu, nvswitch], use: nvlink3}
   slot: {between: [gpu, pcie], use: pcie4-x16}

@@ -3,7 +3,7 @@ system:
   use: dgx-a100
   nodes: 128
   shared_storage: {lustre: lustre}
-  facility: {pue: 1.2, price_per_device_hour: 1.5}
+  facility: {pue: 1.2, price_per_device_hour: 1.5}  # assumed
 workload:
   training:
     model: gpt3-175b

@@ -6,6 +6,7 @@ workload:
     precision: fp16
     optimizer: sgd
     batch: {global: 2048, micro: 256}
+    # A decoded image is 224 x 224 x 3 floats. The size of its JPEG and the time to decode it are assumed.
     input: {from: nvme, sample: 110 kB, file: 110 kB, decoded: 602 kB, preprocess: 4 ms, workers: 4}
 variants:
   more-workers: {workload.training.input.workers: 16}
