@@ -1,1 +1,1 @@
-"""The benchmark that `./dev bench` runs. It needs nothing beyond the standard library."""
+"""`./dev bench`, which needs only the standard library, and two checks against real times: accuracy and closed_loop."""

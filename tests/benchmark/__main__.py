@@ -5,7 +5,6 @@ import csv
 import os
 import platform
 import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -15,11 +14,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from . import simgrid, workloads
-from .measure import BenchmarkError, Cost, best_of
+from .measure import PROGRAM, BenchmarkError, Cost, best_of, output_of
 from .traffic import Traffic
 from .workloads import Run
 
-ROOT = Path(__file__).resolve().parents[2]
 MOST_DIFFERENCE = 1e-6  # Between the two simulators' finish times, as a fraction.
 
 Workload = TypeVar("Workload")
@@ -73,10 +71,6 @@ def cells(cost: Cost) -> list[str]:
     return [f"{cost.cpu_s:.3f}", f"{cost.peak_mb:,.0f}"]
 
 
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
-
-
 def machine() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
@@ -110,7 +104,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("only", nargs="*", metavar="TEXT", help="run only the rows whose names have one of these")
     parser.add_argument("--repeat", type=int, default=3, metavar="N", help="take the best of N runs (default: 3)")
     parser.add_argument("--million", action="store_true", help="add Llama 405B on 1,048,576 GPUs")
-    parser.add_argument("--program", type=Path, default=ROOT / "build/stepsim", help="another build to measure")
+    parser.add_argument("--program", type=Path, default=PROGRAM, help="another build to measure")
     arguments = parser.parse_args()
     if arguments.repeat < 1:
         parser.error("--repeat must be at least 1")

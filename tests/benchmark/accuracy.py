@@ -4,7 +4,6 @@ Usage: python -m tests.benchmark.accuracy FOLDER [PICTURE.png]
 """
 
 import io
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-PROGRAM = Path(__file__).resolve().parents[2] / "build/stepsim"
+from .measure import PROGRAM, output_of
+
 WORST_RUNS = 12
 
 
@@ -38,8 +38,7 @@ PANELS = [
 
 def predictions(folder: Path, panel: Panel) -> pd.DataFrame:
     print(f"\n{panel.title}", flush=True)
-    command = [str(PROGRAM), "predict", str(folder / f"{panel.table}.csv")]
-    rows = pd.read_csv(io.BytesIO(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout))
+    rows = pd.read_csv(io.StringIO(output_of(PROGRAM, "predict", folder / f"{panel.table}.csv")))
     rows["measured"] = rows[panel.column] * panel.seconds
     rows["predicted"] = rows[f"predicted_{panel.column}"] * panel.seconds
     rows["error"] = rows["predicted"] / rows["measured"] - 1

@@ -8,13 +8,12 @@ import argparse
 import json
 import os
 import statistics
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = os.environ.get("STEPSIM", str(ROOT / "build/stepsim"))
+from .measure import PROGRAM, ROOT, output_of
+
 DEVICE = "my-cpu"
 STEPS = 9
 
@@ -37,16 +36,11 @@ JOBS = [
 ]
 
 
-def output_of(*command: object) -> str:
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT / 'analysis'}"}
-    return subprocess.run(
-        list(map(str, command)), env=environment, stdout=subprocess.PIPE, text=True, check=True
-    ).stdout
-
-
-def run_module(ranks: int, module: str, *arguments: object) -> str:
+def run_module(ranks: int, module: str, *arguments: str | Path) -> str:
     torchrun = ["-m", "torch.distributed.run", f"--nproc_per_node={ranks}", "--master_addr=127.0.0.1"]
-    return output_of(sys.executable, *(torchrun if ranks > 1 else []), "-m", module, *arguments)
+    python = [sys.executable, *(torchrun if ranks > 1 else [])]
+    search_path = f"{ROOT}{os.pathsep}{ROOT / 'analysis'}"
+    return output_of(*python, "-m", module, *arguments, OMP_NUM_THREADS="1", PYTHONPATH=search_path)
 
 
 def calibrate(folder: Path, ranks: int) -> Path:

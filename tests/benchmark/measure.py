@@ -1,4 +1,4 @@
-"""The cost of a whole process."""
+"""Runs a process, for its output or for its cost."""
 
 import os
 import subprocess
@@ -9,6 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 Command = Sequence[str | Path]
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("STEPSIM", ROOT / "build/stepsim"))
 
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
@@ -21,6 +24,11 @@ class BenchmarkError(Exception):
 class Cost:
     cpu_s: float
     peak_mb: float
+
+
+def output_of(*command: str | Path, **variables: str) -> str:
+    """Its standard error is shown. `variables` are added to its environment."""
+    return subprocess.check_output(command, env=os.environ | variables, text=True).strip()
 
 
 def measure(command: Command, folder: Path) -> Cost:

@@ -1,4 +1,5 @@
-"""Checks that each folder of sim/ includes only the layers below it, and that libraries stay in their place."""
+"""Checks that each folder of sim/ includes only the layers below it, that libraries stay in their place, and that no
+two headers define one type."""
 
 import re
 import sys
@@ -87,11 +88,9 @@ def twice_defined(headers: dict[Path, str]) -> Iterator[str]:
 
 def main() -> int:
     root = Path(__file__).resolve().parents[2]
-    sources = sorted(root.glob("sim/**/*.[ch]pp"))
-    faults = [fault for path in sources for fault in faults_in(path.relative_to(root), path.read_text("utf-8"))]
-    faults += twice_defined(
-        {path.relative_to(root): path.read_text("utf-8") for path in sources if path.suffix == ".hpp"}
-    )
+    texts = {path.relative_to(root): path.read_text("utf-8") for path in sorted(root.glob("sim/**/*.[ch]pp"))}
+    faults = [fault for source, text in texts.items() for fault in faults_in(source, text)]
+    faults += twice_defined({source: text for source, text in texts.items() if source.suffix == ".hpp"})
     for fault in faults:
         print(fault, file=sys.stderr)
     return 1 if faults else 0

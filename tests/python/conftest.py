@@ -1,12 +1,13 @@
 import os
 import shutil
+import time
 from functools import partial
 
 import matplotlib
 import pytest
 from playwright.sync_api import sync_playwright
 
-from support import PATIENCE_S, PLAIN, PROGRAM, ROOT, simulate_in, stepsim_in
+from support import PATIENCE_S, PLAIN, PROGRAM, ROOT, rows_in, simulate_in, stepsim_in, write_rows
 
 matplotlib.use("agg")
 
@@ -30,6 +31,17 @@ def cli(tmp_path):
 def simulate(tmp_path):
     """From a scenario's text to the path of its result."""
     return partial(simulate_in, tmp_path)
+
+
+@pytest.fixture
+def predict(cli, tmp_path):
+    """From rows, which go into `asked.csv`, to the same rows with their predictions."""
+
+    def answers(rows, *arguments):
+        write_rows(tmp_path / "asked.csv", rows)
+        return rows_in(cli("predict", "asked.csv", *arguments).stdout)
+
+    return answers
 
 
 @pytest.fixture(scope="session")
@@ -66,7 +78,9 @@ def open_page(chromium):
 
     def open_file(path):
         page.goto(path.as_uri())
+        deadline = time.monotonic() + PATIENCE_S
         while not faults and page.locator("body:not([data-drawn]) figure[data-name]").count():
+            assert time.monotonic() < deadline, "the page is never drawn"
             page.wait_for_timeout(50)
         assert faults == []
         return page

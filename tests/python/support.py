@@ -1,5 +1,7 @@
 """Runs the real program, and holds the scenarios that several test files share."""
 
+import csv
+import io
 import os
 import subprocess
 from pathlib import Path
@@ -81,6 +83,17 @@ def stepsim_in(folder, *arguments, expect=0):
     )
     assert done.returncode == expect, done.stderr
     return done
+
+
+def rows_in(csv_text):
+    return list(csv.DictReader(io.StringIO(csv_text)))
+
+
+def write_rows(path, rows):
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
 
 
 def simulate_in(folder, text, *arguments):

@@ -1,11 +1,11 @@
 """Kernel tables are made from known constants, and `calibrate` must find those again."""
 
-import csv
-import io
 import random
-import re
 
 import pytest
+import yaml
+
+from support import write_rows
 
 TRUTH = """\
 format_version: 1
@@ -48,24 +48,15 @@ def shapes(device, dtype, count, seed):
     }
 
 
-def write(path, rows):
-    with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
-
-
 @pytest.fixture
-def times(cli, tmp_path):
+def times(predict, tmp_path):
     """From rows to their predicted microseconds."""
     (tmp_path / "truth.yaml").write_text(TRUTH)
 
-    def predict(rows, calibration="truth.yaml"):
-        write(tmp_path / "question.csv", rows)
-        answers = cli("predict", "question.csv", "--calibration", calibration).stdout
-        return [float(row["predicted_time_us"]) for row in csv.DictReader(io.StringIO(answers))]
+    def predicted_us(rows, calibration="truth.yaml"):
+        return [float(row["predicted_time_us"]) for row in predict(rows, "--calibration", calibration)]
 
-    return predict
+    return predicted_us
 
 
 @pytest.fixture
@@ -74,7 +65,7 @@ def measure(times, tmp_path):
         (tmp_path / "tables").mkdir()
         for name, rows in shapes(device, dtype, count, seed=1).items():
             timed = [row | {"time_us": time} for row, time in zip(rows, times(rows), strict=True)]
-            write(tmp_path / "tables" / f"{name}.csv", timed)
+            write_rows(tmp_path / "tables" / f"{name}.csv", timed)
 
     return make_tables
 
@@ -82,10 +73,12 @@ def measure(times, tmp_path):
 def test_known_constants_are_recovered(cli, measure, tmp_path):
     measure("h100-sxm", "bf16", 150)
     cli("calibrate", "tables", "-o", "fitted.yaml")
-    text = (tmp_path / "fitted.yaml").read_text()
-    for key, value in {"gemm": 0.6, "attention": 0.5, "gelu": 0.04, "backward": 0.7}.items():
-        assert float(re.search(rf"\b{key}: ([0-9.]+)", text)[1]) == pytest.approx(value, rel=0.05), key
-    assert float(re.search(r"hbm:\s+\{?efficiency: ([0-9.]+)", text)[1]) == pytest.approx(0.7, rel=0.05)
+    true, fitted = (
+        yaml.safe_load(text)["devices"]["h100-sxm"] for text in (TRUTH, (tmp_path / "fitted.yaml").read_text())
+    )
+    assert {key: fitted["efficiency"][key] for key in true["efficiency"]} == pytest.approx(true["efficiency"], rel=0.05)
+    assert fitted["attention"]["backward"] == pytest.approx(true["attention"]["backward"], rel=0.05)
+    assert fitted["memory"]["hbm"] == pytest.approx(true["memory"]["hbm"], rel=0.05)
 
 
 @pytest.mark.parametrize(("device", "dtype"), [("h100-sxm", "bf16"), ("secret", "bf16"), ("cpu", "fp32")])
@@ -102,7 +95,7 @@ def test_skipped_rows_do_not_reach_the_fit(cli, times, tmp_path):
     true = times(rows)
     good = [row | {"time_us": time, "source": "good"} for row, time in zip(rows, true, strict=True)]
     slow = [row | {"time_us": 2 * row["time_us"], "source": "slow"} for row in good]
-    write(tmp_path / "gemm.csv", good + 3 * slow)
+    write_rows(tmp_path / "gemm.csv", good + 3 * slow)
     cli("calibrate", "gemm.csv", "-o", "fitted.yaml", "--skip", "source=Slow, time_us<1e9")
     assert times(rows, "fitted.yaml") == pytest.approx(true, rel=0.1)
     assert "no row meets" in cli("calibrate", "gemm.csv", "--skip", "source=slow,time_us<0").stderr

@@ -1,7 +1,5 @@
 """`predict` and `calibrate` on training runs, and calibration files in what-ifs."""
 
-import csv
-import io
 import itertools
 import json
 import random
@@ -9,6 +7,8 @@ import re
 from pathlib import Path
 
 import pytest
+
+from support import write_rows
 
 STORED = Path(__file__).parent / "stored/calibration-1.yaml"
 RUN = {
@@ -29,22 +29,6 @@ system: dgx-h100
 workload:
   training: {model: {use: llama-3.1-8b, layers: 4}, framework: torchtitan}
 """
-
-
-def write_rows(path, rows):
-    with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
-
-
-@pytest.fixture
-def predict(cli, tmp_path):
-    def run(rows, *arguments):
-        write_rows(tmp_path / "asked.csv", rows)
-        return list(csv.DictReader(io.StringIO(cli("predict", "asked.csv", *arguments).stdout)))
-
-    return run
 
 
 @pytest.fixture
@@ -122,7 +106,7 @@ def test_a_run_that_does_not_fit_still_gets_a_time(predict):
     assert float(large["predicted_step_time_s"]) > float(small["predicted_step_time_s"])
 
 
-def test_errors_go_to_standard_error(cli, predict, tmp_path):
+def test_the_mean_error_of_measured_rows_goes_to_standard_error(cli, predict, tmp_path):
     [answer] = predict([RUN])
     write_rows(tmp_path / "measured.csv", [RUN | {"step_time_s": 2 * float(answer["predicted_step_time_s"])}])
     assert re.search(r"time +1 row +50\.0%", cli("predict", "measured.csv").stderr)

@@ -1,9 +1,8 @@
 """Tables of collectives: the machine that a row describes, and the constants that a fit recovers."""
 
-import csv
-import io
-
 import pytest
+
+from support import rows_in
 
 HEADER = "node,network,op,ranks,ranks_per_node,bytes"
 LARGE = 2**34  # So large that only the bandwidth counts.
@@ -11,8 +10,7 @@ LARGE = 2**34  # So large that only the bandwidth counts.
 
 def predicted_us(cli, folder, rows, *flags):
     (folder / "rows.csv").write_text("\n".join([HEADER, *rows]) + "\n")
-    table = csv.DictReader(io.StringIO(cli("predict", "rows.csv", *flags).stdout))
-    return [float(row["predicted_time_us"]) for row in table]
+    return [float(row["predicted_time_us"]) for row in rows_in(cli("predict", "rows.csv", *flags).stdout)]
 
 
 def sizes(*machines):

@@ -56,7 +56,9 @@ def after_a_tab(shell, folder):
 
 def fish_offers(typed, folder):
     script = f"stepsim completion fish | source; complete --do-complete '{typed}'"
-    done = subprocess.run(["fish", "-N", "-c", script], cwd=folder, env=ON_PATH, capture_output=True, text=True)
+    done = subprocess.run(
+        ["fish", "-N", "-c", script], cwd=folder, env=ON_PATH, capture_output=True, text=True, timeout=PATIENCE_S
+    )
     return done.stdout.split()[0]
 
 

@@ -28,7 +28,7 @@ WRITERS = {
     "calibrate": ["runs.csv"],
     "import": [ROOT / "tests/io/imports/config.json"],
 }
-READERS = {"export": ["--table", "breakdown"]}
+READERS = {"export": ["--table", "breakdown"], "compare": [], "report": []}
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def files_end_early(then):
 
 
 @pytest.mark.parametrize("command", WRITERS)
-def test_a_full_disk(start, tmp_path, command):
+def test_a_full_disk_keeps_the_older_result(start, tmp_path, command):
     done = start(*writing(command), preexec_fn=files_end_early(signal.SIG_IGN))
     assert done.returncode == 1
     assert "cannot write 'out/result" in done.stderr
@@ -79,7 +79,7 @@ def test_a_full_disk(start, tmp_path, command):
     assert {path.name for path in (tmp_path / "out").iterdir()} <= {"result", "result.journal"}
 
 
-def test_a_full_disk_under_a_report(start, tmp_path, plain_file):
+def test_a_full_disk_keeps_the_older_report(start, tmp_path, plain_file):
     (tmp_path / "out/result").rename(tmp_path / "out/page.html")
     done = start("report", plain_file, "-o", "out/page.html", preexec_fn=files_end_early(signal.SIG_IGN))
     assert done.returncode != 0
@@ -88,7 +88,7 @@ def test_a_full_disk_under_a_report(start, tmp_path, plain_file):
 
 
 @pytest.mark.parametrize("command", WRITERS)
-def test_a_kill_during_a_write(start, tmp_path, command):
+def test_a_kill_during_a_write_keeps_the_older_result(start, tmp_path, command):
     assert start(*writing(command), preexec_fn=files_end_early(signal.SIG_DFL)).returncode == -signal.SIGXFSZ
     assert (tmp_path / "out/result").read_bytes() == OLDER
     assert start(*writing(command)).returncode == 0
@@ -96,7 +96,7 @@ def test_a_kill_during_a_write(start, tmp_path, command):
 
 
 @pytest.mark.parametrize("command", WRITERS)
-def test_a_read_only_folder(start, tmp_path, command):
+def test_a_read_only_folder_is_refused(start, tmp_path, command):
     # Root writes anywhere, unless it gives up that power.
     under = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
     if under and not (shutil.which(under[0]) and start("--version", under=under).returncode == 0):
@@ -119,7 +119,7 @@ def test_a_closed_pipe_loses_only_what_is_printed(start, closed_pipe, tmp_path, 
     assert written == (tmp_path / "out/result").read_bytes()
 
 
-def test_a_closed_pipe_under_a_command_in_python(start, closed_pipe):
+def test_a_command_in_python_reports_a_closed_pipe_alike(start, closed_pipe):
     done = start("lessons", stdout=closed_pipe)
     assert (done.returncode, done.stderr) == (1, "cannot write to standard output: its pipe is closed\n")
 
@@ -135,17 +135,16 @@ def test_any_number_of_threads_gives_the_same_bytes(start, tmp_path, command):
     assert output("1") == output("5")
 
 
-@pytest.mark.parametrize("command", ["export", "compare", "report"])
-def test_a_damaged_or_newer_result(cli, tmp_path, plain_file, command):
+@pytest.mark.parametrize("command", READERS)
+def test_a_damaged_or_newer_result_is_refused(cli, tmp_path, plain_file, command):
     content = plain_file.read_bytes()
     (tmp_path / "cut.h5").write_bytes(content[:-100])
     (tmp_path / "changed.h5").write_bytes(content.replace(b'"ranks": 2', b'"ranks": 3'))
-    (tmp_path / "newer.h5").write_bytes(content)
-    with h5py.File(tmp_path / "newer.h5", "r+") as file:
+    (tmp_path / "future.h5").write_bytes(content)
+    with h5py.File(tmp_path / "future.h5", "r+") as file:
         file.attrs["format_version"] = 99
-    for name in ("cut.h5", "changed.h5"):
-        assert "damaged" in cli(command, name, *READERS.get(command, []), expect=2).stderr
-    assert "newer" in cli(command, "newer.h5", *READERS.get(command, []), expect=2).stderr.replace("newer.h5", "")
+    for name, message in {"cut.h5": "damaged", "changed.h5": "damaged", "future.h5": "newer"}.items():
+        assert message in cli(command, name, *READERS[command], expect=2).stderr
 
 
 @pytest.mark.parametrize("command", ["run", "sweep", "calibrate"])
@@ -160,7 +159,7 @@ def test_a_damaged_or_newer_result(cli, tmp_path, plain_file, command):
     ],
     ids=["newer", "cut at a line", "cut in a line", "zeroed", "uses itself"],
 )
-def test_a_damaged_or_newer_calibration(start, tmp_path, command, text, message):
+def test_a_damaged_or_newer_calibration_is_refused(start, tmp_path, command, text, message):
     (tmp_path / "mine.yaml").write_text(text)
     done = start(*writing(command), "--calibration", "mine.yaml")
     assert done.returncode == 2

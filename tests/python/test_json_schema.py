@@ -36,7 +36,9 @@ def test_it_accepts_every_bundled_scenario(schema):
 @pytest.mark.parametrize("kind", HOMES)
 def test_it_accepts_the_catalog(schema, kind):
     part = {"definitions": schema["definitions"], "$ref": f"#/definitions/{HOMES[kind]}"}
-    for path in (ROOT / "configs" / kind).glob("*.yaml"):
+    entries = list((ROOT / "configs" / kind).glob("*.yaml"))
+    assert entries
+    for path in entries:
         assert faults(part, yaml.safe_load(path.read_text("utf-8"))) == [], path
 
 

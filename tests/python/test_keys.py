@@ -15,6 +15,7 @@ PLAN = yaml.safe_load(Path(__file__).with_name("keys.yaml").read_text("utf-8"))
 SCHEMA = json.loads(stepsim_in(ROOT, "list", "--schema").stdout)
 SECTIONS = {"scenario": SCHEMA, **SCHEMA["definitions"]}
 SYNTAX = ("use", "<<")
+BAD_INPUT, CANNOT_RUN = 2, 3  # Exit codes.
 # These change as soon as a key is written, whatever it does.
 REMARKS = ("warnings", "rests_on", "left_ideal")
 
@@ -82,9 +83,10 @@ def outcome(tmp_path_factory):
             encoding="utf-8",
             timeout=PATIENCE_S,
         )
-        print(arguments, done.stderr)
+        print(arguments, done.stderr)  # Shown if the test fails, since a refusal says why a value was of no use.
+        assert done.returncode in (0, BAD_INPUT, CANNOT_RUN)
         if done.returncode != 0:
-            return "cannot run" if done.returncode == 3 else None
+            return "cannot run" if done.returncode == CANNOT_RUN else None
         if seen_in == "show":  # Its counts of parts are comments, below the keys themselves.
             return re.findall(r"^#.*", done.stdout, re.MULTILINE)
         if seen_in == "summary":

@@ -36,7 +36,7 @@ def test_six_terms_add_up_to_the_step_on_every_rank(cli, tmp_path, settings):
     cli("run", "demo", *settings)
     with h5py.File(tmp_path / "demo.h5") as file:
         total = sum(file["breakdown"][term][()] for term in TERMS)
-        assert total.shape[1] == 32
+        assert total.shape[1] == 4 * 8  # The demo's nodes, and the GPUs of each.
         assert np.abs(total - file["steps/time"][()][:, None]).max() < 1e-12
 
 

@@ -9,6 +9,7 @@ import select
 import signal
 import subprocess
 
+import h5py
 import pytest
 
 from support import PATIENCE_S, PLAIN, PLAIN_MEAN, PLAIN_STEP_S, PROGRAM, TERMS, TWO_JOBS, environment
@@ -96,7 +97,7 @@ def test_a_failed_run_leaves_no_file_and_keeps_an_older_one(cli, tmp_path, scena
         (["demo", "-o", "absent/demo.h5"], "absent"),
     ],
 )
-def test_bad_arguments(cli, tmp_path, arguments, message):
+def test_a_bad_argument_is_named_and_nothing_is_written(cli, tmp_path, arguments, message):
     assert message in cli("run", *arguments, expect=2).stderr
     assert files_in(tmp_path) == []
 
@@ -113,11 +114,12 @@ def test_same_scenario_gives_the_same_bytes(cli, demo_file, tmp_path):
 
 
 def test_only_the_seed_changes_a_run_with_jitter(simulate):
-    def content(seed):
-        path = simulate(PLAIN, "--set", "run.jitter.kernel=0.1", "--set", f"run.seed={seed}")
-        return path.read_bytes()
+    def step_times(seed):
+        """Not the whole file, which differs anyway, since it records the seed."""
+        with h5py.File(simulate(PLAIN, "--set", "run.jitter.kernel=0.1", "--set", f"run.seed={seed}")) as file:
+            return list(file["steps/time"])
 
-    assert content(1) == content(1) != content(2)
+    assert step_times(1) == step_times(1) != step_times(2)
 
 
 @pytest.mark.parametrize("scenario", [PLAIN, TWO_JOBS], ids=["one job", "two jobs"])

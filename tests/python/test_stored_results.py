@@ -1,12 +1,11 @@
 """A result of each format version, as that version wrote it. Never write these files again."""
 
-import csv
-import io
 from pathlib import Path
 
 import pytest
 
 import stepsim
+from support import rows_in
 
 STORED = Path(__file__).parent / "stored"
 # They are runs of the bundled scenario `first`, whose comment does the sums.
@@ -22,4 +21,4 @@ def test_opens_whole(cli, name):
     assert "timeline" in result.tables
     for table in result.tables:
         exported = cli("export", str(STORED / name), "--table", table).stdout
-        assert len(list(csv.DictReader(io.StringIO(exported)))) == len(result.table(table))
+        assert len(rows_in(exported)) == len(result.table(table))
