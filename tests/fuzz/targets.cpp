@@ -1,42 +1,41 @@
 #include "tests/fuzz/targets.hpp"
 
 #include <cmath>
-#include <filesystem>
-#include <fstream>
 #include <stdexcept>
-#include <system_error>
+#include <string_view>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "sim/core/units.hpp"
 #include "sim/io/files.hpp"
 #include "sim/io/import/importer.hpp"
+#include "sim/io/result/journal.hpp"
 #include "sim/io/scenario/entry.hpp"
 #include "sim/io/scenario/load.hpp"
 #include "sim/io/trace/read_trace.hpp"
 #include "sim/study/calibration/measurements.hpp"
+#include "sim/study/calibration/row_filter.hpp"
+#include "sim/study/sweep.hpp"
 #include "sim/system/system.hpp"
+#include "tests/support/folder.hpp"
 
 namespace stepsim::test {
 namespace {
 
+constexpr auto small_scenario =
+    "system: {devices: {gpu: {count: 2}}}\nworkload: {ops: [{name: a, op: kernel, time: 1 ms}]}";
+
 /// For the parsers that take a path.
-class ScratchFile {
- public:
-  explicit ScratchFile(const std::string& bytes) { std::ofstream(path_, std::ios::binary) << bytes; }
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile() {
-    std::error_code ignored;
-    std::filesystem::remove(path_, ignored);
-  }
+struct ScratchFile {
+  Folder folder;
+  std::string path;
 
-  [[nodiscard]] std::string path() const { return path_.string(); }
-
- private:
-  std::filesystem::path path_ = std::filesystem::temp_directory_path() / fmt::format("stepsim-fuzz-{}", ::getpid());
+  explicit ScratchFile(std::string_view bytes) : path(folder.write("input", bytes)) {}
 };
+
+Scenario scenario_in(const std::string& text, const Overrides& overrides = {}) {
+  return read_scenario(parse_yaml(text, {"fuzz.yaml", ""}), "fuzz", overrides);
+}
 
 /// What stepsim wrote itself, it must be able to read.
 void must_load(const std::string& text, const std::function<void()>& load) {
@@ -48,22 +47,44 @@ void must_load(const std::string& text, const std::function<void()>& load) {
 }
 
 void parse_scenario(const std::string& bytes) {
-  read_scenario(parse_yaml(as_utf8(bytes), {"fuzz.yaml", ""}), "fuzz");
+  const std::string text = as_utf8(bytes);
+  const Scenario scenario = scenario_in(text);
+  if (!scenario.variants.empty()) scenario_in(text, {.variant = scenario.variants.back().name});
 }
 
-/// One on each line.
+/// One on each line, as `--set` and `--with` take it.
 void parse_settings(const std::string& bytes) {
   Overrides overrides;
   for (const std::string_view line : split(trimmed(bytes), '\n')) overrides.settings.emplace_back(line);
-  constexpr auto scenario =
-      "system: {devices: {gpu: {count: 2}}}\nworkload: {ops: [{name: a, op: kernel, time: 1 ms}]}";
-  read_scenario(parse_yaml(scenario, {"fuzz.yaml", ""}), "fuzz", overrides);
+  scenario_in(small_scenario, overrides);
+}
+
+void parse_varied_key(const std::string& bytes) {
+  const ScratchFile scenario(small_scenario);
+  lay_out_grid({.scenario = scenario.path}, {read_varied_key(bytes)});
+}
+
+/// No mutation keeps a checksum true, so the summary is also entered under a true one.
+void parse_journal(const std::string& bytes) {
+  const ScratchFile file(bytes);
+  const std::size_t summary = bytes.find('{');
+  Journal(file.path).add(
+      1, summary == std::string::npos ? bytes : std::string(trimmed(std::string_view(bytes).substr(summary))));
+  const Journal resumed(file.path);
+}
+
+/// Of the three points of a sweep that ran elsewhere.
+void parse_summaries(const std::string& bytes) {
+  Study grid;
+  grid.runs.resize(3);
+  fill_grid(grid, ScratchFile(bytes).path);
 }
 
 /// The first byte picks the dimension.
 void parse_units(const std::string& bytes) {
   if (bytes.empty()) return;
-  const auto dimension = static_cast<Dimension>(static_cast<unsigned char>(bytes.front()) % 6);
+  constexpr int dimensions = static_cast<int>(Dimension::watts) + 1;
+  const auto dimension = static_cast<Dimension>(static_cast<unsigned char>(bytes.front()) % dimensions);
   const double value = parse_quantity(std::string_view(bytes).substr(1), dimension);
   if (!std::isfinite(value) || format_quantity(value, dimension).empty())
     throw std::logic_error("a quantity is not a finite number");
@@ -71,21 +92,40 @@ void parse_units(const std::string& bytes) {
 
 void parse_flows(const std::string& bytes) {
   const ScratchFile file(bytes);
-  read_scenario(parse_yaml(fmt::format("system: {{}}\nworkload: {{flows: '{}'}}", file.path()), {"fuzz.yaml", ""}),
-                "fuzz");
+  scenario_in(fmt::format("system: {{}}\nworkload: {{flows: '{}'}}", file.path));
 }
 
 void parse_measurements(const std::string& bytes) {
-  read_measurements(ScratchFile(bytes).path());
+  read_measurements(ScratchFile(bytes).path);
+}
+
+void parse_row_filter(const std::string& bytes) {
+  Measurements table =
+      read_measurements(ScratchFile("device,m,n,k,time_us,source\nt4,8,8,8,20,mine\nt4,8,8,8,,\n").path);
+  RowFilter(bytes).skip_in(table);
 }
 
 void parse_calibration(const std::string& bytes) {
   const ScratchFile file(bytes);
-  load_calibration({file.path(), {}}, Calibration());
+  load_calibration({file.path, {}}, Calibration());
+}
+
+/// Whichever importer recognises it, from the disk, where it may be gzipped.
+void parse_any_file(const std::string& bytes) {
+  import_any(ScratchFile(bytes).path, {}, {});
 }
 
 void parse_any_trace(const std::string& bytes) {
   parse_trace("fuzz", bytes);
+  parse_any_file(bytes);
+}
+
+/// A form feed ends each rank's file.
+void parse_trace_folder(const std::string& bytes) {
+  const Folder folder;
+  int rank = 0;
+  for (const std::string_view part : split(bytes, '\f')) folder.write(fmt::format("rank.{}", rank++), part);
+  read_trace(folder.path(), {});
 }
 
 void parse_import(const Importer& importer, const std::string& bytes) {
@@ -93,9 +133,9 @@ void parse_import(const Importer& importer, const std::string& bytes) {
   importer.recognises(file);
   const Imported imported = import_any(file, {}, importer.name);
   if (importer.name == "nccl-tests")
-    return must_load(imported.text, [&] { read_measurements(ScratchFile(imported.text).path()); });
+    return must_load(imported.text, [&] { read_measurements(ScratchFile(imported.text).path); });
   must_load(imported.text, [&] {
-    const Description description = load_description(ScratchFile(imported.text).path());
+    const Description description = load_description(ScratchFile(imported.text).path);
     if (description.system && find_named(imported.facts, "gpus") != nullptr) const System system(*description.system);
   });
 }
@@ -115,10 +155,16 @@ const std::vector<FuzzTarget>& fuzz_targets() {
   static const std::vector<FuzzTarget> targets = [] {
     std::vector<FuzzTarget> all{{"scenario", parse_scenario},
                                 {"settings", parse_settings},
+                                {"vary", parse_varied_key},
+                                {"journal", parse_journal},
+                                {"summaries", parse_summaries},
                                 {"units", parse_units},
                                 {"flows", parse_flows},
                                 {"measurements", parse_measurements},
+                                {"row-filter", parse_row_filter},
                                 {"calibration", parse_calibration},
+                                {"gzip", parse_any_file},
+                                {"trace-folder", parse_trace_folder},
                                 {"pytorch-trace", parse_any_trace},
                                 {"chakra", parse_any_trace}};
     for (const Importer& importer : importers()) {

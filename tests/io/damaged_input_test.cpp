@@ -1,22 +1,36 @@
 #include <fstream>
 #include <iterator>
 
+#include "sim/io/files.hpp"
+#include "sim/io/import/importer.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/support.hpp"
 
 namespace stepsim::test {
 namespace {
 
-std::vector<std::string> seeds_of(const FuzzTarget& target) {
-  const std::filesystem::path tests = STEPSIM_TESTS_FOLDER;
-  const std::filesystem::path own = tests / "fuzz/seeds" / target.name;
+std::vector<std::string> contents_of(const std::filesystem::path& folder) {
   std::vector<std::string> texts;
-  for (const auto& entry : std::filesystem::directory_iterator(exists(own) ? own : tests / "io/imports")) {
-    std::ifstream file(entry.path(), std::ios::binary);
+  for (const std::filesystem::path& path : files_in(folder, {})) {
+    std::ifstream file(path, std::ios::binary);
     texts.emplace_back(std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>());
   }
-  std::ranges::sort(texts);
+  return texts;
+}
+
+/// A seed that is refused would leave the fuzzer at the parser's first check.
+std::vector<std::string> seeds_of(const FuzzTarget& target) {
+  const std::filesystem::path tests = STEPSIM_TESTS_FOLDER;
+  std::vector<std::string> texts;
+  if (find_named(importers(), target.name) != nullptr) texts = contents_of(tests / "io/imports");
   std::erase_if(texts, [&](const std::string& text) { return !target.accepts(text); });
+  const std::filesystem::path own = tests / "fuzz/seeds" / target.name;
+  if (!exists(own)) return texts;
+  for (const std::string& text : contents_of(own)) {
+    CAPTURE(text);
+    CHECK_NOTHROW(target.parse(text));
+    texts.push_back(text);
+  }
   return texts;
 }
 
@@ -28,7 +42,7 @@ std::string damaged(std::string text, Random& random) {
 
 }  // namespace
 
-TEST_CASE("Each parser accepts a seed, and reads or refuses a damaged one", "[io][property]") {
+TEST_CASE("Each parser accepts its seeds, and reads or refuses a damaged one", "[io][property]") {
   for (const FuzzTarget& target : fuzz_targets()) {
     CAPTURE(target.name);
     const std::vector<std::string> sound = seeds_of(target);

@@ -1,7 +1,7 @@
 #include "tests/support/support.hpp"
 
 #include <cstdlib>
-#include <fstream>
+#include <stdexcept>
 
 namespace stepsim::test {
 namespace {
@@ -100,24 +100,6 @@ Approx near(double value) {
 int seeds(int usual) {
   const char* effort = std::getenv("STEPSIM_TEST_EFFORT");
   return effort == nullptr ? usual : usual * std::max(1, std::stoi(effort));
-}
-
-Folder::Folder() {
-  std::string name = std::filesystem::temp_directory_path() / "stepsim-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
-  path_ = name;
-}
-
-Folder::~Folder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
-std::string Folder::write(const std::string& name, const std::string& text) const {
-  const std::filesystem::path file = path_ / name;
-  std::filesystem::create_directories(file.parent_path());
-  std::ofstream(file, std::ios::binary) << text;
-  return file;
 }
 
 }  // namespace stepsim::test

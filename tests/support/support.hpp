@@ -14,6 +14,7 @@
 #include "sim/io/scenario/load.hpp"
 #include "sim/study/simulate.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/folder.hpp"
 #include "tests/support/systems.hpp"
 
 namespace stepsim::test {
@@ -64,20 +65,5 @@ Item pick(Random& random, std::initializer_list<Item> items) {
 inline bool one_in(Random& random, int count) {
   return random.below(count) == 0;
 }
-
-/// A fresh folder for input files, which goes away with the test.
-class Folder {
- public:
-  Folder();
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder();
-
-  /// Returns the file's path.
-  std::string write(const std::string& name, const std::string& text) const;
-
- private:
-  std::filesystem::path path_;
-};
 
 }  // namespace stepsim::test
