@@ -84,8 +84,7 @@ struct Case {
   }
 };
 
-/// Whether the algorithm may decline the group.
-bool is_particular(const Algorithm& algorithm, const Group& group) {
+bool may_decline(const Algorithm& algorithm, const Group& group) {
   return algorithm.name == "in-switch" || algorithm.name == "dimension-wise" ||
          (algorithm.name == "hierarchical" && !group.is_even());
 }
@@ -112,7 +111,7 @@ void for_each_case_of(const Cluster& cluster, Router& router, const Group& group
       if (obstacle.empty()) {
         served.insert(algorithm.name);
         test(laid);
-      } else if (!is_particular(algorithm, group)) {
+      } else if (!may_decline(algorithm, group)) {
         FAIL_CHECK("it should serve any group, but " << obstacle);
       }
     }

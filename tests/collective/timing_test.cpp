@@ -1,3 +1,7 @@
+#include <numeric>
+
+#include <fmt/ranges.h>
+
 #include "tests/support/support.hpp"
 
 namespace stepsim::test {
@@ -107,6 +111,64 @@ TEST_CASE("Each size takes the protocol that is fastest for it", "[collective]")
   CHECK(large.step_time.value == near((9 + 7 * 4) * us + 7e9 / 100e9));
   CHECK(step_s(one_switch + collective("all_gather", "8 GB", "ring"),
                {"system.library.protocols={capped: {limit: 10 GB/s}}"}) == near(7e9 / 10e9));
+}
+
+TEST_CASE("A message pays a link's overhead once, however long its route", "[collective]") {
+  const std::string send = ops("{op: send, ranks: [0, 4], bytes: 0}");
+  CHECK(step_s(one_switch + send, {"system.links.port.overhead=7 us"}) == near(7 * us));
+  CHECK(step_s(two_nodes + send, {"system.links.nvlink.overhead=7 us", "workload.ops.0.ranks=[0, 1]"}) == near(7 * us));
+  CHECK(step_s(thin_nodes + send, {"system.network.topology=ring", "system.network.link.overhead=7 us",
+                                   "system.network.link.latency=1 us"}) == near((7 + 4 * 1) * us));
+}
+
+TEST_CASE("Rings load every link of a node whose devices are all joined", "[collective]") {
+  const auto meshed = [](int devices, int lanes) {
+    return Settings{
+        fmt::format("system.devices.gpu.count={}", devices), fmt::format("system.nics.nic.count={}", devices),
+        fmt::format("system.links.nvlink={{between: [gpu, gpu], wiring: all, bandwidth: 10 GB/s, lanes: {}}}", lanes)};
+  };
+  // Across two nodes a ring takes 7 of a node's 56 links, and carries 2 x 15/16 GB.
+  CHECK(step_s(two_nodes + ring_of_1_gb, meshed(8, 1)) == near(2 * 15e9 / 16 * 7 / 56 / 10e9));
+  // Four devices with two lanes between each pair carry six rings.
+  Settings alone = meshed(4, 2);
+  alone.emplace_back("system.nodes=1");
+  CHECK(step_s(two_nodes + ring_of_1_gb, alone) == near(2 * 3e9 / 4 / (6 * 10e9)));
+}
+
+TEST_CASE("A torus carries two rings for each of its dimensions", "[collective]") {
+  for (const std::vector<int>& shape :
+       {std::vector{4, 8}, {4, 6}, {5, 7}, {3, 3, 3}, {4, 4, 4}, {3, 4, 5}, {8, 8, 8}, {3, 3, 3, 3}}) {
+    const int nodes = std::accumulate(shape.begin(), shape.end(), 1, std::multiplies<>());
+    const Settings torus{fmt::format("system.nodes={}", nodes), "system.network.topology=torus",
+                         fmt::format("system.network.shape=[{}]", fmt::join(shape, ", "))};
+    CAPTURE(torus);
+    CHECK(step_s(thin_nodes + ring_of_1_gb, torus) == near(2e9 * (nodes - 1) / nodes / (2 * count_of(shape) * 50e9)));
+  }
+}
+
+TEST_CASE("A device with no other way to a rail relays, unless that is forbidden", "[collective]") {
+  const std::string across_rails = two_nodes + ops("{op: send, ranks: [0, 5], bytes: 1 GB}");
+  CHECK(step_s(across_rails, {"system.network.topology=ring"}) == near(1e9 / 50e9));
+  CHECK_THAT(input_error(across_rails, {"system.network.topology=ring", "system.network.relay=false"}), says("relay"));
+}
+
+TEST_CASE("Keys of a collective or a network that can have no effect get a warning", "[collective]") {
+  const auto warnings = [](const Settings& settings) { return warnings_of(run(two_nodes + ring_of_1_gb, settings)); };
+  CHECK_THAT(warnings({}), is_empty());
+  CHECK_THAT(warnings({"workload.ops.0.op=barrier"}), says("'bytes' has no effect"));
+  CHECK(step_s(two_nodes + ring_of_1_gb, {"workload.ops.0.op=barrier"}) == 0);
+  CHECK_THAT(warnings({"workload.ops.0.op=send", "workload.ops.0.ranks=[0, 1]"}), says("'algorithm' has no effect"));
+  CHECK_THAT(warnings({"system.network.routing=ecmp"}), says("only one path"));
+  CHECK_THAT(warnings({"system.network.topology=fat-tree", "system.network.spines=2"}), says("under one leaf"));
+  CHECK_THAT(
+      warnings({"system.network.topology=fat-tree", "system.network.spines=2", "system.network.nodes_per_leaf=1"}),
+      is_empty());
+}
+
+TEST_CASE("Too many pairs are refused, and not sent a slower way in silence", "[collective]") {
+  const std::string all_to_all = thin_nodes + ops("{op: all_to_all, bytes: 1 GB}");
+  CHECK_THAT(input_error(all_to_all, {"system.nodes=20000"}), says("16,384 ranks"));
+  CHECK_THAT(input_error(all_to_all, {"system.nodes=100000", "system.network.topology=full-mesh"}), says("links"));
 }
 
 }  // namespace stepsim::test

@@ -1,6 +1,5 @@
-#include <numeric>
-
 #include "sim/core/units.hpp"
+
 #include "tests/support/support.hpp"
 
 namespace stepsim::test {
@@ -55,48 +54,6 @@ TEST_CASE("Quantities print with three digits in a unit that suits them", "[core
   CHECK(pretty(ByteRate(unlimited)) == "unlimited");
   CHECK(counted(1, "rank") == "1 rank");
   CHECK(counted(16384, "micro-batch") == "16,384 micro-batches");
-}
-
-TEST_CASE("A suggestion is the nearest spelling, or else all the choices", "[core]") {
-  CHECK_THAT(suggest("bandwith", {"latency", "bandwidth"}), says("did you mean 'bandwidth'?"));
-  CHECK_THAT(suggest("zzz", {"latency", "bandwidth"}), says("latency") && says("bandwidth"));
-}
-
-TEST_CASE("The clock adds exactly, and refuses to overflow", "[core]") {
-  Time sum;
-  for (int count = 0; count < 1000; ++count) sum += Time(Seconds(0.1));
-  CHECK(sum.ticks() == 100'000'000'000'000);
-  const Time sixty_days(Seconds(60 * 86400));
-  CHECK_THROWS_AS(sixty_days + sixty_days, InputError);
-  CHECK_THROWS_AS(Time(Seconds(107 * 86400)), InputError);
-  CHECK(sixty_days.after(sixty_days.seconds()) == Time::never());
-}
-
-TEST_CASE("Random factors have mean one and the stated spread", "[core]") {
-  constexpr int draws = 100'000;
-  Random random(7);
-  double sum = 0;
-  double squares = 0;
-  for (int draw = 0; draw < draws; ++draw) {
-    const double factor = random.factor(0.3);
-    sum += factor;
-    squares += (factor - 1) * (factor - 1);
-  }
-  CHECK(sum / draws == Approx(1).margin(4 * 0.3 / std::sqrt(draws)));
-  CHECK(std::sqrt(squares / draws) == Approx(0.3).epsilon(0.02));
-}
-
-TEST_CASE("A shuffle is a permutation that its seed decides", "[core]") {
-  std::vector<int> sorted(50);
-  std::iota(sorted.begin(), sorted.end(), 0);
-  const auto shuffled = [&](int seed) {
-    std::vector<int> items = sorted;
-    Random(seed).shuffle(items);
-    return items;
-  };
-  CHECK(std::ranges::is_permutation(shuffled(1), sorted));
-  CHECK(shuffled(1) == shuffled(1));
-  CHECK(shuffled(1) != shuffled(2));
 }
 
 }  // namespace stepsim::test

@@ -1,12 +1,7 @@
-#include "tests/support/support.hpp"
+#include "tests/kernel/one_op.hpp"
 
 namespace stepsim::test {
 namespace {
-
-constexpr double peak = 1000e12;
-constexpr double hbm = 2e12;
-constexpr double side = 8192;
-constexpr double square_flops = 2 * side * side * side;
 
 const std::string gpu = R"(
 system:
@@ -25,17 +20,14 @@ system:
     bus: {between: [cpu, disk]}
 )";
 
-/// `device` is a setting below `system.devices.gpu`.
-JobResult run_op(const std::string& keys, const std::string& device = "price=0") {
-  return run_job(gpu + ops("{name: it, " + keys + "}"), {"system.devices.gpu." + device});
+JobResult run_op(const std::string& keys, const Settings& of_gpu = {}) {
+  return run_one_op(gpu, keys, of_gpu);
 }
 
-double time_of(const std::string& keys, const std::string& device = "price=0") {
-  return run_op(keys, device).step_time.value;
+double time_of(const std::string& keys, const Settings& of_gpu = {}) {
+  return run_op(keys, of_gpu).step_time.value;
 }
 
-const std::string square = "op: gemm, m: 8192, n: 8192, k: 8192";
-const std::string one_row = "op: gemm, m: 1, n: 8192, k: 8192";
 const std::string sweep = "op: kernel, bytes: 1 GB";
 
 }  // namespace
@@ -52,14 +44,14 @@ TEST_CASE("A product takes the longer of its compute and memory times, and says 
 }
 
 TEST_CASE("Efficiencies and overhead are relative to the physics", "[kernel]") {
-  CHECK(time_of(square, "efficiency.gemm=0.8") == near(square_flops / (0.8 * peak)));
-  CHECK(time_of(sweep, "memory.hbm.efficiency=0.5") == near(1e9 / (0.5 * hbm)));
-  CHECK(time_of(square, "overhead=3us") == near(square_flops / peak + 3 * us));
+  CHECK(time_of(square, {"efficiency.gemm=0.8"}) == near(square_flops / (0.8 * peak)));
+  CHECK(time_of(sweep, {"memory.hbm.efficiency=0.5"}) == near(1e9 / (0.5 * hbm)));
+  CHECK(time_of(square, {"overhead=3us"}) == near(square_flops / peak + 3 * us));
 }
 
 TEST_CASE("Precision sets the peak and the bytes", "[kernel]") {
-  const std::map<std::string, double> peaks{{"fp32", 50e12},   {"tf32", 50e12},    {"fp16", peak},
-                                            {"fp8", 2 * peak}, {"int8", 2 * peak}, {"fp4", 4 * peak}};
+  const std::map<std::string, double> peaks{{"fp32", vector_peak}, {"tf32", vector_peak}, {"fp16", peak},
+                                            {"fp8", 2 * peak},     {"int8", 2 * peak},    {"fp4", 4 * peak}};
   for (const auto& [dtype, rate] : peaks) {
     CAPTURE(dtype);
     CHECK(time_of(fmt::format("{}, dtype: {}", square, dtype)) == near(square_flops / rate));
@@ -70,11 +62,11 @@ TEST_CASE("Precision sets the peak and the bytes", "[kernel]") {
 
 TEST_CASE("Matrix units skip structured zeros, and other zeros go to the vector units", "[kernel]") {
   const std::string two_in_four = ", sparsity: {zeros: 0.5, structured: true}";
-  CHECK(time_of(square + two_in_four, "sparse_speedup=2") == near(square_flops / (2 * peak)));
+  CHECK(time_of(square + two_in_four, {"sparse_speedup=2"}) == near(square_flops / (2 * peak)));
   CHECK(time_of(square + two_in_four) == near(square_flops / peak));
   // Half the values stay, each with two bits that say where.
   CHECK(time_of(one_row + two_in_four) == near((side * side / 2 * (2 + 0.25) + 4 * side) / hbm));
-  CHECK(time_of(square + ", sparsity: {zeros: 0.9}", "sparse_speedup=2") == near(0.1 * square_flops / 50e12));
+  CHECK(time_of(square + ", sparsity: {zeros: 0.9}", {"sparse_speedup=2"}) == near(0.1 * square_flops / vector_peak));
 }
 
 TEST_CASE("A fused chain passes through memory once", "[kernel]") {
@@ -89,14 +81,13 @@ TEST_CASE("Each tile reads its own operands, and must fit on chip", "[kernel]") 
     CHECK(time_of(square + fmt::format(", tile: [{0}, {0}]", tile)) ==
           near(2 * side * side * (2 * side / tile + 1) / hbm));
   }
-  CHECK_THAT(input_error([] { run_op(square + ", tile: [1024, 1024]", "scratchpad=100kB"); }), says("scratchpad"));
+  CHECK_THAT(input_error([] { run_op(square + ", tile: [1024, 1024]", {"scratchpad=100kB"}); }), says("scratchpad"));
 }
 
 TEST_CASE("One tile more than the units costs a whole wave", "[kernel]") {
   const auto time_with = [](int tiles) {
-    return run_job(gpu + ops(fmt::format("{{op: gemm, m: {}, n: 128, k: 4096, tile: [128, 128]}}", 128 * tiles)),
-                   {"system.devices.gpu.units=100", "system.devices.gpu.memory=null"})
-        .step_time.value;
+    return time_of(fmt::format("op: gemm, m: {}, n: 128, k: 4096, tile: [128, 128]", 128 * tiles),
+                   {"units=100", "memory=null"});
   };
   constexpr double wave = 2.0 * 128 * 128 * 4096 / (peak / 100);
   CHECK(time_with(100) == near(wave));
@@ -105,12 +96,12 @@ TEST_CASE("One tile more than the units costs a whole wave", "[kernel]") {
 }
 
 TEST_CASE("Occupancy slows a kernel only below what saturates the device", "[kernel]") {
-  CHECK(time_of(sweep + ", occupancy: 0.5", "saturating_occupancy=0.5") == near(1e9 / hbm));
-  CHECK(time_of(sweep + ", occupancy: 0.125", "saturating_occupancy=0.5") == near(4 * 1e9 / hbm));
+  CHECK(time_of(sweep + ", occupancy: 0.5", {"saturating_occupancy=0.5"}) == near(1e9 / hbm));
+  CHECK(time_of(sweep + ", occupancy: 0.125", {"saturating_occupancy=0.5"}) == near(4 * 1e9 / hbm));
 }
 
 TEST_CASE("Strided and random access waste the rest of each line", "[kernel]") {
-  const std::string line = "memory.hbm.line=32";
+  const Settings line{"memory.hbm.line=32"};
   CHECK(time_of(sweep, line) == near(1e9 / hbm));
   CHECK(time_of(sweep + ", access: strided, stride: 4", line) == near(4 * 1e9 / hbm));
   CHECK(time_of(sweep + ", access: strided, stride: 1000", line) == near(32.0 / 2 * 1e9 / hbm));
@@ -118,7 +109,7 @@ TEST_CASE("Strided and random access waste the rest of each line", "[kernel]") {
 }
 
 TEST_CASE("Dependent accesses each wait for the tier's latency", "[kernel]") {
-  const JobResult job = run_op("op: kernel, bytes: 1 MB, accesses: 1e6, in_flight: 50", "memory.hbm.latency=400ns");
+  const JobResult job = run_op("op: kernel, bytes: 1 MB, accesses: 1e6, in_flight: 50", {"memory.hbm.latency=400ns"});
   CHECK(job.step_time.value == near(1e6 / hbm + 1e6 / 50 * 400e-9));
   CHECK(kernel_named(job, "it").bound == Bound::latency);
 }
@@ -149,7 +140,7 @@ TEST_CASE("Host work has one core's share of the peak, and the host's caches", "
 }
 
 TEST_CASE("A power cap slows arithmetic by a cube root, and leaves memory alone", "[kernel]") {
-  const std::string an_eighth = "power={idle: 100 W, busy: 900 W, cap: 200 W}";
+  const Settings an_eighth{"power={idle: 100 W, busy: 900 W, cap: 200 W}"};
   const JobResult capped = run_op(square, an_eighth);
   CHECK(capped.step_time.value == near(2 * square_flops / peak));
   CHECK(capped.energy_j == near(200 * capped.step_time.value));

@@ -1,20 +1,14 @@
 #include <cmath>
 #include <cstdint>
-#include <string>
-#include <vector>
 
-#include "tests/support/support.hpp"
+#include "tests/kernel/one_op.hpp"
 
 namespace stepsim::test {
 namespace {
 
-constexpr double peak = 1000e12;
-constexpr double vector_peak = 50e12;
-constexpr double hbm = 2e12;
 constexpr double l2 = 10e12;
 constexpr double units = 100;
-constexpr double side = 8192;
-constexpr double square_time = 2 * side * side * side / peak;
+constexpr double square_time = square_flops / peak;
 constexpr double matrix_bytes = 2 * side * side;
 
 const std::string gpu = R"(
@@ -25,13 +19,10 @@ system:
       memory: {hbm: {capacity: 80 GB, bandwidth: 2 TB/s}, l2: {capacity: 40 MB, bandwidth: 10 TB/s}}
 )";
 
-/// `settings` are below `system.devices.gpu`.
-double time_of(const std::string& keys, std::vector<std::string> settings, const std::string& system = gpu) {
-  for (std::string& setting : settings) setting.insert(0, "system.devices.gpu.");
-  return run_job(system + ops("{" + keys + "}"), settings).step_time.value;
+double time_of(const std::string& keys, const Settings& of_gpu, const std::string& system = gpu) {
+  return run_one_op(system, keys, of_gpu).step_time.value;
 }
 
-const std::string square = "op: gemm, m: 8192, n: 8192, k: 8192";
 const std::string long_attention = "op: attention, heads: 100, head_dim: 128, seq: 8192";
 constexpr double pairs = 100 * side * side;
 /// What a unit takes to walk a block of 128 queries of width 128 along one key.
@@ -47,7 +38,7 @@ TEST_CASE("Overlap goes from the longer of a kernel's two times to their sum", "
 }
 
 TEST_CASE("A kernel finds recent activations in the cache, but no weights", "[kernel]") {
-  const std::vector<std::string> half{"cache_reuse=0.5"};
+  const Settings half{"cache_reuse=0.5"};
   CHECK(time_of("op: relu, rows: 1000, cols: 1000", half) == near(4e6 / l2));
   CHECK(time_of("op: relu, rows: 10000, cols: 10000", half) == near(20e6 / l2 + 380e6 / hbm));
   CHECK(time_of("op: relu, rows: 10000, cols: 10000, working_set: 1 GB", half) == near(400e6 / hbm));
@@ -55,7 +46,7 @@ TEST_CASE("A kernel finds recent activations in the cache, but no weights", "[ke
 }
 
 TEST_CASE("Only a long product settles at the sustained clock", "[kernel]") {
-  const std::vector<std::string> throttles{"sustained_clock=0.5", "memory=null"};
+  const Settings throttles{"sustained_clock=0.5", "memory=null"};
   CHECK(time_of("op: gemm, m: 1000, n: 1000, k: 1000", throttles) < 1.001 * 2e9 / peak);
   CHECK(time_of("op: gemm, m: 1e5, n: 1e5, k: 1e6", throttles) > 0.999 * 2 * 2e16 / peak);
 }
@@ -82,19 +73,19 @@ TEST_CASE("A tile pays for a part of the last wave, for its operands and for its
 }
 
 TEST_CASE("Only the matrix units pad a single row", "[kernel]") {
-  const std::vector<std::string> tiled{"units=1", "memory=null"};
-  CHECK(time_of("op: gemm, m: 1, n: 8192, k: 8192", tiled) == near(16 * 2 * side * side / peak));
-  CHECK(time_of("op: gemm, m: 1, n: 8192, k: 8192, dtype: fp32", tiled) == near(2 * side * side / vector_peak));
+  const Settings tiled{"units=1", "memory=null"};
+  CHECK(time_of(one_row, tiled) == near(16 * 2 * side * side / peak));
+  CHECK(time_of(one_row + ", dtype: fp32", tiled) == near(2 * side * side / vector_peak));
 }
 
 TEST_CASE("A cast and a prefill add their own kernels", "[kernel]") {
-  const std::vector<std::string> casts{"gemm={cast_passes: 4, cast_overhead: 10 us}"};
+  const Settings casts{"gemm={cast_passes: 4, cast_overhead: 10 us}"};
   CHECK(time_of(square + ", dtype: fp8", casts) == near(square_time / 2));
   CHECK(time_of(square + ", dtype: fp8, cast: true", casts) ==
         near(square_time / 2 + 4 * matrix_bytes / hbm + 10 * us));
   CHECK_THAT(input_error([&] { time_of(square + ", cast: true", casts); }), says("narrower"));
 
-  const std::vector<std::string> stores{"attention={prefill_copies: 1, prefill_overhead: 10 us}"};
+  const Settings stores{"attention={prefill_copies: 1, prefill_overhead: 10 us}"};
   const std::string causal = long_attention + ", kv_heads: 10, causal: true";
   constexpr double keys_and_values = 2 * 2 * side * 10 * 128;
   CHECK(time_of(causal, stores) == near(pairs / 2 * 512 / peak + 2 * keys_and_values / hbm + 10 * us));
@@ -102,28 +93,29 @@ TEST_CASE("A cast and a prefill add their own kernels", "[kernel]") {
 }
 
 TEST_CASE("The softmax limits attention with narrow heads", "[kernel]") {
-  const std::vector<std::string> softmax{"attention.softmax_flops=20"};
+  const Settings softmax{"attention.softmax_flops=20"};
   CHECK(time_of(long_attention, softmax) == near(pairs * 512 / peak));
   CHECK(time_of("op: attention, heads: 100, head_dim: 64, seq: 8192", softmax) == near(pairs * 20 / vector_peak));
   CHECK(time_of(long_attention + ", pass: backward", {"attention.backward=0.5"}) == near(5 * pairs * 512 / peak));
 }
 
 TEST_CASE("Attention runs in blocks of queries", "[kernel]") {
-  const auto time_with = [](const std::string& keys, const std::string& setting = "price=0") {
-    return time_of(keys, {"units=100", "memory=null", setting});
+  const auto time_with = [](const std::string& keys, Settings of_gpu = {}) {
+    of_gpu.insert(of_gpu.end(), {"units=100", "memory=null"});
+    return time_of(keys, of_gpu);
   };
   CHECK(time_with(long_attention) == near(64 * side * per_key));
-  CHECK(time_with(long_attention, "attention.block_overhead=2us") == near(64 * (side * per_key + 2 * us)));
+  CHECK(time_with(long_attention, {"attention.block_overhead=2us"}) == near(64 * (side * per_key + 2 * us)));
   // Under a mask, block i of 64 walks along 128 i keys.
   const std::string causal = long_attention + ", causal: true";
   CHECK(time_with(causal) == near(64 * 65 / 2.0 * 128 * per_key));
-  CHECK(time_with(causal, "attention.tail=0.5") == near((64 * 65 / 2.0 * 128 + side / 2) * per_key));
+  CHECK(time_with(causal, {"attention.tail=0.5"}) == near((64 * 65 / 2.0 * 128 + side / 2) * per_key));
   // One head cannot fill the device, and takes as long as its last block.
   CHECK(time_with("op: attention, heads: 1, head_dim: 128, seq: 8192, causal: true") == near(side * per_key));
   CHECK(time_with("op: attention, heads: 100, head_dim: 108, seq: 8192") == near(time_with(long_attention)));
   const std::string grouped = "op: attention, batch: 100, heads: 2, kv_heads: 1, head_dim: 128, seq: 64";
   CHECK(time_with(grouped) == near(2 * 64 * per_key));
-  CHECK(time_with(grouped, "attention.packs_heads=true") == near(64 * per_key));
+  CHECK(time_with(grouped, {"attention.packs_heads=true"}) == near(64 * per_key));
 }
 
 TEST_CASE("A function has its own efficiency, and long rows are read again", "[kernel]") {
