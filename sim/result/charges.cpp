@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/result/batch_wait.hpp"
+
 namespace stepsim {
 namespace {
 
@@ -142,10 +144,7 @@ class Accountant {
   void charge_own_time(const Op& op, Time time) {
     if (time == Time()) return;
     if (op.kind == OpKind::take_batch) {
-      // Split as the batch's own time was, or slow storage would hide behind the stage that comes last.
-      const Seconds whole = (timeline_.batch_load + timeline_.batch_host).seconds();
-      const Time on_host =
-          whole > Seconds(0) ? std::min(time, Time(time.seconds() * (timeline_.batch_host.seconds() / whole))) : Time();
+      const Time on_host = host_part_of_batch_wait(timeline_, time);
       charges_.exposed[Term::host] += on_host;
       time = time - on_host;
     }

@@ -1,5 +1,9 @@
 #include "sim/result/energy.hpp"
 
+#include <algorithm>
+#include <map>
+
+#include "sim/system/node_routes.hpp"
 #include "sim/system/survey.hpp"
 
 namespace stepsim {
@@ -8,6 +12,23 @@ double joules_of_run(const System& system, const Result& result) {
   double joules = bill_of(system).idle.value * result.total_time.value * system.spec().facility.pue;
   for (const JobResult& job : result.jobs) joules += job.energy_above_idle_j;
   return joules;
+}
+
+std::vector<HostClass> classes_of_hosts(const System& system, const Job& job, std::span<const int> class_of_rank) {
+  if (system.node().all(PartKind::host).empty()) return {};
+  NodeRoutes routes(system.node());
+  std::map<PartId, std::vector<int>> ranks_of_host;
+  for (int rank = 0; rank < job.ranks(); ++rank)
+    ranks_of_host[{job.devices[rank].node, routes.host_of(job.devices[rank].part)}].push_back(class_of_rank[rank]);
+  std::map<std::pair<Vertex, std::vector<int>>, int> sizes;
+  for (auto& [host, ranks] : ranks_of_host) {
+    if (host.part != none) ++sizes[{host.part, std::move(ranks)}];
+  }
+  std::vector<HostClass> hosts;
+  hosts.reserve(sizes.size());
+  for (const auto& [kind, size] : sizes)
+    hosts.push_back({&system.node().parts()[kind.first].host(), kind.second, size});
+  return hosts;
 }
 
 EnergyModel::EnergyModel(const System& system, std::span<const RankClass> classes)
@@ -25,21 +46,27 @@ EnergyModel::EnergyModel(const System& system, std::span<const RankClass> classe
   price_ = bill.price + node.price * nodes + shared.price * (nodes / system.nodes());
 }
 
-double EnergyModel::joules_of_step(const StepRecord& step) const {
+double EnergyModel::joules_of_step(const StepRecord& step, std::span<const HostClass> hosts) const {
   const auto above_idle = [](const PowerSpec& power) { return (busy_power(power) - power.idle).value; };
   double joules = 0;
   for (int index = 0; index < count_of(classes_); ++index) {
     const RankClass& rank = classes_[index];
-    const Charges& charges = step.classes[index];
-    joules +=
-        rank.size * above_idle(system_.part(rank.device).spec->power) * charges.busy[Term::compute].seconds().value;
-    if (rank.host.part == none) continue;
-    const HostSpec& host = system_.part(rank.host).host();
-    const double ranks_on_host =
-        1.0 * count_of(system_.node().all(PartKind::device)) / count_of(system_.node().all(PartKind::host));
-    const Seconds fully_busy =
-        host.cores ? charges.core_time.seconds() / *host.cores : charges.busy[Term::host].seconds() / ranks_on_host;
-    joules += rank.size * above_idle(host.power) * fully_busy.value;
+    const Seconds busy = step.classes[index].busy[Term::compute].seconds();
+    joules += rank.size * above_idle(system_.part(rank.device).spec->power) * busy.value;
+  }
+  const double devices_per_host =
+      1.0 * count_of(system_.node().all(PartKind::device)) / std::max(1, count_of(system_.node().all(PartKind::host)));
+  for (const HostClass& host : hosts) {
+    // Work that waits for a core draws nothing, so a host is fully busy for no longer than it has work, or the step
+    // lasts.
+    Seconds fully_busy;
+    for (const int rank : host.ranks) {
+      const Charges& charges = step.classes[rank];
+      const Seconds busy = charges.busy[Term::host].seconds();
+      fully_busy +=
+          std::min(busy, host.spec->cores ? charges.core_time.seconds() / *host.spec->cores : busy / devices_per_host);
+    }
+    joules += host.size * above_idle(host.spec->power) * std::min(fully_busy, step.duration.seconds()).value;
   }
   return joules * system_.spec().facility.pue + idle_joules(step.duration.seconds());
 }

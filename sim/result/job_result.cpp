@@ -185,14 +185,15 @@ Table list_classes(const System& system, const Job& job, std::span<const RankCla
   return table;
 }
 
-void count_energy(const FinishedRun& run, std::span<const RankClass> classes, std::span<const int> all_steps,
-                  JobResult& result) {
+void count_energy(const FinishedRun& run, const Job& job, std::span<const RankClass> classes,
+                  std::span<const int> all_steps, JobResult& result) {
   const EnergyModel model(run.system, classes);
+  const std::vector<HostClass> hosts = classes_of_hosts(run.system, job, result.class_of_rank);
   const std::vector<double> measured = counts_of(result.record_of_step, result.records.size());
   const std::vector<double> all = counts_of(all_steps, result.records.size());
   Seconds in_steps;
   for (int index = 0; index < count_of(all); ++index) {
-    const double joules = model.joules_of_step(result.records[index]);
+    const double joules = model.joules_of_step(result.records[index], hosts);
     result.energy_per_step_j += joules * measured[index] / result.steps();
     result.energy_j += joules * all[index];
     in_steps += result.records[index].duration.seconds() * all[index];
@@ -222,7 +223,7 @@ JobResult summarise_job(const FinishedRun& run, int job_number, JobRecording rec
   for (int& rank_class : result.class_of_rank) rank_class -= recording.first_class;
   take_means(job, classes, result);
   result.mfu = mfu_of(run.system, classes, result);
-  count_energy(run, classes, recording.record_of_step, result);
+  count_energy(run, job, classes, recording.record_of_step, result);
   list_kernels(run, recording.first_class, result);
   list_collectives(run, job_number, result);
   result.tables.push_back(list_classes(run.system, job, classes, result));

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/result/batch_wait.hpp"
+
 namespace stepsim {
 namespace {
 
@@ -33,8 +35,12 @@ void add_spans(const StepTimeline& step, int number, const RankClass& rank, cons
   };
   for (OpId id = timeline.first_op; id < timeline.last_op; ++id) {
     const Op& op = program.ops[id];
-    add(streams[op.stream], names[op.label], Term::waiting, timeline.ops[id].ready, timeline.ops[id].start);
-    add(streams[op.stream], names[op.label], op.term, timeline.ops[id].start, timeline.ops[id].end);
+    const OpTimes& times = timeline.ops[id];
+    const Time on_host =
+        op.kind == OpKind::take_batch ? host_part_of_batch_wait(timeline, times.end - times.start) : Time();
+    add(streams[op.stream], names[op.label], Term::waiting, times.ready, times.start);
+    add(streams[op.stream], names[op.label], op.term, times.start, times.end - on_host);
+    add(streams[op.stream], names[op.label], Term::host, times.end - on_host, times.end);
   }
   const Label thread = table.label("stream", "launching thread");
   const Label launching = table.label("name", "launching");

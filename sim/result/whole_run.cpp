@@ -12,19 +12,30 @@ Seconds with_failures(Seconds stretch, Seconds mtbf, Seconds setback) {
   return mtbf.limited() ? mtbf * (std::exp(setback / mtbf) * std::expm1(stretch / mtbf)) : stretch;
 }
 
-/// A step without a checkpoint, and the stall that a checkpoint adds.
+/// A step that no checkpoint disturbs, and the time that a checkpoint adds: its own stall, and what its write in the
+/// background takes from the steps that follow.
 std::pair<Seconds, Seconds> step_and_stall(const JobResult& result) {
-  Seconds plain;
-  Seconds stall;
-  double plain_steps = 0;
+  struct Steps {
+    Seconds time;
+    double count = 0;
+  } undisturbed, beside_write, with_checkpoint;
+  const auto saves = [](const Charges& charges) { return charges.busy[Term::save] > Time(); };
   for (const int index : result.record_of_step) {
     const StepRecord& record = result.records[index];
-    if (record.has_checkpoint) continue;
-    plain += record.duration.seconds();
-    ++plain_steps;
+    Steps& steps = record.has_checkpoint                        ? with_checkpoint
+                   : std::ranges::any_of(record.classes, saves) ? beside_write
+                                                                : undisturbed;
+    steps.time += record.duration.seconds();
+    ++steps.count;
   }
+  Seconds stall;
   for (const StepRecord& record : result.records) stall = std::max(stall, record.checkpoint_stall.seconds());
-  return {plain_steps > 0 ? plain / plain_steps : result.step_time - result.charges.exposed[Term::save], stall};
+  const Steps& plain = undisturbed.count > 0 ? undisturbed : beside_write;
+  const Seconds without_saving = result.step_time - result.charges.exposed[Term::save];
+  if (plain.count == 0) return {without_saving, stall};
+  const Seconds step = std::min(plain.time / plain.count, undisturbed.count > 0 ? result.step_time : without_saving);
+  const Seconds slowed = undisturbed.count > 0 ? beside_write.time - step * beside_write.count : Seconds(0);
+  return {step, stall + std::max(Seconds(0), slowed) / std::max(1.0, with_checkpoint.count)};
 }
 
 double steps_in_budget(const WholeRunSpec& spec, const StepYield& yield) {

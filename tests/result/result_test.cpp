@@ -128,4 +128,46 @@ TEST_CASE("The result lists what was left ideal", "[result]") {
   CHECK(run_job(one_switch + work).left_ideal.size() > run_job("system: dgx-h100\n" + work).left_ideal.size());
 }
 
+TEST_CASE("A host with more work than cores draws its busy power and no more", "[result]") {
+  const std::string host = "system.hosts.cpu={cores: 2, power: {idle: 100 W, busy: 500 W}}";
+  // Eight pieces of 1 s keep two cores busy for 4 s.
+  CHECK(run_job(workstation + ops("{op: host, time: 1 s}"), {host, "system.devices.gpu.count=8"}).energy_j ==
+        near(500 * 4));
+  // Four pieces of one rank take 2 s, and then the host idles for 3 s.
+  const std::string burst =
+      ops("{op: host, time: 1 s, stream: a}, {op: host, time: 1 s, stream: b}, {op: host, time: 1 s, stream: c}, "
+          "{op: host, time: 1 s}, {op: kernel, time: 3 s}");
+  CHECK(run_job(workstation + burst, {host}).energy_j == near(500 * 2 + 100 * 3));
+}
+
+TEST_CASE("What a write in the background takes from later steps is not goodput", "[result]") {
+  // A step copies its batch for 1 s and computes for 1 s. The write of 14 GB shares the host's memory with one copy,
+  // which then takes 2 s. Staging takes 1 s.
+  const JobResult job = run_job(
+      workstation +
+          training("model: {layers: [{forward: 0.25 s, backward: 0.75 s, parameters: 1e9}]}, input: {sample: 14 GB}, "
+                   "checkpoint: {every: 4, to: disk, mode: async}, whole_run: {samples: 1000}"),
+      {"system.hosts.cpu.memory.dram.bandwidth=14 GB/s"});
+  CHECK(job.step_time.value == near((4 * 2 + 1 + 1) / 4.0));
+  CHECK(job.whole_run.value_or(WholeRun()).goodput == near(4 * 2 / (4 * 2 + 1 + 1.0)));
+}
+
+TEST_CASE("The timeline splits a wait for a batch between load and host, as the breakdown does", "[result]") {
+  const JobResult job =
+      run_job(workstation + training("model: {layers: [{forward: 5 ms, backward: 15 ms}]}, "
+                                     "input: {from: disk, preprocess: 30 ms, sample: 1 kB, decoded: 0, workers: 1}"),
+              {"system.storage.disk.latency=10ms", "run.timeline=1"});
+  const Table& timeline = table_named(job.tables, "timeline");
+  const auto text = [&](std::string_view name, std::size_t row) {
+    return timeline.column(name).labels[timeline.column(name).integers[row]];
+  };
+  std::map<std::string, double> waited;
+  for (std::size_t row = 0; row < timeline.rows(); ++row) {
+    if (text("name", row) == "wait for batch")
+      waited[text("term", row)] += timeline.column("end_s").reals[row] - timeline.column("start_s").reals[row];
+  }
+  CHECK(waited["load"] == near((40 - 20) * ms * 10 / 40));
+  CHECK(waited["host"] == near((40 - 20) * ms * 30 / 40));
+}
+
 }  // namespace stepsim::test
