@@ -26,6 +26,9 @@ struct Choice {
   std::string_view schedule = "1f1b";
   int virtual_stages = 1;
 
+  [[nodiscard]] bool has_layers_of(const Choice& other) const {
+    return degrees == other.degrees && micro == other.micro && recompute == other.recompute;
+  }
   void apply_to(TrainingSpec& training) const;
   /// Those that turn `job` into this choice.
   [[nodiscard]] std::vector<std::string> settings_for(const JobSpec& job) const;

@@ -7,16 +7,12 @@
 #include <queue>
 #include <set>
 #include <span>
-#include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "sim/core/units.hpp"
-#include "sim/study/plan/bounds.hpp"
-#include "sim/workload/jobs.hpp"
-#include "sim/workload/memory_fit.hpp"
-#include "sim/workload/placement.hpp"
+#include "sim/study/plan/candidates.hpp"
 
 namespace stepsim {
 namespace {
@@ -30,24 +26,10 @@ constexpr double clock_rounding = 1e-7;
 constexpr int most_refused_runs = 8;
 constexpr int most_refused_builds = 1000;
 
-/// Which of the Bounds a candidate has.
-enum class BoundBy : std::uint8_t { work, schedule, state };
-
-struct Candidate {
-  Choice choice;
-  Seconds bound;  ///< On the time for each sample.
-  BoundBy bound_by = BoundBy::work;
-  bool is_refused = false;
-};
-
 struct Finalist {
   StudyRun run;
   Seconds time;  ///< For each sample.
 };
-
-bool have_same_layers(const Choice& a, const Choice& b) {
-  return std::tie(a.degrees, a.micro, a.recompute) == std::tie(b.degrees, b.micro, b.recompute);
-}
 
 /// With the time that failures cost, if the job has a `whole_run`.
 Seconds time_for_each_sample(const Figures& run) {
@@ -63,16 +45,16 @@ class Search {
         limits_(limits),
         control_(control),
         system_(scenario.system),
-        context_{system_, scenario.run, ignored_},
-        devices_(Placer(context_).offer(scenario.workload)),
-        spec_(static_cast<const JobSpec&>(scenario.workload)),
-        prices_(system_, scenario.run.seed) {}
+        appraiser_(scenario, system_) {}
 
   Plan run() && {
-    list_candidates();
+    Listing listing = list_candidates(scenario_, system_, appraiser_.devices(), control_);
+    candidates_ = std::move(listing.candidates);
+    plan_.too_large = listing.too_large;
+    plan_.choices = count_of(candidates_) + listing.too_large;
     for (int index = 0; index < count_of(candidates_); ++index) queue_.emplace(candidates_[index].bound, index);
     for (std::vector<int> batch = next_batch(); !batch.empty(); batch = next_batch()) simulate(batch);
-    if (finalists_.empty()) report_failure();
+    if (finalists_.empty()) report_failure(listing.first_objection);
     const std::vector<Finalist> ranked = ranked_finalists();
     if (!queue_.empty() && could_win(queue_.top().first))
       plan_.possible_speedup = ranked.front().time / queue_.top().first;
@@ -82,40 +64,7 @@ class Search {
   }
 
  private:
-  void list_candidates() {
-    const JobSpec& job = scenario_.workload;
-    const std::vector<Degrees> all = list_degrees(job, count_of(devices_));
-    for (int index = 0; index < count_of(all); ++index) {
-      control_.progress("listing layouts", 1.0 * index / count_of(all));
-      if (job.training) {
-        add_candidates(list_choices(*job.training, all[index], count_of(devices_)));
-      } else {
-        add_inference_candidate(all[index]);
-      }
-    }
-  }
-
-  /// The job's own builders say which choices are unsound. Returns what they object to, if anything.
-  static std::optional<std::string> objection_to(const std::function<void()>& action) {
-    try {
-      action();
-      return std::nullopt;
-    } catch (const InputError& error) {
-      return error.what();
-    }
-  }
-
-  /// Counts a choice, and keeps it if `bound` gives it one. That gives none to a choice that cannot fit.
-  bool consider(const Choice& choice, BoundBy bound_by, const std::function<std::optional<Seconds>()>& bound) {
-    const std::optional<std::string> objection = objection_to([&] {
-      const std::optional<Seconds> found = bound();
-      ++plan_.choices;
-      if (found) candidates_.push_back({choice, *found, bound_by});
-      plan_.too_large += found ? 0 : 1;
-    });
-    if (objection && first_objection_.empty()) first_objection_ = *objection;
-    return !objection;
-  }
+  [[nodiscard]] bool trains() const { return scenario_.workload.training.has_value(); }
 
   void refuse(Candidate& candidate, const std::string& reason) {
     candidate.is_refused = true;
@@ -126,36 +75,6 @@ class Search {
     return finalists_.empty() && (refused_runs_ >= most_refused_runs || refused_builds_ >= most_refused_builds);
   }
 
-  [[nodiscard]] bool programs_fit(const JobSpec& spec) const {
-    return fullest_device(build_job(spec, devices_, context_), system_).fits();
-  }
-
-  /// Its time has no bound. The first token alone shows most faults and a lack of memory, and is quick to build.
-  void add_inference_candidate(const Degrees& degrees) {
-    JobSpec prefill = spec_;
-    InferenceSpec& inference = prefill.inference.value();
-    degrees.apply_to(inference.parallel);
-    inference.generate = 1;
-    consider({degrees}, BoundBy::state,
-             [&] { return programs_fit(prefill) ? std::optional(Seconds(0)) : std::nullopt; });
-  }
-
-  Bounds& bounds_for(const Choice& choice) {
-    if (!bounds_ || !have_same_layers(choice, bounded_)) bounds_.emplace(spec_, choice, devices_, context_, prices_);
-    bounded_ = choice;
-    return *bounds_;
-  }
-
-  void add_candidates(const std::vector<Choice>& choices) {
-    for (const Choice& choice : choices) {
-      const bool is_sound = consider(choice, BoundBy::work, [&] {
-        Bounds& bounds = bounds_for(choice);
-        return bounds.may_fit(choice) ? std::optional(bounds.by_work(choice)) : std::nullopt;
-      });
-      if (!is_sound && !bounds_) return;  // Then the fault lies in the degrees.
-    }
-  }
-
   [[nodiscard]] bool could_win(Seconds bound) const { return bound < best_ * (1 - clock_rounding); }
 
   /// Choices with the same layers are neighbours, and are cheaper to bound by their schedules together.
@@ -163,14 +82,15 @@ class Search {
     const Choice choice = candidates_[index].choice;
     const auto raise = [&](Candidate& candidate, BoundBy bound_by, Seconds (Bounds::*bound)(const Choice&)) {
       candidate.bound_by = bound_by;
-      const std::optional<std::string> objection = objection_to(
-          [&] { candidate.bound = std::max(candidate.bound, (bounds_for(choice).*bound)(candidate.choice)); });
+      const std::optional<std::string> objection = objection_to([&] {
+        candidate.bound = std::max(candidate.bound, (appraiser_.bounds_for(choice).*bound)(candidate.choice));
+      });
       if (objection) refuse(candidate, *objection);
     };
     if (candidates_[index].bound_by == BoundBy::schedule)
       return raise(candidates_[index], BoundBy::state, &Bounds::by_state);
-    while (index > 0 && have_same_layers(candidates_[index - 1].choice, choice)) --index;
-    for (; index < count_of(candidates_) && have_same_layers(candidates_[index].choice, choice); ++index)
+    while (index > 0 && candidates_[index - 1].choice.has_layers_of(choice)) --index;
+    for (; index < count_of(candidates_) && candidates_[index].choice.has_layers_of(choice); ++index)
       raise(candidates_[index], BoundBy::schedule, &Bounds::by_schedule);
   }
 
@@ -203,16 +123,15 @@ class Search {
   /// How far the lowest bound has come towards the best time. Without bounds, how many candidates have been taken.
   [[nodiscard]] double progress() const {
     if (queue_.empty() || best_ == Seconds(0)) return 1;
-    if (spec_.inference) return 1 - 1.0 * count_of(queue_) / count_of(candidates_);
+    if (!trains()) return 1 - 1.0 * count_of(queue_) / count_of(candidates_);
     return best_.limited() ? std::min(1.0, queue_.top().first / best_) : 0;
   }
 
-  /// Exactly, by its programs. A run would find out too, but then spends long on advice.
   bool fits(Candidate& candidate) {
-    if (!spec_.training) return true;
-    candidate.choice.apply_to(*spec_.training);
+    if (!trains()) return true;
     bool has_room = false;
-    if (const std::optional<std::string> objection = objection_to([&] { has_room = programs_fit(spec_); })) {
+    if (const std::optional<std::string> objection =
+            objection_to([&] { has_room = appraiser_.fits(candidate.choice); })) {
       refuse(candidate, *objection);
       ++refused_builds_;
     } else if (!has_room) {
@@ -258,7 +177,7 @@ class Search {
 
   [[nodiscard]] std::string name_of_layout(const Choice& choice, const Figures& figures) const {
     std::string name = figures.layout.empty() ? "one device" : figures.layout;
-    if (!spec_.training) return name;
+    if (!trains()) return name;
     if (choice.virtual_stages > 1) name += fmt::format(" with {} chunks", choice.virtual_stages);
     name += fmt::format(", micro-batch {}", choice.micro);
     return choice.recompute == Recompute::none ? name
@@ -273,19 +192,20 @@ class Search {
     return ranked;
   }
 
-  [[noreturn]] void report_failure() const {
+  [[noreturn]] void report_failure(const std::string& first_objection) const {
+    const std::string devices = counted(appraiser_.devices(), "device");
     if (plan_.refused > 0) throw InputError({}, plan_.first_refusal);
     const std::vector<std::string> fixed = fixed_keys(scenario_.workload);
     const std::string freeing = fixed.empty() ? "" : fmt::format(", or leave out {}", list_in_words(fixed, "or"));
-    const Position position = scenario_.workload.at(spec_.training ? "training" : "inference");
+    const Position position = scenario_.workload.at(trains() ? "training" : "inference");
     if (plan_.too_large > 0) {
       throw CannotRun(position,
                       fmt::format("out of memory in all {} on {}; add nodes{}. 'stepsim explain' tries other cures",
-                                  counted(plan_.too_large, "layout"), counted(count_of(devices_), "device"), freeing));
+                                  counted(plan_.too_large, "layout"), devices, freeing));
     }
-    if (!first_objection_.empty()) throw InputError({}, first_objection_);
+    if (!first_objection.empty()) throw InputError({}, first_objection);
     throw InputError(position, fmt::format("no layout divides the batch among {}; change 'batch.global' or the nodes{}",
-                                           counted(count_of(devices_), "device"), freeing));
+                                           devices, freeing));
   }
 
   using Entry = std::pair<Seconds, int>;
@@ -295,19 +215,12 @@ class Search {
   const PlanLimits& limits_;
   const RunControl& control_;
   System system_;
-  Warnings ignored_;
-  JobContext context_;
-  std::vector<PartId> devices_;
-  JobSpec spec_;  ///< With the choice in hand.
-  IdlePrices prices_;
-  std::optional<Bounds> bounds_;
-  Choice bounded_;  ///< Has the layers of `bounds_`.
+  Appraiser appraiser_;
 
   std::vector<Candidate> candidates_;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue_;  ///< Each with its bound when it was queued.
   std::map<Degrees, Finalist> finalists_;
   Seconds best_{unlimited};
-  std::string first_objection_;  ///< To a choice that was never a candidate, in case none is.
   int refused_builds_ = 0;
   int refused_runs_ = 0;
   Plan plan_;

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/core/control.hpp"
+#include "sim/study/plan/bounds.hpp"
+
+namespace stepsim {
+
+/// Which of the Bounds a candidate has.
+enum class BoundBy : std::uint8_t { work, schedule, state };
+
+/// A choice that is sound and may fit.
+struct Candidate {
+  Choice choice;
+  Seconds bound;  ///< On the time for each sample.
+  BoundBy bound_by = BoundBy::work;
+  bool is_refused = false;
+};
+
+/// The job's own builders say which choices are unsound. Returns what they object to in `action`, if anything.
+std::optional<std::string> objection_to(const std::function<void()>& action);
+
+/// Judges choices without running them. It keeps caches, so each thread needs its own.
+class Appraiser {
+ public:
+  Appraiser(const Scenario& scenario, const System& system);
+  Appraiser(const Appraiser&) = delete;
+  Appraiser& operator=(const Appraiser&) = delete;
+
+  [[nodiscard]] int devices() const { return count_of(devices_); }
+
+  // These throw an InputError for a choice that is unsound.
+
+  /// Of training. It is quickest for a choice with the same layers as the last.
+  Bounds& bounds_for(const Choice& choice);
+  /// Of training, exactly. A run would find out too, but then spends long on advice.
+  bool fits(const Choice& choice);
+  /// Of inference. The first token alone shows most faults and a lack of memory, and is quick to build.
+  bool first_token_fits(const Degrees& degrees);
+
+ private:
+  [[nodiscard]] bool programs_fit() const;
+
+  JobSpec spec_;  ///< With the choice in hand.
+  Warnings ignored_;
+  JobContext context_;
+  std::vector<PartId> devices_;
+  IdlePrices prices_;
+  std::optional<Bounds> bounds_;
+  Choice bounded_;  ///< Has the layers of `bounds_`.
+};
+
+struct Listing {
+  std::vector<Candidate> candidates;  ///< Those with the same layers follow each other.
+  int too_large = 0;
+  std::string first_objection;
+};
+
+/// Each with its first bound. Those of inference have none, and so get zero.
+Listing list_candidates(const Scenario& scenario, const System& system, int devices, const RunControl& control);
+
+}  // namespace stepsim
