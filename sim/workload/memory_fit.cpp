@@ -92,27 +92,35 @@ std::string device_message(const Job& job, const FullestDevice& fullest, const J
                      pretty(fullest.capacity), list_in_words(kinds_in_words(fullest.use)), advice);
 }
 
-/// Empty if every host has room.
-std::string host_message(const Job& job, const System& system) {
-  if (system.node().all(PartKind::host).empty()) return {};
-  const bool has_input = job.spec->training && job.spec->training->input;
-  const Bytes page_cache =
-      has_input ? job.spec->training->input->cache / count_of(system.node().all(PartKind::host)) : Bytes(0);
+/// The first host that has no room for `of_host` and for what each of its ranks needs, with the sum.
+std::optional<std::pair<PartId, Bytes>> overfull_host(const Job& job, const System& system, Bytes of_host,
+                                                      const std::function<Bytes(int)>& of_rank) {
+  if (system.node().all(PartKind::host).empty()) return std::nullopt;
   NodeRoutes routes(system.node());
   std::map<PartId, Bytes> needed;
   for (int rank = 0; rank < job.ranks(); ++rank) {
     const PartId host{job.devices[rank].node, routes.host_of(job.devices[rank].part)};
-    needed.try_emplace(host, page_cache).first->second += job.programs[job.program_of_rank[rank]].host_memory;
+    if (host.part != none) needed.try_emplace(host, of_host).first->second += of_rank(rank);
   }
   for (const auto& [host, bytes] : needed) {
-    const Bytes capacity = capacity_of(system.part(host).host());
-    if (bytes <= capacity) continue;
-    return fmt::format(
-        "out of memory: host {} needs {} for offloaded state, staged checkpoints and input, but has {}. Offload to a "
-        "store instead, cache or prefetch less, or add nodes",
-        system.name(host), pretty(bytes), pretty(capacity));
+    if (bytes > capacity_of(system.part(host).host())) return std::pair(host, bytes);
   }
-  return {};
+  return std::nullopt;
+}
+
+/// Empty if every host has room.
+std::string host_message(const Job& job, const System& system) {
+  const int hosts = count_of(system.node().all(PartKind::host));
+  const bool has_input = job.spec->training && job.spec->training->input;
+  const Bytes page_cache = has_input && hosts > 0 ? job.spec->training->input->cache / hosts : Bytes(0);
+  const auto overfull = overfull_host(job, system, page_cache,
+                                      [&](int rank) { return job.programs[job.program_of_rank[rank]].host_memory; });
+  if (!overfull) return {};
+  const auto& [host, bytes] = *overfull;
+  return fmt::format(
+      "out of memory: host {} needs {} for offloaded state, staged checkpoints and input, but has {}. Offload to a "
+      "store instead, cache or prefetch less, or add nodes",
+      system.name(host), pretty(bytes), pretty(capacity_of(system.part(host).host())));
 }
 
 void out_of_memory(Job& job, const Position& position, const std::string& message, const JobContext& context) {
@@ -123,31 +131,57 @@ void out_of_memory(Job& job, const Position& position, const std::string& messag
   job.fits = false;
 }
 
+/// Checks each working set of one rank by itself, and returns the largest that lies in the host's memory.
+Bytes check_working_sets_of_rank(Job& job, int rank, const HostSpec* host, const JobContext& context) {
+  const System& system = context.system;
+  Bytes in_host;
+  for (const NamedKernel& kernel : job.programs[job.program_of_rank[rank]].kernels) {
+    if (kernel.shape.zero_copy && host == nullptr)
+      throw InputError(kernel.position, "'zero_copy' reads the host's memory, and the system has no hosts");
+    const ProcessorSpec* processor =
+        kernel.on_host ? static_cast<const ProcessorSpec*>(host) : &system.part(job.devices[rank]).device();
+    if (processor == nullptr) continue;
+    const Bytes working_set = kernel.shape.working_set.value_or(Bytes(0));
+    if (const std::optional<Residence> residence = residence_of(kernel.shape, *processor, host, system)) {
+      if (residence->kind == (kernel.on_host ? Residence::own_memory : Residence::host_memory))
+        in_host = std::max(in_host, working_set);
+      continue;
+    }
+    const ProcessorSpec& holder = kernel.shape.zero_copy ? *host : *processor;
+    out_of_memory(
+        job, kernel.position,
+        fmt::format("out of memory: the working set is {}, but {} has {}{}", pretty(working_set), holder.name,
+                    pretty(capacity_of(holder)),
+                    kernel.shape.spill ? ", and nothing farther out holds it either"
+                                       : ". Make it smaller, or serve it from farther out with 'spill: true'"),
+        context);
+  }
+  return in_host;
+}
+
 void check_working_sets(Job& job, const JobContext& context) {
   const System& system = context.system;
   NodeRoutes routes(system.node());
-  std::set<std::pair<int, const PartSpec*>> checked;
+  std::map<std::pair<int, Vertex>, Bytes> in_host;
+  const auto kind_of = [&](int rank) { return std::pair(job.program_of_rank[rank], job.devices[rank].part); };
+  bool uses_hosts = false;
   for (int rank = 0; rank < job.ranks(); ++rank) {
-    const PartId device = job.devices[rank];
-    if (!checked.emplace(job.program_of_rank[rank], system.part(device).spec).second) continue;
-    const Vertex host_part = routes.host_of(device.part);
-    const HostSpec* host = host_part == none ? nullptr : &system.node().parts()[host_part].host();
-    for (const NamedKernel& kernel : job.programs[job.program_of_rank[rank]].kernels) {
-      if (kernel.shape.zero_copy && host == nullptr)
-        throw InputError(kernel.position, "'zero_copy' reads the host's memory, and the system has no hosts");
-      const ProcessorSpec* processor =
-          kernel.on_host ? static_cast<const ProcessorSpec*>(host) : &system.part(device).device();
-      if (processor == nullptr || residence_of(kernel.shape, *processor, host, system)) continue;
-      const ProcessorSpec& holder = kernel.shape.zero_copy ? *host : *processor;
-      out_of_memory(
-          job, kernel.position,
-          fmt::format("out of memory: the working set is {}, but {} has {}{}",
-                      pretty(kernel.shape.working_set.value_or(Bytes(0))), holder.name, pretty(capacity_of(holder)),
-                      kernel.shape.spill ? ", and nothing farther out holds it either"
-                                         : ". Make it smaller, or serve it from farther out with 'spill: true'"),
-          context);
-    }
+    const auto [entry, is_new] = in_host.try_emplace(kind_of(rank));
+    if (!is_new) continue;
+    const Vertex host = routes.host_of(job.devices[rank].part);
+    entry->second =
+        check_working_sets_of_rank(job, rank, host == none ? nullptr : &system.node().parts()[host].host(), context);
+    uses_hosts = uses_hosts || entry->second > Bytes(0);
   }
+  if (!uses_hosts) return;
+  const auto overfull = overfull_host(job, system, Bytes(0), [&](int rank) { return in_host.at(kind_of(rank)); });
+  if (!overfull) return;
+  const auto& [host, bytes] = *overfull;
+  out_of_memory(job, job.spec->at("ops"),
+                fmt::format("out of memory: host {} needs {} for the working sets of its ranks together, but has {}. "
+                            "Make them smaller, or run them on fewer 'ranks'",
+                            system.name(host), pretty(bytes), pretty(capacity_of(system.part(host).host()))),
+                context);
 }
 
 }  // namespace

@@ -10,6 +10,15 @@ namespace {
 
 constexpr std::string_view data_stream = "data";
 
+/// How many ranks that hold the same dense weights lie in the first node, whatever the order of the axes.
+int replicas_in_node(const Layout& layout) {
+  int replicas = 1;
+  while (replicas < layout.data_team().size &&
+         layout.rank(0, (replicas + 1) * layout.tensor - 1) < layout.ranks_per_node)
+    ++replicas;
+  return replicas;
+}
+
 }  // namespace
 
 ModelState::ModelState(const TrainingSpec& spec, StageWriter& writer, const std::vector<const Layer*>& layers)
@@ -46,8 +55,9 @@ ModelState::Teams ModelState::teams_of(const Team& data) const {
   int shards = sharding_ == Sharding::none ? 1 : data.size;
   if (sharding_ == Sharding::hsdp) {
     const Layout& layout = writer_.layout();
-    shards =
-        std::gcd(data.size, spec_.parallel.shard_group.value_or(std::max(1, layout.ranks_per_node / layout.tensor)));
+    const int group = std::gcd(layout.data_team().size, spec_.parallel.shard_group.value_or(replicas_in_node(layout)));
+    // Of a group's ranks, fewer hold the same experts than hold the same dense weights.
+    shards = std::gcd(data.size, std::max(1, group * layout.tensor / data.stride));
   }
   return {{Axis::data, data.stride, shards}, {Axis::data, data.stride * shards, data.size / shards}};
 }
@@ -61,8 +71,12 @@ Bytes ModelState::gathered_bytes(const Weights& weights) const {
   return sizes_.computed * weights.trainable + weights.frozen_bytes;
 }
 
+/// Experts that no other rank holds are used where they lie, unless they must be fetched or cast.
 Bytes ModelState::whole_bytes(const Layer& layer) const {
-  return gathered_bytes(layer.weights[WeightKind::dense]) + gathered_bytes(layer.weights[WeightKind::expert]);
+  const bool copies_experts =
+      teams_[WeightKind::expert].shard.size > 1 || offloaded_weights_ || sizes_.weight != sizes_.computed;
+  return gathered_bytes(layer.weights[WeightKind::dense]) +
+         (copies_experts ? gathered_bytes(layer.weights[WeightKind::expert]) : Bytes(0));
 }
 
 double ModelState::owned_parameters(const Layer& layer) const {
@@ -150,11 +164,11 @@ void ModelState::release(int layer, Pass pass) {
 /// Sharded gradients are whole from when a layer first computes them until they are reduced.
 void ModelState::begin_gradient(int layer) {
   LayerState& state = layers_[layer];
-  if (sharding_ < Sharding::zero2 || teams_[WeightKind::dense].shard.size == 1 ||
-      std::exchange(state.holds_gradient, true))
-    return;
-  for (const Weights& weights : state.layer->weights.values)
-    builder_.allocate(MemoryKind::buffers, sizes_.reduced * weights.trainable);
+  if (sharding_ < Sharding::zero2 || std::exchange(state.holds_gradient, true)) return;
+  for (const WeightKind kind : every<WeightKind>()) {
+    if (teams_[kind].shard.size > 1)
+      builder_.allocate(MemoryKind::buffers, sizes_.reduced * state.layer->weights[kind].trainable);
+  }
 }
 
 /// The first micro-batch's gradients become the kept ones, unless those are of another type.
@@ -178,7 +192,8 @@ void ModelState::end_gradient(int layer, bool is_last) {
   const bool held = std::exchange(state.holds_gradient, false);
   for (const WeightKind kind : every<WeightKind>()) {
     bucket_[kind] += state.layer->weights[kind].trainable;
-    if (held) gradients_in_bucket_ += sizes_.reduced * state.layer->weights[kind].trainable;
+    if (held && teams_[kind].shard.size > 1)
+      gradients_in_bucket_ += sizes_.reduced * state.layer->weights[kind].trainable;
   }
   bucket_is_last_ = is_last;
   const bool full =

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace stepsim {
 namespace {
@@ -72,6 +73,7 @@ void add_checkpoint(const CheckpointSpec& checkpoint, Bytes bytes, StageWriter& 
 StepPlan plan_steps(const TrainingSpec& spec, const RunSpec& run) {
   constexpr int steps_for_percentiles = 40;
   constexpr int steps_with_loader = 8;
+  constexpr int many_bursts = 100;
   StepPlan plan{0, run.jitter.any() ? steps_for_percentiles : 1};
   if (spec.input && spec.input->workers > 0) {
     // The queue needs time to fill, and workers that cannot keep up deliver in bursts of one batch each.
@@ -82,7 +84,11 @@ StepPlan plan_steps(const TrainingSpec& spec, const RunSpec& run) {
     const int every = spec.checkpoint->every;
     plan.checkpoint_every = every;
     plan.warmup = std::max(plan.warmup, 1);
-    plan.measured = rounded_up(plan.measured, every);
+    // Part of a burst skews the mean, unless a period has many of them or jitter breaks them up.
+    const int burst = spec.input && !run.jitter.any() ? std::max(1, spec.input->workers) : 1;
+    plan.measured = rounded_up(plan.measured, every < many_bursts * burst
+                                                  ? std::min(std::lcm(every, burst), limits::steps / every * every)
+                                                  : every);
     if (!run.warmup) plan.checkpoint_phase = rounded_up(plan.warmup, every) - plan.warmup;
   }
   plan.warmup = run.warmup.value_or(plan.warmup);

@@ -6,6 +6,18 @@
 #include <fmt/format.h>
 
 namespace stepsim {
+namespace {
+
+/// What recomputation restores and the weight gradients need, so that it stays while a schedule puts those off.
+Bytes restored_for_weight_gradients(const TrainingSpec& spec, const Layer& layer) {
+  const bool repeats_products =
+      spec.recompute == Recompute::full || spec.framework.selective == SelectivePolicy::operators;
+  const bool is_needed =
+      repeats_products && !layer.recompute.empty() && std::ranges::any_of(layer.backward, &Action::weight_gradient);
+  return is_needed ? layer.scratch : Bytes(0);
+}
+
+}  // namespace
 
 TrainingStage::TrainingStage(const TrainingPlan& plan, StageWriter& writer)
     : plan_(plan),
@@ -135,14 +147,18 @@ void TrainingStage::backward(Chunk& chunk, Portion portion) {
   if (passes_gradient) fetch_activations(index);
   for (; index != none; index = with_backward(index - 1)) {
     const Layer& layer = *layers_[index];
+    const Bytes restored = portion == Portion::all ? Bytes(0) : restored_for_weight_gradients(plan_.spec, layer);
     state_.begin_gradient(index);
     if (passes_gradient) {
       pass_gradient(index, with_backward(index - 1), portion);
     } else {
       writer_.run(layer.backward, portion);
     }
-    if (!completes) continue;
-    builder_.release(MemoryKind::activations, layer.saved);
+    if (!completes) {
+      builder_.allocate(MemoryKind::activations, restored);
+      continue;
+    }
+    builder_.release(MemoryKind::activations, layer.saved + restored);
     state_.end_gradient(index, is_last);
   }
   if (completes) state_.flush();

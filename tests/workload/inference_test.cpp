@@ -73,4 +73,31 @@ TEST_CASE("The largest batch fits, and one more does not", "[workload]") {
              says("out of memory") && says(fmt::format("largest batch that fits is {}", largest)));
 }
 
+TEST_CASE("Decoding attends to the latent cache as one wide head, and to no key outside its window", "[workload]") {
+  // What the second token adds to a kernel's FLOPs.
+  const auto flops_in_decoding = [](const std::string& setting, const std::string& attention, std::string_view kernel) {
+    const auto flops = [&](int tokens) {
+      const JobResult job =
+          run_job(serving, {"workload.inference." + setting, "workload.inference.attention=" + attention,
+                            fmt::format("workload.inference.generate={}", tokens)});
+      return kernel_named(job, kernel).flops.value;
+    };
+    return flops(2) - flops(1);
+  };
+  constexpr double queries = 32 * 4 * 32;  // Layers, samples and heads.
+  CHECK(flops_in_decoding("model.latent={kv_rank: 512, rope_dim: 64}", "flash", "attention") ==
+        near(2 * queries * 1000.5 * (512 + 64 + 512)));
+  CHECK(flops_in_decoding("model.window=100", "unfused", "scores") == near(2 * queries * 100 * 128));
+}
+
+TEST_CASE("One token reads as many experts as it picks", "[workload]") {
+  const auto token_with = [](int top_k) {
+    return token_s(run_job(serving, {"workload.inference.batch=1", "system.devices.gpu.memory.hbm.capacity=1 TB",
+                                     fmt::format("workload.inference.model.experts={{count: 8, top_k: {}}}", top_k)}));
+  };
+  constexpr double one_expert = 32 * 2 * 3.0 * 4096 * 14336 / 2e12;
+  CHECK(token_with(4) - token_with(1) == Approx(3 * one_expert).epsilon(0.002));
+  CHECK(token_with(8) - token_with(1) == Approx(7 * one_expert).epsilon(0.002));
+}
+
 }  // namespace stepsim::test

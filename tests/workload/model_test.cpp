@@ -216,4 +216,55 @@ TEST_CASE("LoRA trains two thin matrices beside each of a block's", "[workload]"
         near((2 - 0.5) * layers * 12 * h * h));
 }
 
+TEST_CASE("Every expert has adapters, whether the batch reaches it or not", "[workload]") {
+  constexpr double adapters = layers * 8 * ((h + 3 * h) + (h + h) + 64 * 2 * (h + 4 * h));
+  const JobResult job = train({"lora.rank=8", "model.experts={count: 64}", "sequence=4"});
+  CHECK(bytes_of(job, MemoryKind::optimizer) == near(12 * adapters));
+}
+
+TEST_CASE("LoRA leaves plain layers as they are, as its warning says", "[workload]") {
+  const Result result =
+      run(one_switch + training("model: {layers: [{forward: 1 ms, parameters: 1e9}]}, lora: {rank: 8}"));
+  CHECK_THAT(warnings_of(result), says("'lora' has no effect"));
+  CHECK(result.headline().step_time.value == near(3 * ms + 2 * 7 / 8.0 * 2e9 / 100e9));
+}
+
+TEST_CASE("Sharding keeps no second copy of experts that only one rank holds", "[workload]") {
+  const auto buffers_with = [](const std::string& sharding, int width) {
+    return bytes_of(train({fmt::format("model.experts={{count: 4, ffn_hidden: {}}}", width), "batch.global=16",
+                           "parallel={data: 4, pipeline: 2, expert: 4, sharding: " + sharding + "}"}),
+                    MemoryKind::buffers);
+  };
+  for (const std::string sharding : {"zero2", "zero3"}) {
+    CHECK(buffers_with(sharding, 1024) > 0);
+    CHECK(buffers_with(sharding, 2048) == near(buffers_with(sharding, 1024)));
+  }
+}
+
+TEST_CASE("Recomputed activations stay until a weight gradient that was put off has used them", "[workload]") {
+  const JobResult job = run_job(
+      one_switch +
+      training("model: {layers: [{count: 4, forward: 1 ms, output: 1 MB, activations: 100 MB}]}, recompute: full, "
+               "batch: {global: 4}, parallel: {data: 1, pipeline: 2, schedule: zero-bubble}"));
+  // The second stage passes a second micro-batch's gradient through its two layers before the first's weight gradients.
+  CHECK(bytes_of(job, MemoryKind::activations) == near(2 * 2 * 100e6));
+}
+
+TEST_CASE("Under hsdp the state is shared out inside a node, experts too", "[workload]") {
+  const auto optimizer_with = [](const std::string& keys) {
+    return bytes_of(run_job(two_nodes + training(keys + ", framework: ideal")), MemoryKind::optimizer);
+  };
+  // A node's four ranks are two stages of two replicas.
+  CHECK(optimizer_with("model: {layers: [{count: 2, forward: 1 ms, parameters: 1e9}]}, "
+                       "parallel: {pipeline: 2, order: [pipeline], sharding: hsdp}") == near(12 * 1e9 / 2));
+  // Of a node's four ranks, two hold each of the two experts.
+  const auto with_width = [&](int width) {
+    return optimizer_with(
+        fmt::format("model: {{layers: 1, hidden: 1024, heads: 8, vocab: 100, experts: {{count: 2, ffn_hidden: {}}}}}, "
+                    "sequence: 8, parallel: {{expert: 2, sharding: hsdp}}",
+                    width));
+  };
+  CHECK(with_width(2000) - with_width(1000) == near(12 * 2 * h * 1000 / 2));
+}
+
 }  // namespace stepsim::test

@@ -108,4 +108,16 @@ TEST_CASE("The host's memory has a capacity too", "[workload]") {
   CHECK(run_job(job_with("offload: {optimizer: disk}"), {dram}).fits);
 }
 
+TEST_CASE("The measured steps are whole periods of both the checkpoint and the workers", "[workload]") {
+  // Three workers deliver a batch each every 30 s, and go on through a checkpoint.
+  CHECK(step_s(input("preprocess: 30 s, workers: 3"), {"workload.training.checkpoint={every: 10, to: disk}"}) ==
+        near(10));
+}
+
+TEST_CASE("A whole run warns if it repeats part of a checkpoint's period", "[workload]") {
+  const std::string text = job_with("checkpoint: {every: 10, to: disk}, whole_run: {samples: 1000}");
+  CHECK_THAT(warnings_of(run(text, {"run.steps=15"})), says("a multiple of 10"));
+  CHECK(warnings_of(run(text, {"run.steps=20"})).empty());
+}
+
 }  // namespace stepsim::test

@@ -61,6 +61,19 @@ std::vector<Action> in_rounds(std::vector<Action> core, const Team& team, Bytes 
   return actions;
 }
 
+/// Decoding sees only what the cache holds. A fused kernel attends to a latent cache as it is, as one head that all
+/// the queries share, since the matrix that would expand it is applied to the query and to the result instead.
+AttentionShape when_decoding(AttentionShape shape, const TransformerSpec& model, bool unfused) {
+  if (unfused) {
+    shape.keys = std::min(shape.keys, shape.window);
+  } else if (model.latent) {
+    shape.kv_heads = 1;
+    shape.key_dim = model.latent->kv_rank + model.latent->rope_dim;
+    shape.value_dim = model.latent->kv_rank;
+  }
+  return shape;
+}
+
 /// `cached` is the elements that a token leaves in the cache.
 void add_core(LayerBuilder& builder, const AttentionShape& shape, double cached) {
   const LayerOptions& options = builder.options();
@@ -70,7 +83,8 @@ void add_core(LayerBuilder& builder, const AttentionShape& shape, double cached)
   const bool unfused = kind == AttentionKernel::unfused;
   const bool drops = sizes.model.dropout && options.training;
   const Bytes cache_element = size_of(options.cache_type.value_or(options.activations()));
-  LayerBuilder::Piece core = unfused ? unfused_core(builder, shape, drops) : fused_core(shape, kind);
+  const AttentionShape computed = options.past > 0 ? when_decoding(shape, sizes.model, unfused) : shape;
+  LayerBuilder::Piece core = unfused ? unfused_core(builder, computed, drops) : fused_core(computed, kind);
   builder.layer().cache = cache_element * (shape.batch * std::min(shape.keys, shape.window) * cached);
   if (!unfused && options.past > 0) core.forward.front().kernel.bytes = builder.layer().cache;
 

@@ -51,8 +51,11 @@ void add_expert_products(LayerBuilder& builder, const ExpertsSpec& experts, doub
   const TransformerSizes sizes(builder.options());
   const Layout& layout = builder.options().layout;
   const double held = 1.0 * experts.count / layout.expert;
-  // A small batch reaches only some of the experts, and the others' weights stay unread.
-  const double reached = std::max(1.0, std::round(distinct(held, rows)));
+  // A small batch reaches only some of the experts, and the others' weights stay unread. Each token of the ranks
+  // that share the experts out picks `top_k` different ones.
+  const double tokens = rows * layout.expert / experts.top_k;
+  const double reached =
+      std::max(1.0, std::round(held * (1 - std::pow(1 - 1.0 * experts.top_k / experts.count, tokens))));
   const double inner = width / layout.expert_tensor;
   const double up = inner * (sizes.model.mlp == Mlp::swiglu ? 2 : 1);
   const auto product = [&](std::string_view name, double in, double out) {
@@ -62,6 +65,8 @@ void add_expert_products(LayerBuilder& builder, const ExpertsSpec& experts, doub
   product("expert up", sizes.hidden, up);
   add_activation(builder, rows * inner);
   product("expert down", inner, sizes.hidden);
+  // So far only the adapters of the experts that were reached have been counted.
+  builder.layer().weights[WeightKind::expert].trainable *= held / reached;
   builder.parameters(held * sizes.hidden * (up + inner), WeightKind::expert, false);
   if (sizes.model.bias == Bias::all) builder.parameters(held * (up + sizes.hidden), WeightKind::expert);
 }
