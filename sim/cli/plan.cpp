@@ -9,6 +9,7 @@
 #include "sim/cli/study_output.hpp"
 #include "sim/core/units.hpp"
 #include "sim/io/files.hpp"
+#include "sim/workload/memory_fit.hpp"
 
 namespace stepsim {
 namespace {
@@ -17,6 +18,7 @@ struct PlanOptions {
   Subject subject;
   std::string top;
   std::string simulations;
+  std::string headroom;
   std::string save;
   StudyOutput output;
 };
@@ -49,6 +51,11 @@ std::string about_search(const Plan& plan) {
     lines += labelled("Left out", fmt::format("{} refused. The first: {}", were(plan.refused), plan.first_refusal));
   if (!plan.fixed_keys.empty())
     lines += labelled("Held fixed", list_in_words(plan.fixed_keys) + ", as the scenario states");
+  if (plan.is_tight) {
+    lines += labelled("Tight", fmt::format("The first leaves under {} of the memory free, and a real allocator needs "
+                                           "room. To be safe, add --headroom {}.",
+                                           format_percent(advised_headroom, 0), advised_headroom));
+  }
   if (plan.batch_is_open)
     lines += labelled(
         "Batch", "Each layout has one micro-batch for each replica, which is hard on pipelines; state 'batch.global'.");
@@ -82,6 +89,7 @@ void print_plan(const PlanOptions& options) {
   PlanLimits limits;
   read_flag("--top", options.top, limits.layouts, between(1, most));
   read_flag("--simulations", options.simulations, limits.simulations, between(1, most));
+  read_flag("--headroom", options.headroom, limits.headroom, between(0, 1));
   const std::string file = options.output.file_for("plan", {options.subject.scenario});
   if (!options.save.empty()) check_save_path(options.save, options.subject.scenario, file);
   const Plan found = plan(options.subject, limits, ProgressLine().control());
@@ -107,6 +115,7 @@ Command plan_command() {
                            fmt::format("How many layouts to list; {} by default", PlanLimits().layouts));
             arguments.text("--simulations", options->simulations,
                            fmt::format("The most that the search may run; {} by default", PlanLimits().simulations));
+            arguments.text("--headroom", options->headroom, "The share of the memory to keep free, such as 0.1");
             arguments.text("--save", options->save, "Write the best as a scenario to this file");
             arguments.overrides(options->subject.overrides);
             options->output.declare(arguments, "plan");

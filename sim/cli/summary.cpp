@@ -72,9 +72,8 @@ std::string throughput(const JobResult& job) {
 }
 
 std::string_view remark_on_fit(const JobResult& job) {
-  constexpr double safe_share = 0.9;  // A real allocator caches and fragments, which is not counted.
   if (!job.memory.fits()) return " (does not fit)";
-  return job.yield && job.memory.use.total() > job.memory.capacity * safe_share ? " (tight)" : "";
+  return job.yield && !leaves_headroom(job.memory.use.total(), job.memory.capacity) ? " (tight)" : "";
 }
 
 std::string memory(const JobResult& job) {

@@ -127,7 +127,10 @@ class Walker {
       if (loader.read != none)
         causes().add_transfer(loader.read, Term::load, own.batch_load.seconds(), path_.background);
       const Seconds on_host = own.batch_host.seconds();
-      path_.background[causes().of_kernel(loader.preprocess, Term::host, on_host)] += on_host;
+      PathCause cause = causes().of_kernel(loader.preprocess, Term::host, on_host);
+      // Each worker had a core to itself, so it is they that are too few.
+      if (cause.resource == path_resource::cores && !cause.is_shared) cause.resource = path_resource::workers;
+      path_.background[cause] += on_host;
     } else {
       path_.writer = class_;
     }

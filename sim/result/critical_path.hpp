@@ -16,6 +16,7 @@ inline constexpr std::string_view device = "the device";
 inline constexpr std::string_view cores = "the host's cores";
 inline constexpr std::string_view launching_thread = "the launching thread";
 inline constexpr std::string_view loader = "the data loader";
+inline constexpr std::string_view workers = "the loader's workers";
 inline constexpr std::string_view host_link = "the link to the host";
 inline constexpr std::string_view node_links = "the node's links";
 inline constexpr std::string_view network = "the network";

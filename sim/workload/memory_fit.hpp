@@ -16,6 +16,13 @@ struct FullestDevice {
   [[nodiscard]] bool fits() const { return use.total() <= capacity; }
 };
 
+/// The share of a device's memory to keep free for an allocator's cache and fragmentation, which are not counted.
+inline constexpr double advised_headroom = 0.1;
+
+inline bool leaves_headroom(Bytes use, Bytes capacity, double headroom = advised_headroom) {
+  return !capacity.limited() || use <= capacity * (1 - headroom);
+}
+
 FullestDevice fullest_device(const Job& job, const System& system);
 
 /// If the job does not fit in its devices or hosts, says what filled them and what would fit: as a CannotRun, or

@@ -269,6 +269,9 @@ def test_explain_asks_for_just_enough_workers(study):
     found = study("explain", TRAINING, INPUT % ("1 kB", "80 ms"))
     assert found["critical_path"][0]["name"] == "preprocess batch"
     assert found["bottleneck"]["share"] > 0.99
+    assert found["bottleneck"]["resource"] == "the loader's workers"
+    short_of_cores = study("explain", TRAINING, INPUT % ("1 kB", "80 ms"), "system.hosts.cpu.cores=1")
+    assert short_of_cores["bottleneck"]["resource"] == "the host's cores"
     assert "between batches" in found["remarks"]["idle"]
     workers = named(found, "loader workers")
     assert (workers["settings"], workers["speedup"]) == ([T + "input.workers=8"], pytest.approx(40 / 12, rel=1e-3))
@@ -402,6 +405,19 @@ def test_plan_of_inference_finds_what_a_sweep_finds_and_claims_no_more(study):
     cut_short = study("plan", text, arguments=["--simulations", "1"])
     assert cut_short["search"]["possible_speedup"] is None
     assert "Any of the others may be faster" in cut_short["printed"]
+
+
+def test_plan_with_headroom_finds_what_it_finds_in_a_smaller_memory(study):
+    def plan(capacity, *arguments):
+        return study("plan", SMALL % (f"{capacity} B", "25 GB/s", "torchtitan"), arguments=arguments)
+
+    roomy = plan(40e9)
+    assert "Tight" not in roomy["printed"]
+    capacity = roomy["runs"][0]["peak_memory_bytes"] * 1.01
+    assert "--headroom 0.1" in " ".join(plan(capacity)["printed"].split())
+    safe = plan(capacity, "--headroom", "0.1")["runs"]
+    assert all(run["peak_memory_bytes"] <= 0.9 * capacity for run in safe)
+    assert safe[0]["step_time_s"] == plan(0.9 * capacity)["runs"][0]["step_time_s"]
 
 
 def test_compare_gives_each_its_own_best_layout(study):

@@ -1,47 +1,23 @@
 #include "sim/io/import/import_file.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <system_error>
 #include <utility>
 
 #include <fmt/format.h>
-#include <unistd.h>
-#include <zlib.h>
 
-#include "sim/core/units.hpp"
 #include "sim/io/files.hpp"
+#include "sim/io/gzip.hpp"
 
 namespace stepsim {
 namespace {
 
-struct CloseGzip {
-  void operator()(gzFile file) const { gzclose(file); }
-};
-
-/// At most `most` bytes. zlib hands on a file that is not gzipped as it is.
+/// At most `most` bytes.
 std::string unpacked(const std::filesystem::path& path, std::size_t most, const Position& place) {
-  const std::unique_ptr<gzFile_s, CloseGzip> file(path == "-" ? gzdopen(::dup(STDIN_FILENO), "rb")
-                                                              : gzopen(path.c_str(), "rb"));
-  const auto unreadable = [&] {
-    return InputError(place, fmt::format("cannot be read: {}; check the path", std::generic_category().message(errno)));
-  };
-  if (!file) throw unreadable();
+  GzipReader file(path, {});
   std::string bytes;
-  std::array<char, ImportFile::start_bytes> block{};
   while (bytes.size() < most) {
-    const int count = gzread(file.get(), block.data(), std::min(block.size(), most - bytes.size()));
-    if (count <= 0) break;
-    bytes.append(block.data(), count);
-  }
-  int fault = Z_OK;
-  gzerror(file.get(), &fault);
-  if (fault == Z_ERRNO) throw unreadable();
-  if (fault != Z_OK) {
-    throw InputError(place, fmt::format("the gzip data is {} after {} of content; copy the file again",
-                                        fault == Z_BUF_ERROR ? "cut short" : "damaged",
-                                        pretty(Bytes(static_cast<double>(bytes.size())))));
+    if (file.append_to(bytes, std::min(ImportFile::start_bytes, most - bytes.size()), place) == 0) break;
   }
   return bytes;
 }

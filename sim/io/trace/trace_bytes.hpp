@@ -1,14 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "sim/core/error.hpp"
-
-struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name.
+#include "sim/io/gzip.hpp"
 
 namespace stepsim {
 
@@ -29,14 +28,9 @@ class TraceBytes {
   [[nodiscard]] Position position(int line = 0, int column = 0) const { return {source_, line, column}; }
 
  private:
-  struct Close {
-    void operator()(gzFile_s* file) const;
-  };
-
   std::shared_ptr<const Source> source_;
-  std::unique_ptr<gzFile_s, Close> file_;
+  std::optional<GzipReader> file_;
   std::string_view memory_;
-  std::uint64_t delivered_ = 0;
 };
 
 }  // namespace stepsim

@@ -106,20 +106,21 @@ Bounds& Appraiser::bounds_for(const Choice& choice) {
   return *bounds_;
 }
 
-bool Appraiser::fits(const Choice& choice) {
+bool Appraiser::fits(const Choice& choice, double headroom) {
   choice.apply_to(spec_.training.value());
-  return programs_fit();
+  return programs_fit(headroom);
 }
 
 bool Appraiser::first_token_fits(const Degrees& degrees) {
   InferenceSpec& inference = spec_.inference.value();
   degrees.apply_to(inference.parallel);
   inference.generate = 1;
-  return programs_fit();
+  return programs_fit(0);
 }
 
-bool Appraiser::programs_fit() const {
-  return fullest_device(build_job(spec_, devices_, context_), context_.system).fits();
+bool Appraiser::programs_fit(double headroom) const {
+  const FullestDevice fullest = fullest_device(build_job(spec_, devices_, context_), context_.system);
+  return leaves_headroom(fullest.use.total(), fullest.capacity, headroom);
 }
 
 Listing list_candidates(const Scenario& scenario, const System& system, int devices, const RunControl& control) {

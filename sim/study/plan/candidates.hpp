@@ -39,12 +39,12 @@ class Appraiser {
   /// Of training. It is quickest for a choice with the same layers as the last.
   Bounds& bounds_for(const Choice& choice);
   /// Of training, exactly. A run would find out too, but then spends long on advice.
-  bool fits(const Choice& choice);
+  bool fits(const Choice& choice, double headroom);
   /// Of inference. The first token alone shows most faults and a lack of memory, and is quick to build.
   bool first_token_fits(const Degrees& degrees);
 
  private:
-  [[nodiscard]] bool programs_fit() const;
+  [[nodiscard]] bool programs_fit(double headroom) const;
 
   JobSpec spec_;  ///< With the choice in hand.
   Warnings ignored_;

@@ -13,6 +13,7 @@
 
 #include "sim/core/units.hpp"
 #include "sim/study/plan/candidates.hpp"
+#include "sim/workload/memory_fit.hpp"
 
 namespace stepsim {
 namespace {
@@ -34,6 +35,11 @@ struct Finalist {
 /// With the time that failures cost, if the job has a `whole_run`.
 Seconds time_for_each_sample(const Figures& run) {
   return Seconds(run.step_time() > Seconds(0) ? 1 / (run["samples_per_s"] * surviving_share(run)) : 0);
+}
+
+bool has_headroom(const Figures& run, double headroom) {
+  const std::optional<double> capacity = run.find("memory_capacity_bytes");
+  return !capacity || leaves_headroom(Bytes(run["peak_memory_bytes"]), Bytes(*capacity), headroom);
 }
 
 /// Best first: the candidate with the lowest bound gets a closer one, or is simulated if there is none.
@@ -131,7 +137,7 @@ class Search {
     if (!trains()) return true;
     bool has_room = false;
     if (const std::optional<std::string> objection =
-            objection_to([&] { has_room = appraiser_.fits(candidate.choice); })) {
+            objection_to([&] { has_room = appraiser_.fits(candidate.choice, limits_.headroom); })) {
       refuse(candidate, *objection);
       ++refused_builds_;
     } else if (!has_room) {
@@ -163,7 +169,7 @@ class Search {
       ++refused_runs_;
       return;
     }
-    if (!run.ran()) {
+    if (!run.ran() || !has_headroom(run.figures, limits_.headroom)) {
       ++plan_.too_large;
       return;
     }
@@ -200,8 +206,9 @@ class Search {
     const Position position = scenario_.workload.at(trains() ? "training" : "inference");
     if (plan_.too_large > 0) {
       throw CannotRun(position,
-                      fmt::format("out of memory in all {} on {}; add nodes{}. 'stepsim explain' tries other cures",
-                                  counted(plan_.too_large, "layout"), devices, freeing));
+                      fmt::format("out of memory in all {} on {}; add nodes{}{}. 'stepsim explain' tries other cures",
+                                  counted(plan_.too_large, "layout"), devices,
+                                  limits_.headroom > 0 ? ", or lower --headroom" : "", freeing));
     }
     if (!first_objection.empty()) throw InputError({}, first_objection);
     throw InputError(position, fmt::format("no layout divides the batch among {}; change 'batch.global' or the nodes{}",
@@ -238,6 +245,7 @@ Plan plan(const Subject& subject, const PlanLimits& limits, const RunControl& co
   }
   Plan result = Search(subject, scenario, limits, control).run();
   result.fixed_keys = fixed_keys(job);
+  result.is_tight = limits.headroom == 0 && !has_headroom(result.study.runs.front().figures, advised_headroom);
   result.batch_is_open = job.training && !job.training->batch.global;
   if (job.inference) result.batch_of_replica = job.inference->batch;
   Study& study = result.study;

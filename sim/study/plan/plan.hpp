@@ -11,6 +11,7 @@ namespace stepsim {
 struct PlanLimits {
   int layouts = 3;        ///< How many to list, each with other degrees.
   int simulations = 200;  ///< After these the search stops, and says how far from the best it may be.
+  double headroom = 0;    ///< The share of each device's memory that must stay free.
 };
 
 struct Plan {
@@ -25,6 +26,7 @@ struct Plan {
   /// No choice that was left untried can be more than this many times as fast as the first. One if none was left, and
   /// unlimited if they have no bounds.
   double possible_speedup = 1;
+  bool is_tight = false;                ///< The first layout leaves less than the advised headroom.
   bool batch_is_open = false;           ///< Training with no global batch, so that each layout has its own.
   std::optional<int> batch_of_replica;  ///< Of inference.
 };
