@@ -9,5 +9,6 @@ workload:
     parallel: {expert: 64, pipeline: 16, schedule: dualpipe}
     experts: {dispatch: all_to_all, precision: fp8, max_nodes: 4}
     recompute: full
+    offload: {optimizer: host}  # Makes room for the activations that DualPipe keeps for late weight gradients.
 variants:
   1f1b: {workload.training.parallel.schedule: 1f1b}

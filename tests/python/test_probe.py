@@ -44,6 +44,7 @@ def probed(python, tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     torchrun = ["-m", "torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={port}"]
+    torchrun += ["--redirects=1", "--tee=1"]  # PyTorch 1.13 cannot read its own defaults of these under Python 3.11.
     options = ["--quick", "--cpu", "--device", "my-cpu", "--like", "cpu-host", "--network", "ib:1", "-o", "my tables"]
     done = subprocess.run(
         [python, *torchrun, "probe.py", *options],
