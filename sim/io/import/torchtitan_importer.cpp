@@ -93,21 +93,29 @@ Position position_in(const ImportFile& file, const toml::source_region& region) 
   return file.position(static_cast<int>(region.begin.line), static_cast<int>(region.begin.column));
 }
 
-/// toml++ bounds the nesting of values, but not that of dotted keys. A key begins a line or follows a comma.
+/// A key begins a line or follows a comma.
+int most_dots_in_a_key(std::string_view line) {
+  int dots = 0;
+  int most_dots = 0;
+  char quote = 0;
+  for (const char letter : line) {
+    if (quote != 0) {
+      if (letter == quote) quote = 0;
+      continue;
+    }
+    if (letter == '#') break;
+    if (letter == '"' || letter == '\'') quote = letter;
+    if (letter == ',') dots = 0;
+    if (letter == '.') most_dots = std::max(most_dots, ++dots);
+  }
+  return most_dots;
+}
+
+/// toml++ bounds the nesting of values, but not that of dotted keys.
 void check_dotted_keys(const ImportFile& file) {
   int number = 1;
-  for (std::string_view text = file.text(); !text.empty(); ++number) {
-    int dots = 0;
-    int most_dots = 0;
-    char quote = 0;
-    for (const char letter : take_line(text)) {
-      if (letter == '"' || letter == '\'') quote = quote == 0 ? letter : (quote == letter ? '\0' : quote);
-      if (quote == 0 && letter == '#') break;
-      if (quote == 0 && letter == ',') dots = 0;
-      if (quote == 0 && letter == '.') most_dots = std::max(most_dots, ++dots);
-    }
-    blaming(file.position(number, 1), [&] { check_nesting(most_dots); });
-  }
+  for (std::string_view text = file.text(); !text.empty(); ++number)
+    blaming(file.position(number, 1), [&] { check_nesting(most_dots_in_a_key(take_line(text))); });
 }
 
 void flatten(const toml::table& table, const std::string& prefix, const ImportFile& file, FrameworkSettings& settings) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
 
 namespace stepsim {

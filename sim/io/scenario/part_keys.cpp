@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "sim/io/scenario/sections.hpp"
 
 namespace stepsim {
