@@ -105,6 +105,17 @@ void skip_rows(const std::vector<std::string>& filters, std::span<Measurements> 
   }
 }
 
+/// A file is laid over the catalog's own fit, of which a fresh one knew nothing.
+void warn_of_hidden_catalog(const Calibration& written, Warnings& warnings) {
+  const auto is_written = [&](const Calibration::Entry& entry) {
+    return find_named(written.entries(), entry.name) != nullptr;
+  };
+  if (std::ranges::all_of(Calibration::of_catalog().entries(), is_written)) return;
+  warnings.add({},
+               "with --calibration, the catalog's fit supplies every constant that this file lacks, so the errors will "
+               "differ from these; leave out --fresh unless the file is to replace the catalog's");
+}
+
 CalibrationOutcome fit_with_progress(const Inputs& inputs, const Calibration& start,
                                      const CalibrationOptions& options) {
   ProgressLine progress;
@@ -135,6 +146,7 @@ void calibrate_to_file(const CalibrateOptions& options) {
   inputs.own.add(outcome.fitted);
   write_atomically(options.output, inputs.own.to_text());
   warn_of_loose_constants(outcome, warnings);
+  if (options.fresh) warn_of_hidden_catalog(inputs.own, warnings);
   print_warnings(warnings.messages());
   std::cout << report_of(outcome, Style())
             << labelled("Written", fmt::format("{0}; use it with --calibration {0}", options.output));

@@ -56,6 +56,7 @@ void predict_table(const PredictOptions& options) {
     warnings.add({}, fmt::format("the columns say too little to simulate {}, whose predictions stay empty",
                                  counted(prediction.unanswered, "row")));
   }
+  for (const std::string& warning : prediction.warnings) warnings.add({}, warning);
   write_csv(prediction.table, std::cout);
   print_warnings(warnings.messages());
   std::cerr << errors_of(prediction);

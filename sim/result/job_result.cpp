@@ -56,7 +56,6 @@ void take_means(const Job& job, std::span<const RankClass> classes, JobResult& r
   if (!job.spec->inference || !job.yield) return;
   result.first_token = first_token;
   if (job.yield->decode_steps > 0) result.token_time = (result.step_time - first_token) / job.yield->decode_steps;
-  result.largest_batch = largest_batch(*job.spec->inference, result.memory);
 }
 
 std::optional<double> mfu_of(const System& system, std::span<const RankClass> classes, const JobResult& result) {
@@ -222,6 +221,7 @@ JobResult summarise_job(const FinishedRun& run, int job_number, JobRecording rec
       .yield = job.yield};
   for (int& rank_class : result.class_of_rank) rank_class -= recording.first_class;
   take_means(job, classes, result);
+  if (job.spec->inference) result.largest_batch = largest_batch(job, *job.spec->inference, run.system);
   result.mfu = mfu_of(run.system, classes, result);
   count_energy(run, job, classes, recording.record_of_step, result);
   list_kernels(run, recording.first_class, result);

@@ -77,8 +77,8 @@ std::string training_advice(const Job& job, const TrainingSpec& training, const 
       training.model.transformer.experts ? " or 'parallel.expert'" : "");
 }
 
-std::string inference_advice(const InferenceSpec& spec, const FullestDevice& fullest) {
-  if (const int largest = largest_batch(spec, fullest).value_or(0); largest > 0)
+std::string inference_advice(const Job& job, const InferenceSpec& spec, const System& system) {
+  if (const int largest = largest_batch(job, spec, system).value_or(0); largest > 0)
     return fmt::format("The largest batch that fits is {}", largest);
   return "No batch fits; raise 'parallel.tensor' or 'parallel.pipeline', or set a narrower 'weight_precision'";
 }
@@ -86,7 +86,7 @@ std::string inference_advice(const InferenceSpec& spec, const FullestDevice& ful
 std::string device_message(const Job& job, const FullestDevice& fullest, const JobContext& context) {
   std::string advice;
   if (job.spec->training) advice = training_advice(job, *job.spec->training, context);
-  if (job.spec->inference) advice = inference_advice(*job.spec->inference, fullest);
+  if (job.spec->inference) advice = inference_advice(job, *job.spec->inference, context.system);
   return fmt::format("out of memory: rank {} needs {}, but {} has {}. It holds {}. {}", fullest.rank,
                      pretty(fullest.use.total()), context.system.name(job.devices[fullest.rank]),
                      pretty(fullest.capacity), list_in_words(kinds_in_words(fullest.use)), advice);
@@ -208,12 +208,17 @@ FullestDevice fullest_device(const Job& job, const System& system) {
   return fullest;
 }
 
-std::optional<int> largest_batch(const InferenceSpec& spec, const FullestDevice& fullest) {
-  if (!fullest.capacity.limited()) return std::nullopt;
-  // The cache and the activations grow in proportion to the batch.
-  const Bytes of_batch = fullest.use[MemoryKind::kv_cache] + fullest.use[MemoryKind::activations];
-  const Bytes room = fullest.capacity - (fullest.use.total() - of_batch);
-  const double largest = std::floor(room / of_batch * spec.batch / spec.micro_batches) * spec.micro_batches;
+std::optional<int> largest_batch(const Job& job, const InferenceSpec& spec, const System& system) {
+  // The cache and the activations grow in proportion to the batch, and faster on some stages than on others.
+  double growth = unlimited;
+  for (int rank = 0; rank < job.ranks(); ++rank) {
+    const MemoryUse& use = job.programs[job.program_of_rank[rank]].peak_memory;
+    const Bytes of_batch = use[MemoryKind::kv_cache] + use[MemoryKind::activations];
+    const Bytes room = capacity_of(system.part(job.devices[rank]).device()) - (use.total() - of_batch);
+    growth = std::min(growth, room / of_batch);
+  }
+  if (growth == unlimited) return std::nullopt;
+  const double largest = std::floor(growth * spec.batch / spec.micro_batches) * spec.micro_batches;
   return static_cast<int>(std::clamp(largest, 0.0, 1e9));
 }
 

@@ -4,6 +4,9 @@
 
 namespace stepsim {
 
+/// Every message about a lack of memory begins so, after its place.
+inline constexpr std::string_view out_of_memory_opening = "out of memory: ";
+
 /// Each kind that takes any memory, such as "weights 1 GB".
 std::vector<std::string> kinds_in_words(const MemoryUse& use);
 
@@ -30,6 +33,6 @@ FullestDevice fullest_device(const Job& job, const System& system);
 void check_memory(Job& job, const JobContext& context);
 
 /// The largest batch whose cache and activations fit beside the weights; nothing if the memory has no limit.
-std::optional<int> largest_batch(const InferenceSpec& spec, const FullestDevice& fullest);
+std::optional<int> largest_batch(const Job& job, const InferenceSpec& spec, const System& system);
 
 }  // namespace stepsim

@@ -217,3 +217,43 @@ def test_other_runs_are_answered_where_they_say_enough(predict):
     once, twice, loader = predict([run, run | {"global_batch": 2048}, run | {"kind": "loader"}])
     assert 1.5 < float(twice["predicted_step_time_s"]) / float(once["predicted_step_time_s"]) <= 2
     assert loader["predicted_step_time_s"] == ""
+
+
+def test_a_file_of_a_few_constants_can_be_read_again(cli, tmp_path, summary):
+    rows = [{"storage": "mine", "direction": "read", "bytes": size, "time_us": size / 2e3} for size in (1e9, 4e9)]
+    write_rows(tmp_path / "storage.csv", rows)
+    cli("calibrate", "storage.csv", "-o", "few.yaml")
+    job = "system: {hosts: {cpu: {}}, devices: {gpu: {}}, storage: {disk: mine}, links: {bus: {between: [cpu, disk]}}}"
+    load = "\nworkload: {ops: [{op: load, from: disk, bytes: 2 GB}]}"
+    assert summary(job + load, "--calibration", "few.yaml")["step_time_s"] == pytest.approx(1, rel=0.02)
+
+
+def test_a_step_time_far_from_the_prediction_is_met(cli, summary):
+    job = "system: dgx-h100\nworkload: {training: {model: gpt2, framework: torchtitan, batch: {micro: 8}}}"
+    summary(job)
+    cli("calibrate", "job.yaml", "--step-time", "250ms", "-o", "mine.yaml")
+    assert summary(job, "--calibration", "mine.yaml")["step_time_s"] == pytest.approx(0.25, rel=0.02)
+
+
+@pytest.mark.parametrize(("gpus", "tp", "nodes", "per_node"), [(12, 1, 2, 6), (20, 4, 3, 8), (11, 1, 2, 8)])
+@pytest.mark.parametrize("states_dp", [True, False])
+def test_a_run_takes_the_fewest_nodes_that_keep_its_tensor_groups_whole(
+    cli, tmp_path, summary, gpus, tp, nodes, per_node, states_dp
+):
+    row = RUN | {"gpus": gpus, "tp": tp, "dp": gpus // tp if states_dp else "", "global_batch": gpus}
+    write_rows(tmp_path / "runs.csv", [row])
+    scenario = cli("predict", "runs.csv", "--scenario", "1").stdout
+    assert (constant(scenario, "nodes"), constant(scenario, "devices_per_node")) == (nodes, per_node)
+    assert summary(scenario)["ranks"] == gpus
+
+
+def test_predict_passes_on_warnings_and_prefers_an_id_to_a_number(cli, tmp_path):
+    rows = [RUN | {"id": 2, "dtype": "bf16"}, RUN | {"id": 1, "dtype": "fp8", "device": "a100-sxm-80gb"}]
+    write_rows(tmp_path / "runs.csv", rows)
+    assert "fp8" in cli("predict", "runs.csv").stderr
+    assert "a100" in cli("predict", "runs.csv", "--scenario", "1").stdout
+
+
+def test_a_fresh_fit_of_a_few_entries_warns_that_the_catalog_fills_in_the_rest(cli, tmp_path):
+    write_rows(tmp_path / "runs.csv", [RUN | {"step_time_s": 0.05}])
+    assert "leave out --fresh" in " ".join(cli("calibrate", "runs.csv", "--fresh").stderr.split())

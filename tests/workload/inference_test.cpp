@@ -100,4 +100,14 @@ TEST_CASE("One token reads as many experts as it picks", "[workload]") {
   CHECK(token_with(8) - token_with(1) == Approx(7 * one_expert).epsilon(0.002));
 }
 
+TEST_CASE("The largest batch fits on every stage, and not only on the fullest", "[workload]") {
+  const auto on_stages = [](int batch) {
+    return Settings{"system.devices.gpu.count=6", "workload.inference.parallel.pipeline=6",
+                    fmt::format("workload.inference.batch={}", batch)};
+  };
+  const int largest = run_job(serving, on_stages(1)).largest_batch.value();
+  CHECK(run_job(serving, on_stages(largest)).fits);
+  CHECK_THAT(cannot_run(serving, on_stages(largest + 1)), says("out of memory"));
+}
+
 }  // namespace stepsim::test

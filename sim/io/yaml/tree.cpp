@@ -163,8 +163,12 @@ std::string_view advice_on_syntax(const std::string& text) {
                                               : "check the indentation, brackets and quotes here and on the line above";
 }
 
+/// What is short goes on one line, unless it is the root, to which text may be added.
 void emit(const Tree& tree, bool on_one_line, YAML::Emitter& out) {
-  constexpr std::size_t short_enough = 7;
+  const auto emit_child = [&](const Tree& child) {
+    constexpr std::size_t short_enough = 7;
+    emit(child, on_one_line || weight_of(child) <= short_enough, out);
+  };
   if (tree.is(Kind::null)) {
     out << YAML::Null;
     return;
@@ -173,13 +177,12 @@ void emit(const Tree& tree, bool on_one_line, YAML::Emitter& out) {
     out << tree.text;
     return;
   }
-  on_one_line = on_one_line || weight_of(tree) <= short_enough;
   out << (on_one_line ? YAML::Flow : YAML::Block) << (tree.is(Kind::list) ? YAML::BeginSeq : YAML::BeginMap);
-  for (const Tree& item : tree.items) emit(item, on_one_line, out);
+  for (const Tree& item : tree.items) emit_child(item);
   for (const Tree::Entry& entry : tree.entries) {
     if (entry.value.is(Kind::null)) continue;
     out << YAML::Key << entry.name << YAML::Value;
-    emit(entry.value, on_one_line, out);
+    emit_child(entry.value);
   }
   out << (tree.is(Kind::list) ? YAML::EndSeq : YAML::EndMap);
 }

@@ -17,9 +17,10 @@ std::vector<Answer> time_calls(const Machine& machine, std::span<const Collectiv
   const System system(spec);
   check_library(spec.library);
   std::vector<PartId> members;
-  for (int node = 0; node < machine.nodes; ++node) {
-    for (int device = 0; device < machine.devices_per_node; ++device)
-      members.push_back({node, system.node().all(PartKind::device)[device]});
+  members.reserve(machine.ranks);
+  for (int rank = 0; rank < machine.ranks; ++rank) {
+    members.push_back(
+        {rank / machine.devices_per_node, system.node().all(PartKind::device)[rank % machine.devices_per_node]});
   }
   Router router(system, 0);
   RingLayer rings(router);
@@ -60,9 +61,10 @@ std::vector<Experiment> collective_experiments(const CsvFile& file, const TableK
   std::vector<Experiment> experiments;
   for (const std::vector<int>& rows : rows_by(file, {"node", "device", "network", "ranks", "ranks_per_node"})) {
     const Row first(file, rows.front());
-    const int ranks = first.get<int>("ranks", between(1, limits::devices));
-    const Machine machine =
-        machine_of(first, ranks, first.get_or("ranks_per_node", ranks, between(1, limits::devices)));
+    Spread spread{first.get<int>("ranks", between(1, limits::devices))};
+    if (first.has("ranks_per_node"))
+      spread.ranks_per_host = first.get<int>("ranks_per_node", between(1, limits::devices));
+    const Machine machine = machine_of(first, spread);
     std::vector<CollectiveCall> calls;
     for (const int index : rows) {
       const Row row(file, index);

@@ -16,7 +16,7 @@ namespace {
 /// Of all the kinds of table. Names as short as `tp` are left out, since any other short name is near them.
 constexpr std::string_view optional_columns =
     "attention bandwidth_bytes_per_s batch bytes causal compiled device dtype experts ffn_hidden framework "
-    "global_batch gpus_per_node kv_heads micro_batch network overlap prefill ranks_per_node recompute "
+    "global_batch gpus_per_node internode kv_heads micro_batch network overlap prefill ranks_per_node recompute "
     "sequence_parallel sharding source step_time_s tied_embeddings time_us top_k virtual_stages";
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "sim/io/scenario/load.hpp"
 #include "sim/study/simulate.hpp"
+#include "sim/workload/memory_fit.hpp"
 
 namespace stepsim {
 
@@ -31,7 +32,10 @@ std::vector<std::vector<int>> rows_by(const CsvFile& file, const std::vector<std
 Answer answer_of(const Scenario& scenario) {
   const Result result = simulate(scenario);
   const JobResult& job = result.headline();
-  return {.time = job.step_time, .peak_memory = job.memory.use.total(), .fits = job.fits};
+  std::vector<std::string> warnings = result.warnings;
+  std::erase_if(warnings,
+                [](const std::string& text) { return text.find(out_of_memory_opening) != std::string::npos; });
+  return {job.step_time, {}, job.memory.use.total(), job.fits, std::move(warnings)};
 }
 
 Experiment scenario_experiment(const Row& row, Tree scenario, int calls) {

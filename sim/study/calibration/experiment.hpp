@@ -19,6 +19,7 @@ struct Answer {
   Bytes bytes;  ///< Moved in that time, where the table measures a bandwidth.
   Bytes peak_memory;
   bool fits = true;
+  std::vector<std::string> warnings;  ///< Of a whole scenario, but for a lack of memory.
 };
 
 /// Rows that are answered together, because they share their hardware. Both functions may run on any thread.

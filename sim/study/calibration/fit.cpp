@@ -173,8 +173,10 @@ std::vector<FittedConstant> Fit::constants() const {
     const Constant& constant = constants_[index];
     const double at = model_.point[index];
     const double room = std::min(at - unknown.least, unknown.most - at);
+    const double near = unknown.spread() / 100;
+    const bool ran_into_bound = room < near && std::abs(at - unknown.start) > near;
     fitted.push_back({constant, std::clamp(std::exp(at), constant.least, constant.most),
-                      uncertainties[index] < unknown.spread() / 2, room < unknown.spread() / 100});
+                      uncertainties[index] < unknown.spread() / 2, ran_into_bound});
   }
   return fitted;
 }

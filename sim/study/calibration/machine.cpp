@@ -28,18 +28,17 @@ int hosts_of(const SystemSpec& node) {
   return has_trays ? std::max(1, total_count(node.nics) / *node.network->rails) : 1;
 }
 
-/// The column `network`.
-struct Fabric {
+struct StatedFabric {
   std::string name;
   ByteRate rate;  ///< Of all of a host's NICs.
 };
 
-Fabric fabric_of(const Row& row) {
-  const std::string text = lower_case(row.text("network"));
+StatedFabric fabric_of(const Row& row, std::string_view column) {
+  const std::string text = lower_case(row.text(column));
   const std::vector<std::string_view> parts = split(text, ':');
   const double gigabits = parts.size() == 2 ? parse_number(trimmed(parts[1])).value_or(0) : 0;
   if (gigabits <= 0) {
-    throw InputError(row.at("network"),
+    throw InputError(row.at(column),
                      "write a network as fabric:rate, with the Gb/s of all of a host's NICs, such as ib:3200");
   }
   return {std::string(trimmed(parts[0])), ByteRate(gigabits * 1e9 / 8)};
@@ -74,23 +73,6 @@ bool can_lose_nics(const SystemSpec& node) {
   });
 }
 
-/// A host with less than its usual rate has fewer NICs, and not slower ones than its fabric ever came in. That
-/// matters to a rank that has a host to itself, since it uses one NIC.
-void set_network(const Row& row, const SystemSpec& node, Tree& system) {
-  const Fabric fabric = fabric_of(row);
-  const LinksByRate links = links_of(fabric.name);
-  int nics = std::max(1, total_count(node.nics) / hosts_of(node));
-  if (can_lose_nics(node) && nics > 1) {
-    const ByteRate whole_nic = link_up_to(links, std::min(fabric.rate, node.network->link.nominal())).first;
-    while (nics % 2 == 0 && fabric.rate / (nics / 2.0) <= whole_nic * 1.01) nics /= 2;
-    system.set_path("nics." + node.nics.front().name + ".count", row.yaml(std::to_string(nics), "network"));
-  }
-  const ByteRate per_nic = fabric.rate / nics;
-  const std::string link =
-      fmt::format("{{use: {}, bandwidth: {} Gb/s}}", link_up_to(links, per_nic).second, per_nic.value * 8 / 1e9);
-  system.set_path("network.link", row.yaml(link, "network"));
-}
-
 /// The most of the ranks that one node takes.
 int room_in_node(const Row& row, const SystemSpec& node, int ranks, std::optional<int> ranks_per_host) {
   const int devices = total_count(node.devices);
@@ -101,20 +83,46 @@ int room_in_node(const Row& row, const SystemSpec& node, int ranks, std::optiona
   return row.has("network") && ranks > *ranks_per_host ? std::min(room, std::max(*ranks_per_host, ranks / 2)) : room;
 }
 
+/// The nodes share the ranks evenly if they can, unless the row says that it filled each. If not, the last has fewer.
+int devices_per_node(const Row& row, const SystemSpec& node, const Spread& spread) {
+  int room = room_in_node(row, node, spread.ranks, spread.ranks_per_host);
+  const int together = spread.together <= room ? spread.together : 1;
+  room = std::min(spread.ranks, room - room % together);
+  const int nodes = (spread.ranks + room - 1) / room;
+  const bool fills_each = spread.ranks_per_host && hosts_of(node) == 1;
+  return !fills_each && spread.ranks % (nodes * together) == 0 ? spread.ranks / nodes : room;
+}
+
 }  // namespace
 
-Machine machine_of(const Row& row, int ranks, std::optional<int> ranks_per_host) {
-  Machine machine{use_of(row.name("node"))};
-  const SystemSpec node = read_spec(machine.system, system_section, Calibration::of_catalog());
-  machine.devices_per_node = std::min(ranks, room_in_node(row, node, ranks, ranks_per_host));
-  while (ranks % machine.devices_per_node != 0) --machine.devices_per_node;
-  machine.nodes = ranks / machine.devices_per_node;
+/// A host with less than its usual rate has fewer NICs, and not slower ones than its fabric ever came in. That
+/// matters to a rank that has a host to itself, since it uses one NIC.
+void set_network(const Row& row, std::string_view column, Tree& system) {
+  const SystemSpec node = read_spec(system, system_section, Calibration::of_catalog());
+  const StatedFabric fabric = fabric_of(row, column);
+  const LinksByRate links = links_of(fabric.name);
+  int nics = std::max(1, total_count(node.nics) / hosts_of(node));
+  if (can_lose_nics(node) && nics > 1) {
+    const ByteRate whole_nic = link_up_to(links, std::min(fabric.rate, node.network->link.nominal())).first;
+    while (nics % 2 == 0 && fabric.rate / (nics / 2.0) <= whole_nic * 1.01) nics /= 2;
+    system.set_path("nics." + node.nics.front().name + ".count", row.yaml(std::to_string(nics), column));
+  }
+  const ByteRate per_nic = fabric.rate / nics;
+  const std::string link =
+      fmt::format("{{use: {}, bandwidth: {} Gb/s}}", link_up_to(links, per_nic).second, per_nic.value * 8 / 1e9);
+  system.set_path("network.link", row.yaml(link, column));
+}
 
+Machine machine_of(const Row& row, const Spread& spread) {
+  Machine machine{.system = use_of(row.name("node")), .ranks = spread.ranks};
+  const SystemSpec node = read_spec(machine.system, system_section, Calibration::of_catalog());
+  machine.devices_per_node = devices_per_node(row, node, spread);
+  machine.nodes = (spread.ranks + machine.devices_per_node - 1) / machine.devices_per_node;
+  if (machine.nodes > 1 && row.has("network")) set_network(row, "network", machine.system);
   for (const DeviceSpec& group : row.has("device") ? node.devices : std::vector<DeviceSpec>()) {
     machine.system.set_path("devices." + group.name, use_of(row.name("device")));
   }
   if (machine.nodes > 1) machine.system.set("nodes", row.yaml(std::to_string(machine.nodes)));
-  if (machine.nodes > 1 && row.has("network")) set_network(row, node, machine.system);
   return machine;
 }
 

@@ -10,10 +10,21 @@ namespace stepsim {
 struct Machine {
   Tree system;
   int nodes = 1;
-  int devices_per_node = 1;  ///< That the job uses.
+  int devices_per_node = 1;  ///< That the job uses. The last node may have fewer.
+  int ranks = 1;
 };
 
-/// With as few nodes as share the ranks evenly, unless `ranks_per_host` spreads them more thinly.
-Machine machine_of(const Row& row, int ranks, std::optional<int> ranks_per_host = {});
+/// How a row's ranks lie on its nodes.
+struct Spread {
+  int ranks = 1;
+  int together = 1;  ///< So many ranks in a row stay in one node, if it has room for them.
+  std::optional<int> ranks_per_host;
+};
+
+/// With as few nodes as hold the ranks, unless `ranks_per_host` spreads them more thinly.
+Machine machine_of(const Row& row, const Spread& spread);
+
+/// Gives `system` the network that a cell describes, as `fabric:rate`.
+void set_network(const Row& row, std::string_view column, Tree& system);
 
 }  // namespace stepsim

@@ -8,6 +8,7 @@
 
 #include "sim/io/scenario/entry.hpp"
 #include "sim/study/calibration/experiment.hpp"
+#include "sim/study/calibration/machine.hpp"
 
 // Data-parallel runs and mixtures of experts, in a table that names things as their publishers did.
 
@@ -106,6 +107,8 @@ std::optional<Tree> scenario_of(const Row& row) {
                            "workload: {{placement: {{devices_per_node: {}}}}}\n"
                            "run: {{out_of_memory: warn}}",
                            gpu->node, gpu->device, (ranks + per_node - 1) / per_node, per_node));
+  if (ranks > per_node && row.text("internode").find(':') != std::string::npos)
+    set_network(row, "internode", *scenario.find("system"));
   training->set_path("batch.global", row.cell("global_batch"));
   training->set_path("batch.micro", row.cell("micro_batch"));
   if (row.has("dtype")) training->set("precision", row.cell("dtype"));

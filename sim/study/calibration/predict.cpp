@@ -1,6 +1,8 @@
 #include "sim/study/calibration/predict.hpp"
 
+#include <algorithm>
 #include <functional>
+#include <iterator>
 
 #include <fmt/format.h>
 
@@ -63,6 +65,7 @@ Prediction predict(const Measurements& measurements, const Calibration& calibrat
     const Observation& observed = measurements.observations[index];
     const Row row(*measurements.file, index);
     prediction.unanswered += answer ? 0 : 1;
+    if (answer) std::ranges::copy(answer->warnings, std::back_inserter(prediction.warnings));
     if (!answer || !observed.is_measured()) continue;
     prediction.error.add(observed.ratio(*answer));
     prediction.error_by_source[observed.source].add(observed.ratio(*answer));
@@ -75,10 +78,12 @@ Prediction predict(const Measurements& measurements, const Calibration& calibrat
 }
 
 std::string scenario_of_row(const Measurements& measurements, const std::string& row) {
-  for (const Experiment& experiment : measurements.experiments) {
-    const int index = experiment.rows.front();
-    const bool is_wanted = Row(*measurements.file, index).text("id") == row || std::to_string(index + 1) == row;
-    if (is_wanted && experiment.scenario) return to_yaml(*experiment.scenario);
+  for (const bool by_id : {true, false}) {
+    for (const Experiment& experiment : measurements.experiments) {
+      const int index = experiment.rows.front();
+      const std::string name = by_id ? Row(*measurements.file, index).text("id") : std::to_string(index + 1);
+      if (name == row && experiment.scenario) return to_yaml(*experiment.scenario);
+    }
   }
   throw InputError({}, fmt::format("the table has no run '{}'; give a run's id, or its number from 1 to {}", row,
                                    measurements.file->rows()));

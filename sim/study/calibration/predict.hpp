@@ -14,6 +14,7 @@ struct Prediction {
   std::map<std::string, MeanError> error_by_source;
   MeanError memory_error;  ///< Of allocated memory.
   int unanswered = 0;
+  std::vector<std::string> warnings;  ///< Of the rows' runs, in their order.
 };
 
 Prediction predict(const Measurements& measurements, const Calibration& calibration, const RunControl& control = {});

@@ -25,7 +25,9 @@ Measurements timed_scenario(const std::string& name_or_path, Overrides overrides
   // The caller starts from any calibration that the scenario has, which must not then override the trial values.
   overrides.calibration.clear();
   overrides.settings.emplace_back("calibration=null");
-  Measurements table{find_named(table_kinds(), training_table), nullptr, {{.time = step_time}}};
+  // One row of a table may be an outlier, and so yields to the constants' first values. This one is to be met.
+  constexpr double weight = 10;
+  Measurements table{find_named(table_kinds(), training_table), nullptr, {{.time = step_time, .weight = weight}}};
   Experiment& experiment = table.experiments.emplace_back(Experiment{{0}});
   experiment.answer = [=](const Calibration& calibration) {
     return std::vector{answer_of(load_scenario(name_or_path, overrides, calibration))};

@@ -155,7 +155,7 @@ std::vector<Constant> network_constants_of(const Row& row, const Machine& machin
 
 Experiment training_experiment(const Row& row) {
   const int gpus = row.get<int>("gpus", between(1, limits::devices));
-  const Machine machine = machine_of(row, gpus);
+  const Machine machine = machine_of(row, {gpus, row.get_or("tp", 1)});
   Tree scenario = Tree::mapping(row.at());
   if (row.has("id")) scenario.set("description", Tree::scalar(row.text("id"), row.at("id")));
   scenario.set("system", machine.system);
@@ -166,6 +166,8 @@ Experiment training_experiment(const Row& row) {
   if (row.has("dp") && ranks != gpus) {
     throw InputError(row.at("gpus"), fmt::format("dp x tp x pp x cp is {}, and must equal 'gpus'", ranks));
   }
+  if (!row.has("dp") && machine.nodes * machine.devices_per_node > gpus)  // Or the job would fill the last node.
+    scenario.set_path("workload.training.parallel.data", row.yaml(fmt::to_string(gpus / ranks), "gpus"));
   Experiment experiment = scenario_experiment(row, std::move(scenario));
   experiment.constants = [row, machine](const Calibration& calibration) {
     return framework_constants(framework_of(row), calibration) + device_constants_of(row, calibration) +

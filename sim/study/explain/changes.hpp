@@ -7,6 +7,7 @@
 
 #include "sim/result/result.hpp"
 #include "sim/scenario/scenario.hpp"
+#include "sim/workload/memory_fit.hpp"
 
 namespace stepsim {
 
@@ -57,9 +58,6 @@ struct ExplainedJob {
 inline constexpr std::string_view reading_batch = "read batch";
 inline constexpr std::string_view preprocessing_batch = "preprocess batch";
 inline constexpr std::string_view writing_checkpoint = "write checkpoint";
-
-/// How each warning about memory begins, after its position.
-inline constexpr std::string_view out_of_memory_opening = "out of memory: ";
 
 // Changes that may either speed a job up or make it fit. Each has no settings where it does not apply.
 Change flash_attention(const ExplainedJob& explained, const ModelRunSpec& model);
