@@ -20,7 +20,7 @@ std::span<const Lag> PhaseBuilder::send(std::span<const Flow> flows, int strands
     lags_.push_back({latencies[lags_.size()], crosses ? 0 : 1, crosses ? 1 : 0});
     phase_.largest_flow = std::max(phase_.largest_flow, flow.amount / strands);
     if (router_.system().part(flow.from).kind == PartKind::device) {
-      phase_.sent += flow.amount;
+      count_sent(flow.from, flow.amount);
       if (!crosses) phase_.sent_inside += flow.amount;
     }
     if (witness_) witness_(count_of(phases_), flow);
@@ -37,12 +37,17 @@ Lag PhaseBuilder::send_to_network(PartId device, double out, double in) {
     router_.loads().add(router_.system().in_node(device.node, memory), out + in);
   }
   phase_.largest_flow = std::max({phase_.largest_flow, out, in});
-  phase_.sent += out;
+  count_sent(device, out);
   if (witness_) {
     witness_(count_of(phases_), {device, PartId(), out});
     witness_(count_of(phases_), {PartId(), device, in});
   }
   return {router_.lay_to_network(device, out, in) * 2, 0, 1};
+}
+
+void PhaseBuilder::count_sent(PartId device, double amount) {
+  phase_.sent += amount;
+  senders_.insert(std::int64_t{device.node} * count_of(router_.system().node().parts()) + device.part);
 }
 
 void PhaseBuilder::add_chain(const Lag& lag) {
@@ -55,6 +60,7 @@ void PhaseBuilder::add_turns(int peers) {
 
 void PhaseBuilder::end_phase() {
   if (phase_.largest_flow == 0) return;
+  phase_.senders = count_of(std::exchange(senders_, {}));
   phase_.demands = router_.loads().take(1 / phase_.largest_flow);
   phases_.push_back(std::exchange(phase_, {}));
 }

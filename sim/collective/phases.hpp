@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <tuple>
+#include <unordered_set>
 #include <vector>
 
 #include "sim/collective/rings.hpp"
@@ -27,7 +29,8 @@ struct Lag {
 struct Phase {
   std::vector<Demand> demands;  ///< For each byte of the largest flow.
   double largest_flow = 0;
-  double sent = 0;         ///< By all the ranks.
+  int senders = 0;
+  double sent = 0;         ///< By all of those.
   double sent_inside = 0;  ///< The part of that which stays in its node.
   Lag lag;
   int peers = 0;  ///< The most that a rank serves one after another.
@@ -62,10 +65,13 @@ class PhaseBuilder {
   std::vector<Phase> take() { return std::move(phases_); }
 
  private:
+  void count_sent(PartId device, double amount);
+
   Router& router_;
   RingLayer& rings_;
   Witness witness_;
   Phase phase_;
+  std::unordered_set<std::int64_t> senders_;
   std::vector<Phase> phases_;
   std::vector<Lag> lags_;
 };

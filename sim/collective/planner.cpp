@@ -40,8 +40,9 @@ Seconds fixed_delay(const Phase& phase, const AlgorithmSpec& tuning, const Proto
   return lag.wire + protocol.hop * lag.node_hops + protocol.network_hop * lag.network_hops + tuning.peer * phase.peers;
 }
 
-/// The bytes of the buffer that a phase can get through in a second, by the limits on what a mean rank sends.
-ByteRate buffer_limit(const Phase& phase, int ranks, const AlgorithmSpec& tuning, const ProtocolSpec& protocol) {
+/// The bytes of the buffer that a phase can get through in a second, by the limits on what a mean sender sends.
+ByteRate buffer_limit(const Phase& phase, const AlgorithmSpec& tuning, const ProtocolSpec& protocol) {
+  const int ranks = std::max(1, phase.senders);
   ByteRate limit = protocol.limit * (ranks / phase.sent);
   if (phase.lag.network_hops > 0) limit = std::min(limit, protocol.network_limit * (ranks / phase.sent));
   if (phase.sent_inside > 0) limit = std::min(limit, tuning.limit * (ranks / phase.sent_inside));
@@ -136,7 +137,7 @@ CollectivePlan Planner::timed(const Layout& layout, const CollectiveCall& call, 
   const Seconds startup = protocol.startup + tuning.startup + own_part / router_.system().spec().library.local_copy;
   for (const Phase& phase : layout.phases) {
     const Bytes payload = call.bytes * phase.largest_flow;
-    const ByteRate ceiling = buffer_limit(phase, group_.size(), tuning, protocol) * (phase.largest_flow / efficiency);
+    const ByteRate ceiling = buffer_limit(phase, tuning, protocol) * (phase.largest_flow / efficiency);
     const Seconds on_links = payload / efficiency / std::min(ceiling, layout.idle_rates[plan.phases.size()]);
     Seconds delay = fixed_delay(phase, tuning, protocol);
     delay += fill_time(tuning.fill, delay, on_links);

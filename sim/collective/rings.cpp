@@ -53,6 +53,15 @@ LaneTable lanes_between(const System& system, const std::vector<int>& nodes) {
   return lanes;
 }
 
+/// As many as the best node has paths, unless some NICs of another would then carry more of them than its others.
+int rings_through(const std::vector<const std::vector<Cycle>*>& paths_by_node, bool has_path_for_each_nic) {
+  std::set<int> counts;
+  for (const std::vector<Cycle>* paths : paths_by_node) counts.insert(count_of(*paths));
+  const int fewest = *counts.begin();
+  const int most = *counts.rbegin();
+  return has_path_for_each_nic && most % fewest != 0 ? fewest : most;
+}
+
 }  // namespace
 
 RingSet RingLayer::rings(const Group& group) {
@@ -65,11 +74,12 @@ RingSet RingLayer::rings(const Group& group) {
     return set;
   }
   std::vector<const std::vector<Cycle>*> paths;
-  int entries = 0;
+  bool has_path_for_each_nic = true;
   for (const Group::InNode& members : group.nodes()) {
     paths.push_back(&paths_from_nics(members));
-    entries = std::max(entries, count_of(*paths.back()));
+    has_path_for_each_nic = has_path_for_each_nic && in_node(members).cycles.size() == 1;
   }
+  const int entries = rings_through(paths, has_path_for_each_nic);
   for (const Cycle& order : node_orders(group)) {
     for (int entry = 0; entry < entries; ++entry) {
       std::vector<PartId>& ring = set.rings.emplace_back();

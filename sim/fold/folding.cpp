@@ -115,7 +115,7 @@ class Folder {
     for (const PartId end : {flow.from, flow.to}) {
       if (const StoreSpec* store = system_.store(end)) {
         loose.latency += store->latency;
-        loose.ceiling = std::min(loose.ceiling, store->per_stream);
+        loose.ceiling = std::min(loose.ceiling, store->per_stream * system_.speed(end));
       }
     }
     const std::vector<Demand> pattern = router_.loads().take();
@@ -175,7 +175,22 @@ class Folder {
                              &jobs_[job].programs[jobs_[job].program_of_rank[rank]], device, router_.host_of(device),
                              ports, lay_rank(*ports, device, router_).reach,
                              result_.quotient.first_pattern[user_class]});
-    for (const std::string& name : ports->names) name_pattern(job, name);
+    for (const Sharers& sharers : ports->sharers) name_pattern(job, sharers.in_words());
+  }
+
+  void name_patterns(int job, const Channel& channel, const GroupLayout& layout, int patterns) {
+    std::vector<Sharers> of_pattern(patterns);
+    for (int place = 0; place < count_of(channel.exchanges); ++place) {
+      const auto add = [&](int pattern) {
+        if (pattern != none) of_pattern[pattern].add(jobs_[job].exchanges[channel.exchanges[place]].name);
+      };
+      add(layout.exchanges[place].hold);
+      std::ranges::for_each(layout.exchanges[place].patterns, add);
+    }
+    for (const Sharers& sharers : of_pattern) {
+      name_pattern(job, channel.axis == Axis::other ? sharers.in_words()
+                                                    : fmt::format("{}-parallel traffic", name_of(channel.axis)));
+    }
   }
 
   void describe_groups(int user_class) {
@@ -191,10 +206,7 @@ class Folder {
       described.members.push_back(rank_class);
       if (member < senders) ++described.starters;
     }
-    for (const int exchange : described.layout->exchange_of_pattern) {
-      name_pattern(job, channel.axis == Axis::other ? jobs_[job].exchanges[exchange].name
-                                                    : fmt::format("{}-parallel traffic", name_of(channel.axis)));
-    }
+    name_patterns(job, channel, *described.layout, result_.usage.users[user].patterns);
     result_.groups.push_back(std::move(described));
   }
 

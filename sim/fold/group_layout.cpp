@@ -22,7 +22,7 @@ std::vector<Demand> holds_of(const Group& group, Collective op, const System& sy
 }
 
 /// Exchanges that differ only in size, or in direction round a ring, have the same demands.
-int pattern_for(const std::vector<Demand>& demands, int exchange, GroupLayout& layout) {
+int pattern_for(const std::vector<Demand>& demands, GroupLayout& layout) {
   const auto same = [&](const std::vector<Demand>& other) {
     return std::ranges::equal(demands, other, [](const Demand& a, const Demand& b) {
       return a.resource == b.resource && std::abs(a.weight - b.weight) <= 1e-13 * a.weight;
@@ -30,10 +30,7 @@ int pattern_for(const std::vector<Demand>& demands, int exchange, GroupLayout& l
   };
   if (demands.empty()) return none;
   const int pattern = static_cast<int>(std::ranges::find_if(layout.patterns, same) - layout.patterns.begin());
-  if (pattern == count_of(layout.patterns)) {
-    layout.patterns.push_back(demands);
-    layout.exchange_of_pattern.push_back(exchange);
-  }
+  if (pattern == count_of(layout.patterns)) layout.patterns.push_back(demands);
   return pattern;
 }
 
@@ -51,11 +48,10 @@ GroupLayout lay_group(const Job& job, const Channel& channel, int group, Router&
     if (exchange.is_signal) continue;
     plan.collective = blaming(exchange.position, [&] { return planner.plan(exchange.call); });
     const bool moves_data = exchange.call.bytes > Bytes(0) && !plan.collective.phases.empty();
-    if (moves_data)
-      plan.hold = pattern_for(holds_of(planner.group(), exchange.call.op, router.system()), index, layout);
+    if (moves_data) plan.hold = pattern_for(holds_of(planner.group(), exchange.call.op, router.system()), layout);
     signature.add(plan.hold, plan.collective.algorithm, plan.collective.protocol);
     for (TimedPhase& phase : plan.collective.phases) {
-      plan.patterns.push_back(moves_data ? pattern_for(phase.phase->demands, index, layout) : none);
+      plan.patterns.push_back(moves_data ? pattern_for(phase.phase->demands, layout) : none);
       phase.phase = nullptr;
       signature.add(plan.patterns.back(), phase.delay, phase.work, phase.ceiling);
     }

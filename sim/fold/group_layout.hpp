@@ -19,7 +19,6 @@ struct ExchangePlan {
 struct GroupLayout {
   std::vector<ExchangePlan> exchanges;  ///< In the order of the channel's.
   std::vector<std::vector<Demand>> patterns;
-  std::vector<int> exchange_of_pattern;  ///< The first of the job's that uses it.
   std::uint64_t signature = 0;
 };
 

@@ -16,9 +16,10 @@ class PortTable {
     const auto [entry, is_new] = numbers_.try_emplace(port, count_of(numbers_));
     if (is_new) {
       ports_.ports.push_back(port);
-      ports_.names.emplace_back(name);
+      ports_.sharers.emplace_back();
       ports_.positions.push_back(position);
     }
+    ports_.sharers[entry->second].add(name);
     return entry->second;
   }
 
@@ -62,7 +63,7 @@ void lay_path(const Ports::Port& port, PartId device, Router& router, RankLayout
   for (const PartId end : {flow.from, flow.to}) {
     if (const StoreSpec* store = system.store(end)) {
       router.loads().add(system.resource_of(end, offset::requests), port.requests_per_byte);
-      reach.rate = std::min(reach.rate, store->per_stream);
+      reach.rate = std::min(reach.rate, store->per_stream * system.speed(end));
     } else if (!port.pinned && system.part(end).kind == PartKind::host) {
       // One core copies pageable memory into a pinned buffer, which is one more read and one more write.
       if (system.part(end).memory != none) router.loads().add(system.in_node(end.node, system.part(end).memory), 2);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/fold/sharers.hpp"
 #include "sim/kernel/residence.hpp"
 #include "sim/system/router.hpp"
 #include "sim/workload/job.hpp"
@@ -30,8 +31,8 @@ struct Ports {
   };
 
   std::vector<Port> ports;
-  std::vector<std::string> names;  ///< Of the first op that uses each port, as is `positions`.
-  std::vector<Position> positions;
+  std::vector<Sharers> sharers;     ///< By port.
+  std::vector<Position> positions;  ///< Of the first op that uses each port.
   std::vector<OfKernel> kernels;
   std::vector<int> transfers;
 };

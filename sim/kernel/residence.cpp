@@ -1,5 +1,9 @@
 #include "sim/kernel/residence.hpp"
 
+#include <algorithm>
+#include <utility>
+#include <vector>
+
 namespace stepsim {
 
 std::optional<Residence> residence_of(const Kernel& kernel, const ProcessorSpec& processor, const HostSpec* host,
@@ -15,10 +19,14 @@ std::optional<Residence> residence_of(const Kernel& kernel, const ProcessorSpec&
     if (main == none || working_set <= host->memory[main].capacity) return Residence{Residence::host_memory, main};
   }
   if (!kernel.spill) return std::nullopt;
-  for (const PartId id : system.stores()) {
-    if (working_set <= system.store(id)->capacity) return Residence{Residence::store, none, id};
-  }
-  return std::nullopt;
+  std::vector<PartId> stores = system.stores();
+  std::erase_if(stores, [&](PartId id) { return working_set > system.store(id)->capacity; });
+  if (stores.empty()) return std::nullopt;
+  const auto speed = [&](PartId id) {
+    const StoreSpec& store = *system.store(id);
+    return std::pair(!id.is_shared_store(), std::min({store.rates.read, store.per_node.read, store.per_stream}));
+  };
+  return Residence{Residence::store, none, std::ranges::max(stores, {}, speed)};
 }
 
 }  // namespace stepsim

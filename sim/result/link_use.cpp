@@ -90,14 +90,14 @@ void add_link_use(const FinishedRun& run, Result& result) {
     const auto [entry, is_new] = levels.try_emplace({link->in_network, link->level});
     auto& [level, label] = entry->second;
     if (is_new) entry->second = {{std::string(link->level), link->in_network}, links.label("level", link->level)};
-    ++level.links;
+    level.links += link->cables;
     const Bytes bytes = carried[resource];
     if (bytes == Bytes(0)) continue;
     const ByteRate capacity(system.capacities()[resource]);
     const double utilisation = capacity.limited() ? bytes / capacity / run.totals.end : 0;
     links.add_row(from_names(link->from), to_names(link->to), label, capacity, bytes, utilisation);
     level.bytes += bytes;
-    level.mean_utilisation += utilisation;
+    level.mean_utilisation += utilisation * link->cables;
     level.peak_utilisation = std::max(level.peak_utilisation, utilisation);
     if (utilisation <= (result.busiest_link ? result.busiest_link->utilisation * (1 + 1e-9) : 0)) continue;
     busiest = resource;

@@ -29,7 +29,11 @@ void Meetings::arrive(OpRef op, std::vector<OpRef>& ended) {
   const int exchange = rank.tasks().exchanges[rank.tasks().index->exchange_of_op[op.op]];
   Meeting& state = meeting(exchange, arriving.occurrence);
   if (state.ended) return ended.push_back(op);
-  rank.timeline().ops[op.op].start = Time::never();  // Marks it as present until the meeting ends.
+  if (tasks_.exchanges[exchange].is_signal && arriving.kind != OpKind::receive) {
+    ended.push_back(op);
+  } else {
+    rank.timeline().ops[op.op].start = Time::never();  // Marks it as present until the meeting ends.
+  }
   if (arriving.kind == OpKind::receive || ++state.arrived < tasks_.exchanges[exchange].starters) return;
   state.start = starter_.now();
   end_phase(exchange, arriving.occurrence, ended);

@@ -229,6 +229,7 @@ Tasks make_tasks(const Folding& folding, std::span<const Job> jobs, const JobCon
       stretch_phases(added, jobs[group.job].exchanges[exchanges[position]].stretch);
       added.group = index;
       added.exchange = exchanges[position];
+      added.is_signal = jobs[group.job].exchanges[added.exchange].is_signal;
       added.starters = jobs[group.job].exchanges[added.exchange].senders > 0 ? group.starters : count_of(group.members);
     }
   }

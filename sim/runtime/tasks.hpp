@@ -63,6 +63,7 @@ struct ExchangeTasks {
   std::vector<Task> phases;
   std::vector<Participant> participants;
   int starters = 0;
+  bool is_signal = false;  ///< Then only its receivers wait.
 };
 
 /// The folded jobs, priced. It points into the folding.

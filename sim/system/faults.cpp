@@ -34,6 +34,9 @@ void System::degrade_part(const Reference& reference, double speed) {
   speeds_[id] = this->speed(id) * speed;
   if (store(id) != nullptr) {
     for (int index = 0; index < offset::store_resources; ++index) scale(capacities_[resource_of(id, index)], speed);
+    for (int node = 0; node < nodes() && id.is_shared_store(); ++node) {
+      for (const int way : {0, 1}) scale(capacities_[in_node(node, node_.share_of_store(id.part) + way)], speed);
+    }
     return;
   }
   // A slow processor computes slowly, and its links stay as they are.

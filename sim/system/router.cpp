@@ -1,6 +1,7 @@
 #include "sim/system/router.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -117,9 +118,29 @@ Seconds Router::lay_to_network(PartId part, double amount_out, double amount_in)
   return longest;
 }
 
+/// The routes from and to any one member cover the tree.
+Seconds Router::lay_between_reducing_switches(std::span<const PartId> members, double amount) {
+  const std::vector<Demand> earlier = loads_.take();
+  std::map<ResourceId, double> merged;
+  Seconds longest;
+  for (const PartId member : members.subspan(1)) {
+    for (const Flow& flow : {Flow{member, members.front(), amount}, Flow{members.front(), member, amount}}) {
+      longest = std::max(longest, lay({&flow, 1}).front());
+      for (const auto& [resource, weight] : loads_.take()) {
+        const std::optional<LinkDirection> link = system_.link_at(resource);
+        if (link && link->joins_switches()) merged[resource] = std::max(merged[resource], weight);
+      }
+    }
+  }
+  for (const auto& [resource, weight] : earlier) loads_.add(resource, weight);
+  for (const auto& [resource, weight] : merged) loads_.add(resource, weight);
+  return longest;
+}
+
 const std::vector<Vertex>& Router::nics_of(PartId part) {
   const std::vector<Vertex>& own = inside(part.node).nics_of(part.part);
-  if (!own.empty() || !network_ || !system_.network()->relays()) return own;
+  if (!own.empty() || !network_) return own;
+  if (!system_.network()->relays() && !system_.network()->relays_as_last_resort()) return own;
   // With no NIC of its own left, a device relays through the others.
   const auto [spare, is_new] = spare_nics_.try_emplace(part.node);
   for (const Vertex nic : system_.node().all(PartKind::nic)) {
@@ -199,10 +220,10 @@ void Router::queue_crossings(const Flow& flow, int index) {
   const std::vector<Vertex>& destinations = nics_of(flow.to);
   if (sources.empty() || destinations.empty()) {
     refuse(flow.from, flow.to,
-           fmt::format("{} reaches no working NIC; add a link, or mend a dead one",
+           fmt::format("{} reaches no working NIC; add a link, mend a dead one, or set 'network.relay: true'",
                        system_.name(sources.empty() ? flow.from : flow.to)));
   }
-  const int strands = std::max(count_of(sources), count_of(destinations));
+  const int strands = std::lcm(count_of(sources), count_of(destinations));  // So that each end shares them evenly.
   const double amount = flow.amount / strands;
   for (int strand = 0; strand < strands; ++strand) {
     const auto [out, in] =

@@ -35,6 +35,10 @@ class Router {
   /// Adds traffic between a part and the network's switches, as when a switch or a store there is its other end.
   Seconds lay_to_network(PartId part, double amount_out, double amount_in);
 
+  /// Adds the traffic between switches that reduce the members' data on its way up, and copy it on its way down. So
+  /// no link carries `amount` twice. Returns the latency up and down.
+  Seconds lay_between_reducing_switches(std::span<const PartId> members, double amount);
+
   Loads& loads() { return loads_; }
 
   /// The routes inside a node, with its dead links left out.

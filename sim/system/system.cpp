@@ -125,7 +125,7 @@ std::optional<LinkDirection> System::link_at(ResourceId resource) const {
   if (const int direction = resource - in_network(0); direction >= 0) {
     const NetworkLink& link = network()->fabric().links[direction / 2];
     const auto [from, to] = ends_of(link.ends, direction);
-    return LinkDirection{network_end(from), network_end(to), link.level, true};
+    return LinkDirection{network_end(from), network_end(to), link.level, true, link.cables};
   }
   const int node = resource / resources_per_node_;
   const int direction = resource % resources_per_node_;
@@ -152,6 +152,7 @@ PartId System::find_part(const Reference& reference) const {
   const auto error = [&](std::string_view advice) {
     return InputError(reference.position, fmt::format("no part is called '{}'; {}", reference.name, advice));
   };
+  if (try_network_vertex(reference.name)) throw error("that is a switch of the network, which only 'degrade' can name");
   const std::string as_prefix = reference.name + '.';
   if (std::string_view rest = as_prefix; take_node_number(rest) && rest.empty() && !node_.parts().empty())
     throw error(fmt::format("name each part of that node, such as '{}{}'", as_prefix, node_.parts().back().name));

@@ -31,6 +31,9 @@ struct LinkDirection {
   LinkEnd to;
   std::string_view level;  ///< The link's name in a node, or its level in the network.
   bool in_network = false;
+  int cables = 1;  ///< More for a bundle.
+
+  [[nodiscard]] bool joins_switches() const { return from.network_switch != none && to.network_switch != none; }
 };
 
 /// All the hardware: equal nodes, their network and shared stores, and the faults. Read-only once built.

@@ -183,10 +183,16 @@ class OpListBuilder {
     if (parts.size() > 1) {
       for (const int part : parts) together.insert(together.end(), ranks_of(part).begin(), ranks_of(part).end());
     }
+    const auto stated_group = [&](int part) -> const std::vector<int>& {
+      const std::optional<IndexList>& group = ops_[part].group;
+      if (group) return group->values;
+      return parts.size() > 1 ? together : ranks_of(part);
+    };
     for (const int part : parts) {
       const OpSpec& op = ops_[part];
-      const std::vector<int>& by_default = parts.size() > 1 ? together : ranks_of(part);
-      const std::vector<int>& group = op.group ? op.group->values : by_default;
+      // The first entry gives the order of the ranks, where a later one lists them in another.
+      const bool is_reordered = op.group && std::ranges::is_permutation(stated_group(part), stated_group(first));
+      const std::vector<int>& group = stated_group(is_reordered ? first : part);
       if (op.group) check_inside_group(part, group);
       const CollectiveCall call = call_of(op, definitions_[part]->collective);
       exchanges_[part] =

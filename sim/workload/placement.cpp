@@ -43,7 +43,7 @@ std::vector<PartId> Placer::offer(const JobSpec& job) const {
   for (const int node : candidate_nodes(job)) {
     if (nodes == placement.count) break;
     if (taken_[node] + per_node > count_of(devices)) {
-      if (!placement.nodes) continue;
+      if (!placement.nodes || placement.count) continue;
       throw InputError(placement.at("nodes"), fmt::format("another job already uses the devices of node {}; give each "
                                                           "job its own 'nodes', or fewer 'devices_per_node'",
                                                           node));

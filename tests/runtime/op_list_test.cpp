@@ -200,4 +200,34 @@ TEST_CASE("Runs on threads give the numbers of a run alone", "[runtime]") {
   for (std::future<double>& on_thread : runs) CHECK(on_thread.get() == total());
 }
 
+TEST_CASE("The ranks that an 'after' waits for do not wait for each other", "[runtime]") {
+  const std::string text = one_switch + ops("{op: kernel, ranks: [1], time: 10 s}, "
+                                            "{op: kernel, name: a, ranks: [0, 1], time: 1 s}, {op: drain, ranks: [0]}, "
+                                            "{op: kernel, ranks: [0], time: 10 s}, "
+                                            "{op: kernel, ranks: [2], time: 1 ms, after: [a]}");
+  CHECK(step_s(text) == near(11.001));
+  CHECK(step_s(text, {"run.overlap=false"}) == near(11.001));
+}
+
+TEST_CASE("The entries of one collective may list its group in different orders", "[runtime]") {
+  const std::string entry = "{op: all_reduce, name: sum, bytes: 1 GB, algorithm: ring, ";
+  CHECK(step_s(one_switch + ops(entry + "ranks: [0], group: [0, 1]}, " + entry + "ranks: [1], group: [1, 0]}")) ==
+        near(1e9 / 100e9));
+}
+
+TEST_CASE("A limit on what a rank sends holds where only some ranks send", "[runtime]") {
+  const Settings limited{"system.library.protocols.slow.limit=10 GB/s"};
+  CHECK(step_s(one_switch + ops("{op: send, ranks: [0, 1], bytes: 1 GB}"), limited) == near(0.1));
+  CHECK(step_s(one_switch + ops("{op: broadcast, bytes: 1 GB, algorithm: ring}"), limited) == near(0.1));
+  CHECK(step_s(one_switch + ops("{op: broadcast, bytes: 1 GB, algorithm: direct}"), limited) == near(0.7));
+}
+
+TEST_CASE("The busiest link names all the ops whose bytes it counts together", "[runtime]") {
+  const auto sharer = [](const std::string& text) { return run(text).busiest_link.value().shared_by.front().first; };
+  CHECK(sharer(one_switch + ops("{op: all_reduce, name: tiny, bytes: 1 kB, algorithm: ring}, "
+                                "{op: all_gather, name: huge, bytes: 10 GB, algorithm: ring}")) == "tiny and huge");
+  CHECK(sharer(workstation + ops("{op: copy, name: tiny, from: host, to: device, bytes: 1 kB}, "
+                                 "{op: copy, name: huge, from: host, to: device, bytes: 1 GB}")) == "tiny and huge");
+}
+
 }  // namespace stepsim::test

@@ -196,4 +196,45 @@ workload:
   CHECK_THAT(input_error(text, {"workload.jobs.b.placement.nodes=[4, 5]"}), says("another job") && says("node 4"));
 }
 
+TEST_CASE("Switches that reduce send one copy over each level, and need a path", "[system]") {
+  const std::string text = thin_nodes + ops("{op: all_reduce, bytes: 10 GB, algorithm: in-switch}");
+  const auto with = [](const std::string& setting) {
+    return Settings{four_spines, "system.network.reduces=true", setting};
+  };
+  CHECK(step_s(text, with("system.network.spines=1")) == near(10e9 / link));
+  CHECK(step_s(text, with("system.network.oversubscription=20")) == near(10e9 / (4 * link / 20)));
+  CHECK(step_s(text, with("system.network.link.latency=1 s")) == near(4 + 10e9 / link));
+  Settings cut = with("system.network.spines=1");
+  cut.push_back(degrade("{part: spine0, speed: 0}"));
+  CHECK_THAT(input_error(text, cut), says("no route"));
+}
+
+TEST_CASE("A dead NIC costs its share, and not half the speed", "[system]") {
+  const std::string dead = degrade("{part: node1.nic3, speed: 0}");
+  CHECK(step_s(thin_nodes + flows(flow(0, 1)), {"system.nics.nic.count=4", dead}) == near(1e9 / (3 * link)));
+  CHECK(step_s(two_nodes + ring, {dead, "system.network.relay=true"}) == near(2 * 7 / 8.0 * 1e9 / (3 * link)));
+}
+
+TEST_CASE("On a torus, a device whose NIC is dead relays through another", "[system]") {
+  const std::string text = two_nodes + flows("{from: node0.gpu0, to: node1.gpu0, bytes: 1 GB}");
+  Settings settings{"system.network={topology: torus, shape: [2], link: {bandwidth: 50 GB/s}}",
+                    degrade("{part: node0.nic0, speed: 0}")};
+  CHECK(step_s(text, settings) <= near(1e9 / link));
+  settings.emplace_back("system.network.relay=false");
+  CHECK_THAT(input_error(text, settings), says("no route"));
+}
+
+TEST_CASE("A level's mean use counts each spine of a bundle", "[system]") {
+  const Result result = run(leaf_to_leaf, {four_spines, degrade("{part: spine0, speed: 0}")});
+  // Of 16 links with two directions each, three lead up from one leaf and three down to another, all full.
+  const LevelUse& spines = *find_named(result.levels, "spine");
+  CHECK(spines.links == 32);
+  CHECK(spines.mean_utilisation == near(6 / 32.0));
+}
+
+TEST_CASE("A flow cannot end at a switch of the network", "[system]") {
+  CHECK_THAT(input_error(thin_nodes + flows("{from: leaf0, to: node1.gpu, bytes: 1 GB}"), {four_spines}),
+             says("only 'degrade'"));
+}
+
 }  // namespace stepsim::test

@@ -53,6 +53,8 @@ Lag add_between_nodes(Collective op, const Group& group, bool network_reduces, P
       for (const PartId member : across.members()) {
         longest = std::max(longest, builder.send_to_network(member, up / shards, down / shards));
       }
+      const Seconds through_tree = builder.router().lay_between_reducing_switches(across.members(), 1.0 / shards);
+      longest.wire = std::max(longest.wire, through_tree);
     } else {
       longest =
           std::max(longest, op == Collective::all_reduce ? add_double_tree(across.members(), 1.0 / shards, builder)

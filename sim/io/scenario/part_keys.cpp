@@ -196,7 +196,7 @@ void declare_cable(Keys& keys, CableSpec& cable) {
   keys.value("efficiency", cable.efficiency, "The fraction of the bandwidth that carries data.", fraction());
   keys.value("latency", cable.latency, "A route's is the sum of its links'.");
   keys.value("overhead", cable.overhead,
-             "What software adds to a message that sets out on this link, once however long its route.");
+             "What software adds to a message that enters the network, or a stretch inside a node, by this link.");
   keys.value("price", cable.price, "Of one link, in any currency.");
   keys.value("power", cable.power.idle, "Of one link, drawn all the time.");
 }
