@@ -51,9 +51,13 @@ std::string about_fastest(const Study& study) {
   const auto saved = [&](std::string_view term) {
     return reference.figures.share_of(term) - best->figures.share_of(term) / gain;
   };
-  return labelled("Fastest",
-                  fmt::format("{}, at {} the speed of {}; it gains most in t_{}", best->name, as_factor(gain),
-                              reference.name, std::ranges::max(names_of(EquationTerm()), {}, saved)));
+  const double by_survival =
+      best->figures.find("whole_run_steps") ? surviving_share(best->figures) / surviving_share(reference.figures) : 1;
+  const std::string cause = by_survival * by_survival > gain
+                                ? "by losing less to failures"
+                                : fmt::format("in t_{}", std::ranges::max(names_of(EquationTerm()), {}, saved));
+  return labelled("Fastest", fmt::format("{}, at {} the speed of {}; it gains most {}", best->name, as_factor(gain),
+                                         reference.name, cause));
 }
 
 /// For the same work. Empty unless every run that fits has a cost.

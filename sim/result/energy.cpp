@@ -57,16 +57,16 @@ double EnergyModel::joules_of_step(const StepRecord& step, std::span<const HostC
   const double devices_per_host =
       1.0 * count_of(system_.node().all(PartKind::device)) / std::max(1, count_of(system_.node().all(PartKind::host)));
   for (const HostClass& host : hosts) {
-    // Work that waits for a core draws nothing, so a host is fully busy for no longer than it has work, or the step
-    // lasts.
     Seconds fully_busy;
+    Seconds longest;
     for (const int rank : host.ranks) {
       const Charges& charges = step.classes[rank];
       const Seconds busy = charges.busy[Term::host].seconds();
-      fully_busy +=
-          std::min(busy, host.spec->cores ? charges.core_time.seconds() / *host.spec->cores : busy / devices_per_host);
+      fully_busy += host.spec->cores ? charges.core_time.seconds() / *host.spec->cores : busy / devices_per_host;
+      longest = std::max(longest, busy);
     }
-    joules += host.size * above_idle(host.spec->power) * std::min(fully_busy, step.duration.seconds()).value;
+    // Work that waits for a core draws nothing, so a host is fully busy for no longer than its busiest rank has work.
+    joules += host.size * above_idle(host.spec->power) * std::min(fully_busy, longest).value;
   }
   return joules * system_.spec().facility.pue + idle_joules(step.duration.seconds());
 }

@@ -124,8 +124,14 @@ const StudyRun* Study::reference() const {
 const StudyRun* Study::best() const {
   constexpr double rounding = 1e-9;
   const StudyRun* best = nullptr;
+  // Failures count only between runs that both have a `whole_run`, so all are held against the same one.
+  const auto gain_over_best = [&](const Figures& run) {
+    const Figures& common = reference()->figures;
+    if (surviving_share(common) == 0) return speedup(run, best->figures);
+    return ratio(speedup(run, common), speedup(best->figures, common));
+  };
   for (const StudyRun& run : runs) {
-    if (run.figures.fits && (best == nullptr || speedup(run.figures, best->figures) > 1 + rounding)) best = &run;
+    if (run.figures.fits && (best == nullptr || gain_over_best(run.figures) > 1 + rounding)) best = &run;
   }
   return best;
 }

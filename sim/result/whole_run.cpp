@@ -57,11 +57,13 @@ WholeRun project_whole_run(const WholeRunSpec& spec, const JobResult& result, in
   // A checkpoint protects nothing until it is written, so a failure also loses the work done meanwhile.
   const Seconds setback = run.restart + checkpoints.write;
   const double period = checkpoints.every > 0 ? std::min<double>(checkpoints.every, run.steps) : run.steps;
-  run.duration = with_failures(result.step_time * period, mtbf, setback) * (run.steps / period);
+  // The measured steps may hold only the first checkpoint, which has no earlier write to wait for.
+  const Seconds of_period = std::max(result.step_time * period, period < run.steps ? checkpoints.write + stall : stall);
+  run.duration = with_failures(of_period, mtbf, setback) * (run.steps / period);
   run.goodput = run.duration > Seconds(0) ? step * run.steps / run.duration : 1;
   run.failures = run.duration / mtbf;
 
-  if (checkpoints.every > 0 && mtbf.limited()) {
+  if (mtbf.limited() && std::ranges::any_of(result.records, &StepRecord::has_checkpoint)) {
     run.best_goodput = 0;
     for (int every = 1; every <= std::min<double>(run.steps, limits::steps); every += 1 + every / 100) {
       // The next checkpoint waits for the last one's write.
@@ -72,6 +74,7 @@ WholeRun project_whole_run(const WholeRunSpec& spec, const JobResult& result, in
       }
     }
   }
+  if (!run.duration.limited()) run.energy_j = run.cost = unlimited;
   if (!run.duration.limited() || result.step_time == Seconds(0)) return run;
   // Lost work draws as much as kept work; a restart leaves the hardware idle.
   const Seconds restarting = std::min(run.duration, run.restart * run.failures);

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "sim/io/result/result_file.hpp"
+#include "sim/io/yaml/inherit.hpp"
 #include "sim/study/plan/plan.hpp"
 
 namespace stepsim {

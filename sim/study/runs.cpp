@@ -24,13 +24,6 @@ std::vector<std::string> Subject::command() const {
   return words;
 }
 
-bool undoes(std::string_view later, std::string_view earlier) {
-  const auto path = [](std::string_view setting) {
-    return std::string(trimmed(setting.substr(0, setting.find('=')))) + '.';
-  };
-  return path(earlier).starts_with(path(later));
-}
-
 Result simulate_briefly(Scenario scenario, const RunControl& control) {
   scenario.run.timeline = 0;
   return simulate(scenario, control);

@@ -26,9 +26,6 @@ struct Subject {
   [[nodiscard]] std::vector<std::string> command() const;
 };
 
-/// Whether one setting undoes an earlier one, as `system=x` undoes `system.nodes=4`. Either may be a bare key.
-bool undoes(std::string_view later, std::string_view earlier);
-
 /// Simulates without storing a timeline.
 Result simulate_briefly(Scenario scenario, const RunControl& control);
 

@@ -80,12 +80,21 @@ void add_whole_run(const FinishedRun& run, int number, const JobContext& context
   }
 }
 
+void warn_of_idle_prices(const System& system, Warnings& warnings) {
+  const FacilitySpec& facility = system.spec().facility;
+  const bool costs_only_power = facility.price_per_kwh > 0 && facility.price_per_device_hour == 0;
+  if (facility.lifetime && bill_of(system).price == 0)
+    warnings.add(system.spec().at("facility"), "'lifetime' has no effect, since no part has a 'price'");
+  if (!facility.lifetime && costs_only_power && bill_of(system).price > 0)
+    warnings.add(system.spec().at("facility"),
+                 "the cost leaves out the parts' prices; add a 'lifetime' to spread them over");
+}
+
 Result run_scenario(const Scenario& scenario, const RunControl& control, bool finds_paths) {
   Warnings warnings = scenario.warnings;
   const System system(scenario.system);
   system.warn_of_idle_keys(warnings);
-  if (scenario.system.facility.lifetime && bill_of(system).price == 0)
-    warnings.add(scenario.system.at("facility"), "'lifetime' has no effect, since no part has a 'price'");
+  warn_of_idle_prices(system, warnings);
   const JobContext context{system, scenario.run, warnings};
   const std::vector<Job> jobs = build_jobs(scenario.workload, context);
   const Folding folding = fold(system, jobs, scenario.workload, scenario.run, control);

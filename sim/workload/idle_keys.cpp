@@ -43,16 +43,29 @@ void warn_of_common_keys(const ModelRunSpec& spec, const Layout& layout, const I
               "unless 'parallel.pipeline' is above 1");
 }
 
-/// A whole framework serves training too, so only the keys that the user lays over one can be a slip.
-void warn_of_keys_for_training(const InferenceSpec& spec, Warnings& warnings) {
+/// A whole framework serves many kinds of job, so only the keys that the user lays over one can be a slip.
+std::vector<Places::Key> keys_laid_over_framework(const ModelRunSpec& spec) {
   const auto is_in_scenario = [&](const Places::Key& key) { return key.second.source == spec.at("model").source; };
   const bool is_written_out = std::ranges::all_of(
       spec.framework.at.keys(), [&](const Places::Key& key) { return is_in_scenario(key) || key.second.line == 0; });
+  std::vector<Places::Key> keys;
   for (const Places::Key& key : spec.framework.at.keys()) {
-    const auto& [name, position] = key;
-    const bool is_laid_over = position.line == 0 || (is_in_scenario(key) && !is_written_out);
-    if (is_laid_over && is_among(name, framework_keys_of_training))
-      warnings.add(position, fmt::format("'{}' has no effect on inference", name));
+    if (key.second.line == 0 || (is_in_scenario(key) && !is_written_out)) keys.push_back(key);
+  }
+  return keys;
+}
+
+void warn_of_narrow_types(const TrainingSpec& spec, Warnings& warnings) {
+  const FrameworkSpec& framework = spec.framework;
+  const Dtype results = result_type(spec.precision);
+  for (const auto& [name, position] : keys_laid_over_framework(spec)) {
+    for (const auto& [key, type] :
+         {std::pair("weights", framework.weights), {"gradients", framework.gradients}, {"reduce", framework.reduce}}) {
+      if (name != key || size_of(type.value_or(results)) >= size_of(results)) continue;
+      warnings.add(position,
+                   fmt::format("'{}' is taken as {}, since it cannot be narrower than what 'precision' yields", name,
+                               name_of(results)));
+    }
   }
 }
 
@@ -69,6 +82,11 @@ void warn_of_idle_keys(const TrainingSpec& spec, const Layout& layout, const Ste
               "unless the weights are sharded or offloaded");
   idle.unless(sharding == Sharding::zero1 || sharding == Sharding::zero2, spec.overlap.at, {"parameters"},
               "except under zero1 and zero2");
+  idle.unless(spec.overlaps_data() || !spec.overlaps_parameters(), spec.overlap.at, {"parameters"},
+              "unless 'overlap.data' is true");
+  if (spec.whole_run)
+    idle.unless(spec.whole_run->node_mtbf.limited(), spec.whole_run->at, {"restart"}, "without a 'node_mtbf'");
+  warn_of_narrow_types(spec, warnings);
   idle.unless(spec.lora || !spec.frozen.values.empty(), spec.at, {"weight_precision"},
               "without 'frozen' layers or 'lora'");
   idle.unless(spec.recompute != Recompute::selective || spec.model.is_transformer(), spec.at, {"recompute"},
@@ -89,7 +107,10 @@ void warn_of_idle_keys(const InferenceSpec& spec, const Layout& layout, Warnings
   idle.unless(false, spec.parallel.at, {"sharding", "shard_group", "reshard", "schedule", "virtual_stages"},
               "on inference");
   idle.unless(false, spec.overlap.at, {"data", "parameters"}, "on inference");
-  warn_of_keys_for_training(spec, warnings);
+  for (const auto& [name, position] : keys_laid_over_framework(spec)) {
+    if (is_among(name, framework_keys_of_training))
+      warnings.add(position, fmt::format("'{}' has no effect on inference", name));
+  }
 }
 
 }  // namespace stepsim

@@ -97,16 +97,24 @@ void warn_of_partial_period(const TrainingSpec& spec, const StepPlan& steps, War
                                                  counted(steps.measured, "measured step"), steps.checkpoint_every));
 }
 
-/// One copy of the weights and the optimizer state.
-Bytes checkpoint_bytes(const TrainingSpec& spec) {
+/// Of one copy of the weights and the optimizer state.
+CheckpointShare checkpoint_share_of(const TrainingSpec& spec, int ranks) {
   const StateSizes sizes(spec);
   const ModelLayers model = build_layers(options_of(spec), spec.frozen);
-  Bytes bytes;
+  Bytes of_weights;
+  Bytes of_optimizer;
   for (const Layer* layer : model.all()) {
-    for (const Weights& weights : layer->weights.values)
-      bytes += (sizes.weight + sizes.optimizer) * weights.trainable + weights.frozen_bytes;
+    for (const Weights& weights : layer->weights.values) {
+      of_weights += sizes.weight * weights.trainable + weights.frozen_bytes;
+      of_optimizer += sizes.optimizer * weights.trainable;
+    }
   }
-  return bytes;
+  const auto unless_in_host = [](const std::optional<Reference>& target, Bytes bytes) {
+    return target && target->name == "host" ? Bytes(0) : bytes;
+  };
+  return {(of_weights + of_optimizer) / ranks,
+          (unless_in_host(spec.offload.parameters, of_weights) + unless_in_host(spec.offload.optimizer, of_optimizer)) /
+              ranks};
 }
 
 }  // namespace
@@ -116,12 +124,13 @@ Job restart_of(const Job& job, const TrainingSpec& spec, const JobContext& conte
   ExchangeTable table(restart);
   ProgramBuilder builder("restart", table, context);
   if (spec.checkpoint) {
-    const Bytes share = checkpoint_bytes(spec) / job.ranks();
+    const CheckpointShare share = checkpoint_share_of(spec, job.ranks());
     const StreamId stream = builder.stream("main");
-    builder.add(stream, builder.transfer("read checkpoint", Term::load,
-                                         {find_store(context.system, spec.checkpoint->to), {Place::host}, share}));
     builder.add(stream,
-                builder.transfer("restore checkpoint", Term::transfer, {{Place::host}, {Place::device}, share}));
+                builder.transfer("read checkpoint", Term::load,
+                                 {find_store(context.system, spec.checkpoint->to), {Place::host}, share.bytes}));
+    builder.add(stream, builder.transfer("restore checkpoint", Term::transfer,
+                                         {{Place::host}, {Place::device}, share.outside_host}));
   }
   builder.finish();
   return restart;
@@ -144,7 +153,8 @@ void build_training(Job& job, const TrainingSpec& spec, const JobContext& contex
   }
   if (layout.pipeline > 1) job.layout += fmt::format(", {}", plan.schedule.name);
 
-  const Bytes checkpoint_share = spec.checkpoint ? checkpoint_bytes(spec) / layout.ranks() : Bytes(0);
+  const CheckpointShare checkpoint_share =
+      spec.checkpoint ? checkpoint_share_of(spec, layout.ranks()) : CheckpointShare();
   ExchangeTable table(job);
   double ops_of_micro_batch = 0;
   for (const Layer* layer : plan.model.all())

@@ -54,16 +54,18 @@ void add_input(const InputSpec& input, double samples, StageWriter& writer) {
   }
 }
 
-void add_checkpoint(const CheckpointSpec& checkpoint, Bytes bytes, StageWriter& writer) {
+void add_checkpoint(const CheckpointSpec& checkpoint, const CheckpointShare& share, StageWriter& writer) {
   ProgramBuilder& builder = writer.builder();
   const bool in_background = checkpoint.mode == CheckpointMode::async && builder.context().run.overlap;
   const Place store = find_store(builder.context().system, checkpoint.to);
-  builder.program().host_memory += bytes;
+  // Offloaded state changes while a write goes on in the background, which thus needs a copy of that too.
+  builder.program().host_memory += in_background ? share.bytes : share.outside_host;
   builder.begin_checkpoint();
   builder.wait_for_all(writer.main());
   if (in_background) writer.add(builder.mark("wait for last checkpoint", OpKind::await_write, Term::save));
-  const Transfer to_host{.from = {Place::device}, .to = {Place::host}, .bytes = bytes, .position = checkpoint.at()};
-  const Transfer to_store{.from = {Place::host}, .to = store, .bytes = bytes, .position = checkpoint.to.position};
+  const Transfer to_host{
+      .from = {Place::device}, .to = {Place::host}, .bytes = share.outside_host, .position = checkpoint.at()};
+  const Transfer to_store{.from = {Place::host}, .to = store, .bytes = share.bytes, .position = checkpoint.to.position};
   writer.add(builder.transfer("stage checkpoint", Term::save, to_host));
   Op write = builder.transfer("write checkpoint", Term::save, to_store);
   if (in_background) write.kind = OpKind::start_write;

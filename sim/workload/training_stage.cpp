@@ -85,6 +85,7 @@ void TrainingStage::exchange_with_neighbour(const Slot& slot, Side side) {
   const int neighbour = chunk.stage + (is_forward == (side == Side::output) ? 1 : -1);
   if (slot.kind == Slot::weight_gradient || neighbour < 0 || neighbour >= count_of(plan_.stages)) return;
   const int boundary = std::min(chunk.stage, neighbour);
+  if (!is_forward && !plan_.stages[boundary].takes_gradient) return;
   const int rank = chunk.reversed ? plan_.shape.ranks - 1 - neighbour : neighbour % plan_.shape.ranks;
   std::string name = fmt::format("{} between stages {} and {}{}", is_forward ? "activations" : "gradients", boundary,
                                  boundary + 1, chunk.reversed ? ", reversed" : "");

@@ -420,6 +420,14 @@ def test_plan_with_headroom_finds_what_it_finds_in_a_smaller_memory(study):
     assert safe[0]["step_time_s"] == plan(0.9 * capacity)["runs"][0]["step_time_s"]
 
 
+def test_compare_names_the_run_that_loses_least_to_failures(study):
+    alternatives = [T + "checkpoint={every: 10000, to: store}", T + "whole_run=null"]
+    whole_run = T + "whole_run={samples: 2e7, node_mtbf: 1 d}"
+    found = study("compare", TRAINING, whole_run, arguments=as_options("--with", alternatives))
+    assert found["best"] == 1
+    assert "by losing less to failures" in found["printed"]
+
+
 def test_compare_gives_each_its_own_best_layout(study):
     text = SMALL % ("40 GB", "25 GB/s", "ideal")
     slow = "system.links.nvlink.bandwidth=0.01 GB/s"

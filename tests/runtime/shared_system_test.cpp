@@ -65,4 +65,32 @@ TEST_CASE("The working sets of a host's ranks must fit in it together", "[runtim
              says("host cpu needs 400 GB"));
 }
 
+TEST_CASE("A slow store is slow in each of its rates", "[runtime]") {
+  for (const std::string rate : {"read: 1 GB/s", "per_stream: 1 GB/s", "per_node: {read: 1 GB/s}"}) {
+    CHECK(step_s(workstation + ops("{op: load, from: pool, bytes: 1 GB}"),
+                 {"system.shared_storage.pool={" + rate + "}", "system.degrade=[{part: pool, speed: 0.1}]"}) ==
+          near(10));
+  }
+}
+
+TEST_CASE("A working set spills to the fastest store, whatever its name", "[runtime]") {
+  for (const std::string slow : {"attic", "tape"}) {
+    CHECK(step_s(workstation + ops("{op: kernel, bytes: 1 GB, working_set: 100 GB, spill: true}"),
+                 {"system.devices.gpu.memory.hbm.capacity=1 GB", "system.hosts.cpu.memory.dram.capacity=1 GB",
+                  "system.storage.disk.read=5 GB/s", "system.storage." + slow + ".read=0.1 GB/s",
+                  "system.links.other.between=[cpu, " + slow + "]"}) == near(0.2));
+  }
+}
+
+TEST_CASE("A job with a count of nodes passes over those of its list that are taken", "[runtime]") {
+  const std::string job = "{placement: {nodes: [0, 2], count: 1}, ops: [{op: kernel, time: 1 s}]}";
+  CHECK(run(thin_nodes + "workload: {jobs: {a: " + job + ", b: " + job + "}}").jobs.size() == 2);
+}
+
+TEST_CASE("A setting that wipes out an earlier one gets a warning", "[runtime]") {
+  const std::string text = ops("{op: kernel, time: 1 s}");
+  CHECK_THAT(warnings_of(run(text, {"system.nodes=4", "system=dgx-h100"})), says("undoes 'system.nodes=4'"));
+  CHECK_THAT(warnings_of(run(text, {"system=dgx-h100", "system.nodes=4", "system.nodes=2"})), is_empty());
+}
+
 }  // namespace stepsim::test

@@ -27,7 +27,8 @@ TEST_CASE("no bound is above the simulated time, and none on memory rules out wh
   int ruled_out = 0;
   for (const char* framework : {"ideal", "pytorch", "torchtitan", "megatron-lm", "megatron-core"}) {
     const std::string text = small_job(framework, one_in(random, 2) ? "" : ", experts: {count: 2}", "4 GB");
-    const Scenario scenario = read(text);
+    const std::string frozen = std::string_view(framework) == "pytorch" ? "0-1" : "null";
+    const Scenario scenario = read(text, {"workload.training.frozen=" + frozen});
     const TrainingSpec& training = scenario.workload.training.value();
     const System system(scenario.system);
     Warnings warnings;
@@ -40,7 +41,7 @@ TEST_CASE("no bound is above the simulated time, and none on memory rules out wh
           list_choices(training, degrees[random.below(count_of(degrees))], count_of(devices));
       const Choice& choice = choices[random.below(count_of(choices))];
       Settings settings = choice.settings_for(scenario.workload);
-      settings.emplace_back("run.out_of_memory=warn");
+      settings.insert(settings.end(), {"run.out_of_memory=warn", "workload.training.frozen=" + frozen});
       JobResult job;
       try {
         job = run_job(text, settings);

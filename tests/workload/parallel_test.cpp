@@ -175,4 +175,10 @@ TEST_CASE("The order of the axes decides which of them crosses the network", "[w
   CHECK(tensor_time("[data, tensor]") == near(2 * 1e9 / 50e9));
 }
 
+TEST_CASE("No gradient is sent to stages that are frozen", "[workload]") {
+  // Forward passes of 40 ms and three sends of 10, then two backward passes of 20 ms and the one send between them.
+  CHECK(step_s(one_switch + training("model: {layers: [{count: 4, forward: 10 ms, backward: 20 ms, output: 1 GB}]}, "
+                                     "frozen: 0-1, parallel: {data: 1, pipeline: 4}")) == near(120 * ms));
+}
+
 }  // namespace stepsim::test

@@ -120,4 +120,44 @@ TEST_CASE("A whole run warns if it repeats part of a checkpoint's period", "[wor
   CHECK(warnings_of(run(text, {"run.steps=20"})).empty());
 }
 
+TEST_CASE("State that is offloaded to the host is not staged for a checkpoint", "[workload]") {
+  const std::string text = job_with("offload: {optimizer: host}, checkpoint: {every: 1, to: disk, mode: blocking}");
+  // The weights are 2 GB, and the host has room for them beside the optimizer's 12.
+  CHECK(exposed_s(run_job(text, {"system.hosts.cpu.memory.dram.capacity=14.1 GB"}), save) == near(2e9 / 25e9));
+}
+
+TEST_CASE("A whole run waits for each write, even if the measured steps hold only the first", "[workload]") {
+  const std::string text = job_with("checkpoint: {every: 10, to: disk, mode: async}, whole_run: {samples: 1000}");
+  const JobResult job = run_job(text, {"system.storage.disk.write=1 GB/s", "run.warmup=0"});
+  CHECK(job.whole_run.value().duration.value == near(100 * (staging + state / 1e9)));
+}
+
+TEST_CASE("A whole run names no best interval unless a checkpoint was simulated", "[workload]") {
+  const std::string text = job_with("checkpoint: {every: 100, to: disk}, whole_run: {samples: 1e6, node_mtbf: 1 d}");
+  CHECK(run_job(text).whole_run.value().best_interval.has_value());
+  CHECK_FALSE(run_job(text, {"run.warmup=0", "run.steps=10"}).whole_run.value().best_interval.has_value());
+}
+
+TEST_CASE("A run that never ends has no finite cost", "[workload]") {
+  CHECK(run_job(job_with("whole_run: {samples: 1e9, node_mtbf: 1 s}")).whole_run.value().cost == unlimited);
+}
+
+TEST_CASE("Ranks that wait for a core draw no power for it", "[workload]") {
+  // Four ranks keep two cores busy for 2 s, and then compute for 20 ms.
+  const JobResult job =
+      run_job(input("preprocess: 1 s, workers: 0"), {"system.devices.gpu.count=4", "system.links.pcie.bandwidth=null",
+                                                     "system.hosts.cpu={cores: 2, power: {busy: 100 W}}"});
+  CHECK(job.energy_per_step_j == near(2 * 100));
+}
+
+TEST_CASE("Keys that another key makes idle get a warning", "[workload]") {
+  CHECK_THAT(warnings_of(run(job_with("whole_run: {samples: 10, restart: 1 min}"))), says("without a 'node_mtbf'"));
+  CHECK_THAT(warnings_of(run(job_with("parallel: {sharding: zero1}, overlap: {parameters: true, data: false}"))),
+             says("unless 'overlap.data'"));
+  CHECK_THAT(warnings_of(run(job_with("precision: fp32"), {"workload.training.framework.reduce=bf16"})),
+             says("'reduce' is taken as fp32"));
+  CHECK_THAT(warnings_of(run(job_with(""), {"system.devices.gpu.price=1000", "system.facility.price_per_kwh=1"})),
+             says("add a 'lifetime'"));
+}
+
 }  // namespace stepsim::test

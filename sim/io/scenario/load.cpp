@@ -148,6 +148,7 @@ Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides, 
                         overrides.variant.empty() ? std::move(name) : fmt::format("{}-{}", name, overrides.variant)};
   if (!overrides.variant.empty() || !overrides.settings.empty())
     tree = with_overrides(std::move(tree), overrides, base);
+  warn_of_undone_settings(overrides.settings, scenario.warnings);
   const Calibration own = own_calibration(tree, overrides, base);  // Again, since a setting may have named another.
   Calibration calibration = base;
   calibration.add(own);

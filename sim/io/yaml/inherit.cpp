@@ -120,7 +120,29 @@ Tree& item_of(Tree& list, std::string_view key, const Position& position) {
                                          names.empty() ? "" : ", or a name: " + suggest(key, names)));
 }
 
+std::string key_of(std::string_view setting) {
+  return std::string(trimmed(setting.substr(0, setting.find('='))));
+}
+
 }  // namespace
+
+bool undoes(std::string_view later, std::string_view earlier) {
+  return (key_of(earlier) + '.').starts_with(key_of(later) + '.');
+}
+
+void warn_of_undone_settings(const std::vector<std::string>& settings, Warnings& warnings) {
+  for (auto later = settings.begin(); later != settings.end(); ++later) {
+    if (later->ends_with("=null")) continue;
+    const std::string prefix = key_of(*later) + '.';
+    for (auto earlier = settings.begin(); earlier != later; ++earlier) {
+      const std::string key = key_of(*earlier);
+      if (!key.starts_with(prefix) || is_among(key.substr(prefix.size()), placing_keys)) continue;
+      warnings.add({},
+                   fmt::format("'{}' replaces all of '{}', and so undoes '{}'; set its 'use', or its keys one by one",
+                               *later, key_of(*later), *earlier));
+    }
+  }
+}
 
 Tree as_use(const Tree& name) {
   Tree mapping = Tree::mapping(name.position);

@@ -50,6 +50,12 @@ class Inheritance {
   std::map<std::string, Tree> loaded_;
 };
 
+/// Whether one setting undoes an earlier one, as `system=x` undoes `system.nodes=4`. Either may be a bare key.
+bool undoes(std::string_view later, std::string_view earlier);
+
+/// Of settings that a later one wipes out along with all their neighbours, which is seldom meant.
+void warn_of_undone_settings(const std::vector<std::string>& settings, Warnings& warnings);
+
 /// `{use: name}`.
 Tree as_use(const Tree& name);
 

@@ -149,7 +149,9 @@ RankCosts Bounds::costs_of_layers(const Dealt& dealt, int rank) {
   Rehearsal& prices = rehearsal(rank);
   RankCosts costs;
   for (const int stage : dealt.stages_of(rank)) {
-    ChunkCosts& chunk = costs.chunks.emplace_back(ChunkCosts{stage});
+    const bool passes_gradient_on = stage > 0 && dealt.stages[stage - 1].takes_gradient;
+    ChunkCosts& chunk =
+        costs.chunks.emplace_back(ChunkCosts{stage, {passes_gradient_on, dealt.stages[stage].takes_gradient}});
     for (const Slot::Kind kind : std::span(slot_kinds).first(dealt.splits_backward ? 4 : 2)) {
       PieceCost pass;
       for (const Layer* layer : dealt.stages[stage].layers) {

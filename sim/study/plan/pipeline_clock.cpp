@@ -47,10 +47,12 @@ class PipelineClock {
 
   static int direction_of(const Slot& slot) { return slot.kind == Slot::forward ? 0 : 1; }
 
-  /// When each micro-batch reaches the stage `hops` further along the slot's way. Null if there is no such stage.
+  /// When each micro-batch reaches the stage `hops` further along the slot's way. Null if it never gets there.
   std::vector<Seconds>* arrivals_at(const Rank& rank, const Slot& slot, int hops) {
-    const int stage = rank.costs->chunks[slot.chunk].stage + (slot.kind == Slot::forward ? hops : -hops);
+    const ChunkCosts& chunk = rank.costs->chunks[slot.chunk];
+    const int stage = chunk.stage + (slot.kind == Slot::forward ? hops : -hops);
     if (slot.kind == Slot::weight_gradient || stage < 0 || stage >= stages_) return nullptr;
+    if (slot.kind != Slot::forward && hops != 0 && !chunk.exchanges_gradients[hops < 0 ? 1 : 0]) return nullptr;
     return &arrivals_[stage][two_way_ ? slot.chunk : 0][direction_of(slot)];
   }
 

@@ -17,6 +17,7 @@ struct ChunkCosts {
   enum Turn : std::uint8_t { first, between, last };
 
   int stage = 0;
+  std::array<bool, 2> exchanges_gradients{};                       ///< With the stage before, and with the one after.
   std::array<std::array<PieceCost, 3>, slot_kinds.size()> passes;  ///< By the kind of slot, and by turn.
   std::array<PieceCost, 2> receiving;  ///< Before a forward pass, and before a backward one.
   std::array<PieceCost, 2> sending;    ///< After them.

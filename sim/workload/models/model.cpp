@@ -79,7 +79,9 @@ std::vector<Stage> ModelLayers::in_stages(int count, const ParallelSpec& spec) c
     Stage& stage = stages.emplace_back(Stage{{next, next + dealt}});
     next += dealt;
     const Layer* last_so_far = next == blocks.begin() ? embedding : *(next - 1);
-    if (last_so_far != nullptr) stage.output = last_so_far->output;
+    if (last_so_far == nullptr) continue;
+    stage.output = last_so_far->output;
+    stage.takes_gradient = !last_so_far->backward.empty();
   }
   if (embedding != nullptr) stages.front().layers.insert(stages.front().layers.begin(), embedding);
   if (output != nullptr) stages.back().layers.push_back(output);

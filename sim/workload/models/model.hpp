@@ -9,7 +9,8 @@ namespace stepsim {
 
 struct Stage {
   std::vector<const Layer*> layers;
-  Bytes output;  ///< What it hands to the next.
+  Bytes output;                ///< What it hands to the next.
+  bool takes_gradient = true;  ///< Not if it and all the stages before it are frozen.
 };
 
 /// A model's layers as one rank runs them. Layers that are alike are one object.
