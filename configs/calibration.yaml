@@ -136,10 +136,9 @@ devices:
     cache_reuse: 0.0302
     sustained_clock: 0.789
     gemm: {last_wave: 0.319, fetched: 0.874, epilogue: 0.0926}
-  v100-sxm-16gb: {efficiency: {in_job: 0.867}}
   v100-sxm-32gb:
     memory: {hbm: {efficiency: 0.969}, l2: {efficiency: 0.648}}
-    efficiency: {tile_bandwidth: 0.98, gemm: 1, gemm_fp32: 0.856}
+    efficiency: {tile_bandwidth: 0.98, gemm: 1, gemm_fp32: 0.856, in_job: 0.867}
     overhead: 6 us
     overlap: 0.68
     cache_reuse: 0.0292
@@ -340,8 +339,8 @@ evidence:
   - {name: t4, table: memory_bound, rows: 204, error: 0.035}
   - {name: torchtitan, table: training_runs, rows: 29, error: 0.052}
   - {name: torchtitan, table: training_runs, on: h100-96gb-500w, rows: 29, error: 0.052}
-  - {name: v100-sxm-16gb, table: training_runs, rows: 17, error: 0.100}
-  - {name: v100-sxm-16gb, table: training_runs, on: v100-sxm-16gb, rows: 17, error: 0.100}
+  - {name: v100-sxm-32gb, table: training_runs, rows: 17, error: 0.100}
+  - {name: v100-sxm-32gb, table: training_runs, on: v100-sxm-16gb, rows: 17, error: 0.100}
   - {name: v100-sxm-32gb, table: gemm, rows: 147, error: 0.066}
   - {name: xeon-8480c, table: launch_overhead, rows: 2, error: 0.049}
 sources:

@@ -13,7 +13,7 @@ import yaml
 
 from stepsim._scenario import may_be_path
 
-_DATA_KEYS = ("flows", "trace", "path")  # Their files name no others.
+_DATA_KEYS = ("flows", "trace", "file")  # Their files name no others.
 
 
 @dataclass

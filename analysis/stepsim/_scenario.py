@@ -16,7 +16,7 @@ from stepsim._program import call
 Scenario = Mapping[str, Any] | PathLike
 Settings = Mapping[str, Any]
 
-_ALWAYS_PATHS = ("flows", "trace", "path", "calibration")
+_ALWAYS_PATHS = ("flows", "trace", "file", "calibration")
 _NAMES_OR_PATHS = ("use", "model")
 _NEVER_PATHS = ("name", "description", "stream")
 
@@ -60,8 +60,9 @@ def options_for(option: str, settings: Settings | None) -> list[str]:
 
 def as_yaml(value: object) -> str:
     """A string is YAML already, as on the command line."""
+    is_path = isinstance(value, os.PathLike)
     value = _plain(value)
-    if not isinstance(value, str):
+    if is_path or not isinstance(value, str):
         return _json(value)
     # A sweep would split 0-3,8 at its comma.
     return _json(value) if re.search("[,'\"]", value) and not value.startswith(("[", "{", "'", '"')) else value

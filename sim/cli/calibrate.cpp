@@ -12,6 +12,7 @@
 #include "sim/core/demand.hpp"
 #include "sim/core/units.hpp"
 #include "sim/io/files.hpp"
+#include "sim/io/inputs.hpp"
 #include "sim/io/scenario/entry.hpp"
 #include "sim/study/calibration/columns.hpp"
 #include "sim/study/calibration/newcomers.hpp"
@@ -132,7 +133,7 @@ void calibrate_to_file(const CalibrateOptions& options) {
   check_leave_out(fitting.leave_out, inputs.tables);
 
   Warnings warnings;
-  for (const Measurements& table : inputs.tables) warn_of_misspelt_columns(table, warnings);
+  for (const Measurements& table : inputs.tables) warn_of_slips(table, warnings);
   skip_rows(options.skip, inputs.tables, warnings);
   Calibration start = options.fresh ? Calibration() : Calibration::of_catalog();
   start.add(inputs.own);
@@ -144,6 +145,7 @@ void calibrate_to_file(const CalibrateOptions& options) {
                      "these rows depend on no constant of a catalog entry, so there is nothing to fit; 'stepsim "
                      "predict' compares them");
   inputs.own.add(outcome.fitted);
+  release_input(options.output);  // It may be the calibration that this one adds to.
   write_atomically(options.output, inputs.own.to_text());
   warn_of_loose_constants(outcome, warnings);
   if (options.fresh) warn_of_hidden_catalog(inputs.own, warnings);

@@ -45,6 +45,9 @@ std::string about_fastest(const Study& study) {
   if (study.runs.size() == 1)
     return labelled("Alone", "There is nothing to compare it with; add another scenario, or --with key=value.");
   if (best == nullptr) return {};
+  if (surviving_share(best->figures) == 0) return labelled("Fastest", "none, since failures let no run end");
+  if (surviving_share(reference.figures) == 0)
+    return labelled("Fastest", fmt::format("{}; failures would never let {} end", best->name, reference.name));
   if (best == &reference) return labelled("Fastest", best->name);
   const double gain = speedup(best->figures, reference.figures);
   // For the same work, in steps of the reference.

@@ -11,6 +11,7 @@
 #include "sim/cli/terminal.hpp"
 #include "sim/io/files.hpp"
 #include "sim/io/import/importer.hpp"
+#include "sim/io/inputs.hpp"
 
 namespace stepsim {
 namespace {

@@ -49,7 +49,7 @@ void predict_table(const PredictOptions& options) {
     return;
   }
   Warnings warnings;
-  warn_of_misspelt_columns(table, warnings);
+  warn_of_slips(table, warnings);
   calibration.add(new_frameworks(table, calibration, warnings));
   const Prediction prediction = predict_with_progress(table, calibration);
   if (prediction.unanswered > 0) {

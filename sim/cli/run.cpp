@@ -30,8 +30,6 @@ Result simulate_to_file(const Scenario& scenario, const std::string& output) {
 void run_scenario(const RunOptions& options) {
   const Scenario scenario = load_scenario(options.scenario, options.overrides);
   const std::string output = options.output.empty() ? scenario.name + ".h5" : options.output;
-  check_differs(output, options.scenario);
-  check_differs(output, options.overrides.calibration);
   check_writable(output);
   const Result result = simulate_to_file(scenario, output);
   print_warnings(result.warnings);

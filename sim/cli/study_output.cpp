@@ -12,6 +12,7 @@
 
 #include "sim/core/units.hpp"
 #include "sim/io/files.hpp"
+#include "sim/io/inputs.hpp"
 #include "sim/io/result/result_file.hpp"
 #include "sim/io/result/study_json.hpp"
 

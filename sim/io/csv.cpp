@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <exception>
 #include <iterator>
 #include <optional>
 #include <utility>
@@ -10,6 +11,7 @@
 
 #include "sim/core/demand.hpp"
 #include "sim/core/names.hpp"
+#include "sim/core/units.hpp"
 #include "sim/io/files.hpp"
 
 namespace stepsim {
@@ -79,12 +81,20 @@ struct NearestHeader {
 };
 
 std::string quoted_cell(std::string text) {
-  if (!text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos)
-    text.insert(0, 1, '\'');
+  const bool may_be_formula =
+      !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos;
+  if (may_be_formula && !parse_number(text)) text.insert(0, 1, '\'');
   if (text.find_first_of(",\"\n\r") == std::string::npos) return text;
   std::string cell = "\"";
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
   return cell + '"';
+}
+
+/// A first column may number the rows, as #1 and #2 under the heading #.
+bool is_comment(const std::vector<std::string>& cells) {
+  const std::string& first = cells.front();
+  const bool is_number = cells.size() > 1 && first.find_first_not_of("0123456789", 1) == std::string::npos;
+  return first.starts_with('#') && !is_number;
 }
 
 /// Appends a quoted cell that begins at `at`, and returns where its closing quote is.
@@ -107,9 +117,15 @@ CsvFile::CsvFile(const std::filesystem::path& path, const std::vector<std::vecto
     : source_(std::make_shared<const Source>(Source{path.string(), path.parent_path().string()})) {
   const std::string text = read_text(path, blame, largest_table);
   NearestHeader nearest{alternatives.front()};
+  std::exception_ptr first_fault;
   for (const char separator : {',', ';', '\t'}) {
     separator_ = separator;
-    std::vector<Row> rows = split_rows(text);
+    std::vector<Row> rows;
+    try {
+      rows = split_rows(text);
+    } catch (const InputError&) {  // With the right separator, a stray quote may lie inside a cell.
+      if (!first_fault) first_fault = std::current_exception();
+    }
     for (int row = 0; row < std::min(count_of(rows), most_title_rows); ++row) {
       header_ = rows[row];
       for (std::string& name : header_.cells) name = lower_case(name);
@@ -121,6 +137,7 @@ CsvFile::CsvFile(const std::filesystem::path& path, const std::vector<std::vecto
       }
     }
   }
+  if (first_fault) std::rethrow_exception(first_fault);
   if (nearest.found == 0 && alternatives.size() > 1) {
     throw InputError({source_, 1, 1},
                      "no row names the columns of a table that stepsim knows; add a header from docs/calibration.md, "
@@ -138,7 +155,7 @@ std::vector<CsvFile::Row> CsvFile::split_rows(std::string_view text) const {
     for (std::string& cell : row.cells) cell = trimmed(cell);
     const int next_line = row.line + 1;
     const bool empty = std::ranges::all_of(row.cells, &std::string::empty);
-    if (!empty && !row.cells.front().starts_with('#')) rows.push_back(std::move(row));
+    if (!empty && !is_comment(row.cells)) rows.push_back(std::move(row));
     row = {next_line, {""}};
   };
   for (std::size_t at = 0; at < text.size(); ++at) {

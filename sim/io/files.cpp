@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "sim/core/units.hpp"
+#include "sim/io/inputs.hpp"
 
 namespace stepsim {
 namespace {
@@ -63,21 +64,7 @@ std::filesystem::path folder_of(const std::filesystem::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
 }
 
-}  // namespace
-
-std::string as_utf8(std::string bytes) {
-  const bool big_endian = bytes.starts_with("\xfe\xff") || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] != 0);
-  if (big_endian || bytes.starts_with("\xff\xfe") || (bytes.size() > 1 && bytes[1] == 0))
-    bytes = from_utf16(bytes, big_endian);
-  if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
-  if (bytes.find('\n') == std::string::npos) std::ranges::replace(bytes, '\r', '\n');
-  if (is_utf8(bytes)) return bytes;
-  std::string text;  // What is not UTF-8 is most likely Latin-1.
-  for (const char byte : bytes) append_utf8(text, static_cast<unsigned char>(byte));
-  return text;
-}
-
-std::string read_text(const std::filesystem::path& path, const Position& blame, std::size_t most_bytes) {
+std::string text_of_file(const std::filesystem::path& path, const Position& blame, std::size_t most_bytes) {
   const auto error = [&](std::string_view reason) {
     return InputError(blame, fmt::format("cannot read '{}': {}", path.string(), reason));
   };
@@ -97,6 +84,24 @@ std::string read_text(const std::filesystem::path& path, const Position& blame, 
   return text;
 }
 
+}  // namespace
+
+std::string as_utf8(std::string bytes) {
+  const bool big_endian = bytes.starts_with("\xfe\xff") || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] != 0);
+  if (big_endian || bytes.starts_with("\xff\xfe") || (bytes.size() > 1 && bytes[1] == 0))
+    bytes = from_utf16(bytes, big_endian);
+  if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
+  if (bytes.find('\n') == std::string::npos) std::ranges::replace(bytes, '\r', '\n');
+  if (is_utf8(bytes)) return bytes;
+  std::string text;  // What is not UTF-8 is most likely Latin-1.
+  for (const char byte : bytes) append_utf8(text, static_cast<unsigned char>(byte));
+  return text;
+}
+
+std::string read_text(const std::filesystem::path& path, const Position& blame, std::size_t most_bytes) {
+  return kept_text(path, [&] { return text_of_file(path, blame, most_bytes); });
+}
+
 std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder, const Position& place) {
   std::error_code fault;
   std::vector<std::filesystem::path> files;
@@ -111,6 +116,7 @@ std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder,
 }
 
 void check_writable(const std::filesystem::path& path) {
+  check_is_no_input(path);
   std::error_code ignored;
   const bool is_other = std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored);
   if (!is_other && ::access(folder_of(path).c_str(), W_OK) == 0) return;
@@ -118,18 +124,17 @@ void check_writable(const std::filesystem::path& path) {
                                    is_other ? "it is not an ordinary file" : last_error()));
 }
 
-void check_differs(const std::filesystem::path& output, const std::filesystem::path& input) {
-  if (std::error_code ignored; std::filesystem::equivalent(output, input, ignored))
-    throw InputError({}, fmt::format("the output would replace '{}'; name another file with -o", input.string()));
-}
-
 void write_atomically(const std::filesystem::path& path, std::string_view content) {
+  check_is_no_input(path);
+  std::error_code ignored;
+  const bool is_link = std::filesystem::is_symlink(path, ignored) && std::filesystem::is_regular_file(path, ignored);
+  const std::filesystem::path target = is_link ? std::filesystem::canonical(path) : path;
   const std::filesystem::path partial =
-      folder_of(path) / fmt::format(".{}.{}.partial", path.filename().string(), ::getpid());
+      folder_of(target) / fmt::format(".{}.{}.partial", target.filename().string(), ::getpid());
   const File file(std::fopen(partial.c_str(), "wb"));
   const bool written = file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
                        std::fflush(file.get()) == 0 && ::fsync(::fileno(file.get())) == 0;
-  if (written && std::rename(partial.c_str(), path.c_str()) == 0) return;
+  if (written && std::rename(partial.c_str(), target.c_str()) == 0) return;
   const std::string reason = last_error();
   static_cast<void>(std::remove(partial.c_str()));
   throw std::runtime_error(

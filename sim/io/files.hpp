@@ -21,9 +21,6 @@ std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder,
 /// Throws unless a file could be written there, so that a long run does not end in vain.
 void check_writable(const std::filesystem::path& path);
 
-/// Throws if writing `output` would destroy `input`.
-void check_differs(const std::filesystem::path& output, const std::filesystem::path& input);
-
 /// Writes beside the file and then renames, so that a crash or a full disk leaves the older file as it was.
 void write_atomically(const std::filesystem::path& path, std::string_view content);
 

@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "sim/core/units.hpp"
+#include "sim/io/inputs.hpp"
 
 namespace stepsim {
 
@@ -22,6 +23,7 @@ GzipReader::GzipReader(const std::filesystem::path& path, const Position& blame)
     throw InputError(blame, fmt::format("cannot read '{}': {}; check the path", path.string(),
                                         std::generic_category().message(errno)));
   }
+  note_input(path);
   gzbuffer(file_.get(), 1U << 17U);
 }
 

@@ -22,7 +22,7 @@ double clock_under_cap(const PowerSpec& power) {
 /// short kernel escapes it.
 Seconds throttled(Seconds at_full_clock, const Kernel& kernel, const DeviceSpec& device) {
   constexpr Seconds reaction(4e-3);
-  if (kernel.dtype == Dtype::fp32) return at_full_clock;
+  if (arithmetic_type(device.peak, kernel.dtype) == Dtype::fp32) return at_full_clock;
   if (kernel.sustained) return at_full_clock / (device.sustained_clock * device.efficiency.in_job);
   const double felt = at_full_clock / (at_full_clock + reaction);
   return at_full_clock * (1 + felt * (1 / device.sustained_clock - 1));

@@ -106,7 +106,7 @@ Seconds gemm_time(const Kernel& kernel, const DeviceSpec& device, ByteRate memor
   if (!device.units) return kernel.flops / inner_loop_rate(shape, device);
   const Tiling tiling(shape, device, *device.units, memory);
   if (shape.tile_m > 0) return tiling.time_with(stated);
-  const bool pads = pads_operands(shape.dtype);
+  const bool pads = pads_operands(arithmetic_type(device.peak, shape.dtype).value_or(shape.dtype));
   const auto time_with = [&](const Tile& tile) {
     return tiling.time_with(pads ? tile : Tile{std::min(tile.m, shape.m), std::min(tile.n, shape.n)});
   };

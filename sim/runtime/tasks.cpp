@@ -107,7 +107,7 @@ class RankPricer {
       feed.latency += rank_.reach[ports.memory].latency;
     }
     // The caches keep up with a core, but it has too few misses in flight to fill the main memory.
-    if (kernel.on_host && residence.tier == main_memory(host_))
+    if (kernel.on_host && (residence.kind == Residence::store || residence.tier == main_memory(host_)))
       feed.bandwidth = std::min(feed.bandwidth, host_.core_bandwidth);
     return {feed, name};
   }
@@ -120,7 +120,7 @@ class RankPricer {
     if (shape.gemm.structured && device_.sparse_speedup == 1)
       warn("the device has no 'sparse_speedup', so sparsity saves only bytes");
     const Dtype used = arithmetic_type(device_.peak, shape.dtype).value_or(shape.dtype);
-    if (size_of(used) > size_of(shape.dtype)) {
+    if (size_of(used) > size_of(shape.dtype) || (used == Dtype::fp32 && shape.dtype == Dtype::tf32)) {
       warn(fmt::format("the device has no peak for {}, so those products run at its {} rate", name_of(shape.dtype),
                        name_of(used)));
     }

@@ -1,6 +1,7 @@
 """stepsim.run, compare and sweep."""
 
 import json
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pytest
 
 import stepsim
 from stepsim._program import program
-from support import PLAIN, PLAIN_MEAN, PLAIN_STEP_S, PROGRAM, TWO_JOBS
+from support import PLAIN, PLAIN_MEAN, PLAIN_STEP_S, PROGRAM, ROOT, TWO_JOBS
 
 
 def one_kernel(**changes):
@@ -142,3 +143,13 @@ def test_finding_the_program(monkeypatch):
     monkeypatch.setenv("STEPSIM", "/nowhere/stepsim")
     with pytest.raises(stepsim.StepsimError, match="not a program"):
         stepsim.run("first")
+
+
+@pytest.mark.filterwarnings("ignore::stepsim.StepsimWarning")
+def test_a_dict_finds_its_trace_in_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trace = ROOT / "tests/fuzz/seeds/pytorch-trace/step.json"
+    shutil.copy(trace, "step #1.trace")
+    scenario = {"system": "dgx-a100", "workload": {"trace": {"file": "step #1.trace"}}}
+    as_path = {"workload.trace.file": Path("step #1.trace")}
+    assert stepsim.run(scenario).summary["step_time_s"] == stepsim.run(scenario, as_path).summary["step_time_s"] > 0

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 
 from support import write_rows
 
@@ -257,3 +258,61 @@ def test_predict_passes_on_warnings_and_prefers_an_id_to_a_number(cli, tmp_path)
 def test_a_fresh_fit_of_a_few_entries_warns_that_the_catalog_fills_in_the_rest(cli, tmp_path):
     write_rows(tmp_path / "runs.csv", [RUN | {"step_time_s": 0.05}])
     assert "leave out --fresh" in " ".join(cli("calibrate", "runs.csv", "--fresh").stderr.split())
+
+
+def all_reduces(node, ranks, **columns):
+    return [{"node": node, "op": "all_reduce", "ranks": ranks, "bytes": 2**power} | columns for power in range(27, 34)]
+
+
+def test_a_fit_gets_past_a_change_of_algorithm(cli, predict, tmp_path):
+    (tmp_path / "truth.yaml").write_text("format_version: 1\nlinks: {ib-ndr: {efficiency: 0.35}}")
+    rows = all_reduces("dgx-h100", 16, network="ib:3200")
+    times = [float(row["predicted_time_us"]) for row in predict(rows, "--calibration", "truth.yaml")]
+    write_rows(tmp_path / "slow.csv", [row | {"time_us": time} for row, time in zip(rows, times, strict=True)])
+    cli("calibrate", "slow.csv", "-o", "fit.yaml")
+    fitted = [float(row["predicted_time_us"]) for row in predict(rows, "--calibration", "fit.yaml")]
+    assert fitted == pytest.approx(times, rel=0.05)
+
+
+def test_rows_of_one_library_leave_the_one_that_it_uses_alone(cli, tmp_path):
+    write_rows(tmp_path / "amd.csv", [row | {"time_us": row["bytes"] / 1e5} for row in all_reduces("mi300x-8", 8)])
+    cli("calibrate", "amd.csv", "-o", "amd.yaml")
+    assert list(yaml.safe_load((tmp_path / "amd.yaml").read_text())["libraries"]) == ["rccl"]
+
+
+def test_eager_launches_pay_what_the_fitted_host_leaves_over(cli, predict, tmp_path):
+    launch = {"device": "h100-sxm", "kernel": "scale fp32 16 elements"}
+    rows = [launch | {"mode": "stream", "time_us": 6}, launch | {"mode": "eager", "time_us": 12}]
+    write_rows(tmp_path / "launches.csv", rows)
+    cli("calibrate", "launches.csv", "-o", "fit.yaml")
+    fitted = [float(row["predicted_time_us"]) for row in predict(rows, "--calibration", "fit.yaml")]
+    assert fitted == pytest.approx([6, 12], rel=0.03)
+    assert "warning" not in cli("predict", "launches.csv").stderr
+
+
+def test_a_fabric_has_other_names_and_an_unknown_one_warns(cli, predict):
+    def time_on(network):
+        return predict(all_reduces("dgx-h100", 16, network=network)[:1])[0]["predicted_time_us"]
+
+    assert time_on("omnipath:400") == time_on("opa:400") != time_on("roce:400") == time_on("pigeon:400")
+    assert "no fabric 'pigeon'" in cli("predict", "asked.csv").stderr
+
+
+def test_a_row_may_take_a_part_of_a_torus(cli, tmp_path, summary):
+    write_rows(tmp_path / "runs.csv", [RUN | {"node": "tpu-v5p-64", "device": ""}])
+    assert summary(cli("predict", "runs.csv", "--scenario", "1").stdout)["ranks"] == RUN["gpus"]
+
+
+def test_one_chip_is_as_fast_with_more_memory(cli, predict, tmp_path):
+    rows = [RUN | {"node": "dgx-1", "device": f"v100-sxm-{size}gb", "dtype": "fp16"} for size in (16, 32)]
+    write_rows(tmp_path / "runs.csv", [rows[0] | {"step_time_s": 0.3}])
+    cli("calibrate", "runs.csv", "-o", "fit.yaml")
+    for arguments in ([], ["--calibration", "fit.yaml"]):
+        small, large = predict(rows, *arguments)
+        assert small["predicted_step_time_s"] == large["predicted_step_time_s"]
+
+
+def test_a_new_device_with_only_thin_products_warns_that_its_peak_is_a_guess(cli, tmp_path):
+    rows = [{"device": "new-gpu", "m": m, "n": 8192, "k": 8192, "time_us": 50} for m in (1, 8, 32)]
+    write_rows(tmp_path / "thin.csv", rows)
+    assert "its peak is a guess" in " ".join(cli("calibrate", "thin.csv").stderr.split())

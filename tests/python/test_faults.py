@@ -166,3 +166,31 @@ def test_a_damaged_or_newer_calibration_is_refused(start, tmp_path, command, tex
     assert message in done.stderr
     assert "mine.yaml" in done.stderr
     assert (tmp_path / "out/result").read_bytes() == OLDER
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["run", "job.yaml", "--set", "workload.flows=flows.csv", "-o", "flows.csv"],
+        ["compare", "train.yaml", "--calibration", "mine.yaml", "-o", "mine.yaml"],
+        ["plan", "train.yaml", "--calibration", "mine.yaml", "--save", "mine.yaml"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_no_output_replaces_a_file_that_was_read(cli, tmp_path, command):
+    files = FILES | {
+        "flows.csv": "from,to,bytes\ngpu0,gpu1,1\n",
+        "mine.yaml": "format_version: 1\ndevices: {h100-sxm: {overhead: 5 us}}\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert "would replace" in cli(*command, expect=2).stderr
+    assert (tmp_path / command[-1]).read_text() == files[command[-1]]
+
+
+def test_an_output_is_written_through_a_link(cli, tmp_path):
+    (tmp_path / "target.h5").write_bytes(OLDER)
+    (tmp_path / "link.h5").symlink_to("target.h5")
+    cli("run", "first", "-o", "link.h5")
+    assert (tmp_path / "link.h5").is_symlink()
+    assert h5py.is_hdf5(tmp_path / "target.h5")

@@ -214,3 +214,31 @@ def test_a_result_never_replaces_the_calibration(cli, tmp_path):
     (tmp_path / "mine.yaml").write_text(FILES["mine.yaml"])
     assert "would replace" in cli("run", "demo", "--calibration", "mine.yaml", "-o", "mine.yaml", expect=2).stderr
     assert (tmp_path / "mine.yaml").read_text() == FILES["mine.yaml"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "#,device,m,n,k,note\n# A comment, with commas,,,,\n#1,h100-sxm,64,64,64,a\n#2,h100-sxm,64,64,64,-0.5\n",
+        'device;m;n;k;note\nh100-sxm;64;64;64;"a;b,"\nh100-sxm;64;64;64;-0.5\n',
+    ],
+    ids=["numbered rows", "a comma before a quote"],
+)
+def test_every_row_of_a_table_comes_back_as_it_was(cli, tmp_path, table):
+    (tmp_path / "gemm.csv").write_text(table)
+    rows = list(csv.DictReader(io.StringIO(cli("predict", "gemm.csv").stdout)))
+    assert (len(rows), rows[1]["note"]) == (2, "-0.5")
+
+
+def test_a_study_of_a_piped_scenario_is_that_of_its_file(cli, tmp_path):
+    text = "system: {devices: {gpu: {}}}\nworkload: {ops: [{op: kernel, time: 1 s}]}"
+    (tmp_path / "stdin.yaml").write_text(text)
+    command = [PROGRAM, "explain", "/dev/stdin", "--json"]
+    piped = subprocess.run(command, cwd=tmp_path, input=text, capture_output=True, text=True, timeout=PATIENCE_S)
+    assert piped.stdout == cli("explain", "stdin.yaml", "--json").stdout
+
+
+@pytest.mark.parametrize("name", ["nccl", "nvme-gen4", "lustre", "s3"])
+def test_show_takes_its_own_output(cli, tmp_path, name):
+    (tmp_path / "copy.yaml").write_text(cli("show", name).stdout)
+    assert cli("show", "copy.yaml").stdout == cli("show", name).stdout

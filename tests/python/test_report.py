@@ -140,7 +140,7 @@ def test_speeds_are_against_the_first_row_of_a_table_that_was_sorted_or_filtered
 def test_a_thinned_sweep_keeps_every_curve(monkeypatch):
     monkeypatch.setattr("stepsim._charts.study._MOST_POINTS", 4)
     chart = stepsim.plot(
-        stepsim.sweep(ONE_KERNEL, {"workload.ops.0.repeat": range(1, 5), "workload.ops.0.chain": [1, 2]}), "curves"
+        stepsim.sweep(ONE_KERNEL, {"workload.ops.0.repeat": range(1, 5), "run.steps": [1, 2]}), "curves"
     )
     assert [(row["series"], row["value"]) for row in rows_of(chart)] == [("1", 1), ("2", 1), ("1", 3), ("2", 3)]
     assert "One point in 2" in chart.caption

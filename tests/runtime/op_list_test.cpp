@@ -230,4 +230,18 @@ TEST_CASE("The busiest link names all the ops whose bytes it counts together", "
                                  "{op: copy, name: huge, from: host, to: device, bytes: 1 GB}")) == "tiny and huge");
 }
 
+TEST_CASE("Host work that spills to a store is no faster than its core", "[runtime]") {
+  CHECK(step_s(workstation + ops("{op: host, bytes: 1 GB, working_set: 100 GB, spill: true}"),
+               {"system.hosts.cpu={core_bandwidth: 1 GB/s, memory: {dram: {capacity: 1 GB}}}",
+                "system.storage.disk.read=5 GB/s"}) == near(1));
+}
+
+TEST_CASE("A device without tf32 multiplies as in fp32, and says so", "[runtime]") {
+  const auto product = [](const std::string& type) {
+    return run("system: {devices: {gpu: t4}}\n" + ops("{op: gemm, m: 4000, n: 4000, k: 4000, dtype: " + type + "}"));
+  };
+  CHECK(product("tf32").headline().step_time.value == near(product("fp32").headline().step_time.value));
+  CHECK_THAT(warnings_of(product("tf32")), says("no peak for tf32"));
+}
+
 }  // namespace stepsim::test

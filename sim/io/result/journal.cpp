@@ -40,7 +40,7 @@ void add_named_files(const Tree& tree, bool names_files, Digest& digest) {
   for (const Tree& item : tree.items) add_named_files(item, names_files, digest);
   for (const Tree::Entry& entry : tree.entries) {
     const bool is_path = entry.name == "flows" || entry.name == "trace" || entry.name == "calibration";
-    add_named_files(entry.value, is_path || (names_files && entry.name == "path"), digest);
+    add_named_files(entry.value, is_path || (names_files && entry.name == "file"), digest);
   }
 }
 

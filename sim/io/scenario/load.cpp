@@ -130,8 +130,11 @@ Tree with_overrides(Tree tree, const Overrides& overrides, const Calibration& ba
 std::string_view kind_of_file(Tree tree, Inheritance& inheritance) {
   inheritance.expand(tree, "any");
   const std::vector<std::pair<std::string_view, std::string_view>> signs{
-      {"system", "scenarios"}, {"workload", "scenarios"}, {"layers", "models"},   {"convolutions", "models"},
-      {"cores", "hosts"},      {"peak", "devices"},       {"bandwidth", "links"}, {"dispatch", "frameworks"}};
+      {"system", "scenarios"},    {"workload", "scenarios"},  {"layers", "models"},
+      {"convolutions", "models"}, {"cores", "hosts"},         {"peak", "devices"},
+      {"bandwidth", "links"},     {"dispatch", "frameworks"}, {"algorithms", "libraries"},
+      {"protocols", "libraries"}, {"via", "shared-storage"},  {"per_node", "shared-storage"},
+      {"read", "storage"}};
   for (const auto& [key, kind] : signs) {
     if (tree.find(key) != nullptr) return kind;
   }

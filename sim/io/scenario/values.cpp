@@ -25,9 +25,10 @@ Rule for_whole_numbers(Rule rule) {
 
 std::string range_in_words(const Rule& rule) {
   const std::string least = fmt::format("{} {}", rule.above_least ? "above" : "at least", rule.least.value_or(0));
-  return rule.most < Rule().most ? fmt::format("{} and at most {}", least,
-                                               rule.most >= 1000 ? with_commas(rule.most) : three_digits(rule.most))
-                                 : least;
+  return rule.most < Rule().most
+             ? fmt::format("{} and at most {}", least,
+                           rule.most >= 1000 ? with_commas(rule.most) : fmt::format("{:.6g}", rule.most))
+             : least;
 }
 
 double in_range(double value, const Tree& tree, const Rule& rule) {

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -30,8 +32,21 @@ std::vector<Answer> time_calls(const Machine& machine, std::span<const Collectiv
   return answers;
 }
 
-/// A constant that a library takes over from the one that it uses is fitted there, once for all that share it.
-std::vector<Constant> constants_of_library(const Lineage& lineage, const Calibration& calibration) {
+using LibraryNames = std::set<std::string>;
+
+void add_library_of(const Reference& node, LibraryNames& names) {
+  std::vector<Lineage> lineages;
+  read_spec(use_of(node), system_section, Calibration::of_catalog(), &lineages);
+  for (const Lineage& lineage : lineages) {
+    if (lineage.kind == "libraries") names.insert(lineage.names.front());
+  }
+}
+
+/// A constant that a library takes over from the one that it uses is fitted there, once for all that share it, if that
+/// one was `measured` too.
+std::vector<Constant> constants_of_library(Lineage lineage, const LibraryNames& measured,
+                                           const Calibration& calibration) {
+  while (lineage.names.size() > 1 && !measured.contains(lineage.names.back())) lineage.names.pop_back();
   std::vector<Constant> constants = library_constants({lineage.names.front()}, calibration);
   for (std::size_t older = 1; older < lineage.names.size(); ++older) {
     for (const Constant& theirs : library_constants({lineage.names[older]}, calibration)) {
@@ -43,12 +58,13 @@ std::vector<Constant> constants_of_library(const Lineage& lineage, const Calibra
 }
 
 /// Those of the system's library and links. The fit leaves out any that the rows do not depend on.
-std::vector<Constant> constants_of(const Machine& machine, const Calibration& calibration) {
+std::vector<Constant> constants_of(const Machine& machine, const LibraryNames& measured,
+                                   const Calibration& calibration) {
   std::vector<Lineage> lineages;
   const SystemSpec spec = read_spec(machine.system, system_section, calibration, &lineages);
   std::vector<Constant> constants;
   for (const Lineage& lineage : lineages) {
-    if (lineage.kind == "libraries") constants = constants + constants_of_library(lineage, calibration);
+    if (lineage.kind == "libraries") constants = constants + constants_of_library(lineage, measured, calibration);
     if (lineage.kind == "links") constants = constants + link_constants({lineage.names.front()}, calibration);
   }
   // The rows cannot tell a wire's latency from a protocol's cost for each hop.
@@ -59,6 +75,7 @@ std::vector<Constant> constants_of(const Machine& machine, const Calibration& ca
 
 std::vector<Experiment> collective_experiments(const CsvFile& file, const TableKind& /*kind*/) {
   std::vector<Experiment> experiments;
+  const auto measured = std::make_shared<LibraryNames>();
   for (const std::vector<int>& rows : rows_by(file, {"node", "device", "network", "ranks", "ranks_per_node"})) {
     const Row first(file, rows.front());
     Spread spread{first.get<int>("ranks", between(1, limits::devices))};
@@ -73,7 +90,10 @@ std::vector<Experiment> collective_experiments(const CsvFile& file, const TableK
       calls.push_back({op, bytes});
     }
     Experiment& experiment = experiments.emplace_back(Experiment{rows});
-    experiment.constants = [machine](const Calibration& calibration) { return constants_of(machine, calibration); };
+    add_library_of(first.name("node"), *measured);
+    experiment.constants = [machine, measured](const Calibration& calibration) {
+      return constants_of(machine, *measured, calibration);
+    };
     experiment.answer = [machine, calls, position = first.at()](const Calibration& calibration) {
       return blaming(position, [&] { return time_calls(machine, calls, calibration); });
     };

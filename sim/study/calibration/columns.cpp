@@ -9,6 +9,7 @@
 
 #include "sim/core/demand.hpp"
 #include "sim/core/names.hpp"
+#include "sim/study/calibration/machine.hpp"
 
 namespace stepsim {
 namespace {
@@ -19,10 +20,7 @@ constexpr std::string_view optional_columns =
     "global_batch gpus_per_node internode kv_heads micro_batch network overlap prefill ranks_per_node recompute "
     "sequence_parallel sharding source step_time_s tied_embeddings time_us top_k virtual_stages";
 
-}  // namespace
-
 void warn_of_misspelt_columns(const Measurements& table, Warnings& warnings) {
-  if (!table.file) return;
   std::vector<std::string> absent;
   std::vector<int> understood;
   understood.reserve(table.file->header().size());
@@ -37,6 +35,16 @@ void warn_of_misspelt_columns(const Measurements& table, Warnings& warnings) {
     warnings.add(table.file->header_position(),
                  fmt::format("the column '{}' is not read; {}", name, suggest(name, absent)));
   }
+}
+
+}  // namespace
+
+void warn_of_slips(const Measurements& table, Warnings& warnings) {
+  if (!table.file) return;
+  warn_of_misspelt_columns(table, warnings);
+  if (!is_among("node", table.kind->columns)) return;
+  for (const std::vector<int>& rows : rows_by(*table.file, {"network"}))
+    warn_of_unknown_fabric(Row(*table.file, rows.front()), warnings);
 }
 
 }  // namespace stepsim

@@ -5,7 +5,7 @@
 
 namespace stepsim {
 
-/// A table may have columns of its own, so an optional column with a slip in its name would be passed over quietly.
-void warn_of_misspelt_columns(const Measurements& table, Warnings& warnings);
+/// A table may have columns and fabrics of its own, so a slip in the name of a known one would be passed over quietly.
+void warn_of_slips(const Measurements& table, Warnings& warnings);
 
 }  // namespace stepsim

@@ -11,6 +11,10 @@ namespace {
 /// As a share of the present cost, for a step of one spread.
 constexpr double first_damping = 0.01;
 constexpr double least_slope = 1e-3;
+/// Slopes are taken over such changes of a logarithm. The first steps over the small kinks of a maximum, and the
+/// second over a change of algorithm.
+constexpr double usual_nudge = 0.04;
+constexpr double wide_nudge = 0.4;
 
 }  // namespace
 
@@ -89,8 +93,7 @@ bool Fit::has_slope(int constant, int trial) const {
 }
 
 /// Unless `everywhere`, a slow trial on which a constant had no effect is taken to feel none still.
-void Fit::renew_slopes(bool everywhere) {
-  constexpr double nudge = 0.04;  // Wide, to step over the small kinks of a maximum.
+void Fit::renew_slopes(double nudge, bool everywhere) {
   std::vector<double> steps;
   std::vector<Calibration> nudged;
   std::vector<std::pair<int, int>> runs;
@@ -143,19 +146,36 @@ bool Fit::has_sketches() const {
 void Fit::solve() {
   if (constants_.empty()) return;
   anchor_sketches();
-  descend();
+  descend(usual_nudge);
+  constexpr double stalled_error = 0.1;
+  constexpr int most_restarts = 3;
+  for (int restart = 0; restart < most_restarts && median_error() > stalled_error; ++restart) {
+    const double before = cost();
+    descend(wide_nudge);
+    descend(usual_nudge);
+    if (cost() > before * 0.9) break;
+  }
   if (!has_sketches()) return;
   anchor_sketches();
   double damping = first_damping;
   take_step(damping);
 }
 
-void Fit::descend() {
+double Fit::median_error() const {
+  std::vector<double> errors;
+  for (int row = 0; row < count_of(model_.residuals); ++row) {
+    if (objective_.weights[row] > 0) errors.push_back(std::abs(model_.residuals[row]));
+  }
+  std::ranges::sort(errors);
+  return errors.empty() ? 0 : errors[errors.size() / 2];
+}
+
+void Fit::descend(double nudge) {
   constexpr int most_rounds = 20;
   constexpr double least_gain = 0.01;
   double damping = first_damping;
   for (int round = 0; round < most_rounds; ++round) {
-    renew_slopes(round == 0);
+    renew_slopes(nudge, round == 0);
     const double before = cost();
     // The slopes serve for as long as the steps gain much.
     for (double last = before; take_step(damping) && cost() < last * 0.9;) last = cost();

@@ -42,8 +42,9 @@ class Fit {
   [[nodiscard]] std::vector<double> residuals_at(std::span<const double> point) const;
   [[nodiscard]] bool has_sketches() const;
   void anchor_sketches();
-  void descend();
-  void renew_slopes(bool everywhere);
+  void descend(double nudge);
+  void renew_slopes(double nudge, bool everywhere);
+  [[nodiscard]] double median_error() const;
   [[nodiscard]] bool has_slope(int constant, int trial) const;
   bool take_step(double& damping);
   [[nodiscard]] double cost() const { return objective_.cost(model_.point, model_.residuals); }

@@ -10,6 +10,7 @@ namespace {
 struct JoinedTrials {
   std::set<std::string> entries;
   std::vector<Trial> trials;
+  bool is_framework = false;  ///< It adds to what a host or a link costs, and so comes after those.
   int generation = 0;
 };
 
@@ -48,9 +49,14 @@ std::vector<std::vector<Trial>> independent_groups(std::vector<Trial> trials, co
     joined.trials.push_back(std::move(trial));
     groups.push_back(std::move(joined));
   }
-  for (JoinedTrials& group : groups)
-    group.generation = generation_of(group.trials.front().experiment->constants(calibration).front(), calibration);
-  std::ranges::sort(groups, {}, [](const JoinedTrials& group) { return std::tie(group.generation, group.entries); });
+  for (JoinedTrials& group : groups) {
+    const Constant first = group.trials.front().experiment->constants(calibration).front();
+    group.is_framework = first.kind == "frameworks";
+    group.generation = generation_of(first, calibration);
+  }
+  std::ranges::sort(groups, {}, [](const JoinedTrials& group) {
+    return std::tie(group.is_framework, group.generation, group.entries);
+  });
   std::vector<std::vector<Trial>> ordered;
   ordered.reserve(groups.size());
   for (JoinedTrials& group : groups) ordered.push_back(std::move(group.trials));

@@ -42,7 +42,7 @@ Tree op_of(const Row& row) {
 Experiment launch_experiment(const Row& row) {
   constexpr int chain = 500;
   const auto mode = row.get<std::string>("mode", one_of({"stream", "graph", "eager"}));
-  const Reference host = row.has("host") ? row.name("host") : Reference{"xeon-8480c"};
+  const Reference host = row.has("host") ? row.name("host") : Reference{"xeon-8480c", row.at()};
   const Reference framework{"pytorch"};
   Tree scenario = row.yaml(fmt::format("workload: {{graph: {}, ops: []}}", mode == "graph"));
   scenario.set_path("system.hosts.cpu", use_of(host));
@@ -90,6 +90,7 @@ Reference link_of(const Row& row) {
 }
 
 Experiment copy_experiment(const Row& row) {
+  if (row.has("time_us") && !row.has("bytes")) throw InputError(row.at("time_us"), "a time needs its 'bytes' too");
   const Bytes bytes = row.get_or("bytes", Bytes(1 << 30), positive());
   const bool inward = row.get<std::string>("direction", one_of({"h2d", "d2h"})) == "h2d";
   const Reference link = link_of(row);

@@ -48,6 +48,7 @@ Kernel attention_of(const Row& row) {
   entry.seq = size_in(row, "seq");
   entry.heads = size_in(row, "heads");
   if (row.has("kv_heads")) entry.kv_heads = size_in(row, "kv_heads");
+  if (entry.kv_heads > entry.heads) throw InputError(row.at("kv_heads"), "this must not be more than 'heads'");
   entry.head_dim = size_in(row, "head_dim");
   entry.causal = row.is_set("causal");
   if (row.get_or<std::string>("pass", "fwd", one_of({"fwd", "bwd"})) == "bwd") entry.pass = Pass::backward;
@@ -68,6 +69,7 @@ Kernel memory_bound_of(const Row& row) {
 
 /// So many sweeps that the launch does not count.
 Kernel sweeps_of(const Row& row) {
+  if (row.has("time_us")) throw InputError(row.at("time_us"), "give a working set's 'bandwidth_bytes_per_s' instead");
   OpSpec entry;
   entry.dtype = Dtype::fp64;
   entry.working_set = Bytes(row.get<double>("working_set_bytes", between(1, 1e15)));

@@ -33,6 +33,14 @@ struct StatedFabric {
   ByteRate rate;  ///< Of all of a host's NICs.
 };
 
+/// As the catalog's links begin.
+std::string name_of_fabric(std::string_view text) {
+  const std::map<std::string_view, std::string_view> synonyms{
+      {"infiniband", "ib"}, {"omnipath", "opa"}, {"omni-path", "opa"}, {"ethernet", "eth"}, {"roce", "eth"}};
+  const std::string_view name = trimmed(text.substr(0, text.find(':')));
+  return std::string(synonyms.contains(name) ? synonyms.at(name) : name);
+}
+
 StatedFabric fabric_of(const Row& row, std::string_view column) {
   const std::string text = lower_case(row.text(column));
   const std::vector<std::string_view> parts = split(text, ':');
@@ -41,19 +49,19 @@ StatedFabric fabric_of(const Row& row, std::string_view column) {
     throw InputError(row.at(column),
                      "write a network as fabric:rate, with the Gb/s of all of a host's NICs, such as ib:3200");
   }
-  return {std::string(trimmed(parts[0])), ByteRate(gigabits * 1e9 / 8)};
+  return {name_of_fabric(text), ByteRate(gigabits * 1e9 / 8)};
 }
 
 using LinksByRate = std::map<ByteRate, std::string>;
 
-/// The catalog's links of a fabric. RoCE, and any other that it lacks, is taken for Ethernet.
+/// The catalog's links of a fabric, if it has any.
 LinksByRate links_of(const std::string& fabric) {
   LinksByRate links;
   for (const std::string& name : catalog_names("links")) {
     if (name == fabric || name.starts_with(fabric + "-"))
       links.emplace(read_spec(use_of({name}), cable_section, Calibration::of_catalog()).nominal(), name);
   }
-  return links.empty() ? links_of("eth") : links;
+  return links;
 }
 
 /// The fastest that is no faster than `rate`, or else the slowest.
@@ -95,12 +103,21 @@ int devices_per_node(const Row& row, const SystemSpec& node, const Spread& sprea
 
 }  // namespace
 
+void warn_of_unknown_fabric(const Row& row, Warnings& warnings) {
+  const std::string name = name_of_fabric(row.word("network"));
+  if (!row.has("network") || !links_of(name).empty()) return;
+  warnings.add(row.at("network"), fmt::format("the catalog has no fabric '{}', so it is taken for Ethernet; those of "
+                                              "its links are ib, eth, efa, opa and slingshot",
+                                              name));
+}
+
 /// A host with less than its usual rate has fewer NICs, and not slower ones than its fabric ever came in. That
 /// matters to a rank that has a host to itself, since it uses one NIC.
 void set_network(const Row& row, std::string_view column, Tree& system) {
   const SystemSpec node = read_spec(system, system_section, Calibration::of_catalog());
   const StatedFabric fabric = fabric_of(row, column);
-  const LinksByRate links = links_of(fabric.name);
+  LinksByRate links = links_of(fabric.name);
+  if (links.empty()) links = links_of("eth");
   int nics = std::max(1, total_count(node.nics) / hosts_of(node));
   if (can_lose_nics(node) && nics > 1) {
     const ByteRate whole_nic = link_up_to(links, std::min(fabric.rate, node.network->link.nominal())).first;
@@ -122,7 +139,9 @@ Machine machine_of(const Row& row, const Spread& spread) {
   for (const DeviceSpec& group : row.has("device") ? node.devices : std::vector<DeviceSpec>()) {
     machine.system.set_path("devices." + group.name, use_of(row.name("device")));
   }
-  if (machine.nodes > 1) machine.system.set("nodes", row.yaml(std::to_string(machine.nodes)));
+  machine.has_spare_nodes = node.network && !node.network->shape.empty() && node.nodes > machine.nodes;
+  if (machine.nodes > 1 && !machine.has_spare_nodes)
+    machine.system.set("nodes", row.yaml(std::to_string(machine.nodes)));
   return machine;
 }
 

@@ -12,6 +12,7 @@ struct Machine {
   int nodes = 1;
   int devices_per_node = 1;  ///< That the job uses. The last node may have fewer.
   int ranks = 1;
+  bool has_spare_nodes = false;  ///< A grid keeps its size, however small the job.
 };
 
 /// How a row's ranks lie on its nodes.
@@ -23,6 +24,9 @@ struct Spread {
 
 /// With as few nodes as hold the ranks, unless `ranks_per_host` spreads them more thinly.
 Machine machine_of(const Row& row, const Spread& spread);
+
+/// Of a `network` that is taken for Ethernet only because the catalog lacks it.
+void warn_of_unknown_fabric(const Row& row, Warnings& warnings);
 
 /// Gives `system` the network that a cell describes, as `fabric:rate`.
 void set_network(const Row& row, std::string_view column, Tree& system);

@@ -46,6 +46,7 @@ struct Reached {
   ByteRate bandwidth;  ///< Of the kernels with the most bytes, which are the least likely to sit in a cache.
   ByteRate most_bandwidth;
   bool has_streamed = false;
+  double most_flops_per_byte = 0;
 };
 
 /// A kernel of one device, and how long it took.
@@ -87,6 +88,7 @@ Reached reached_by(const TimedTables& tables) {
         reached.has_streamed = true;
         continue;
       }
+      reached.most_flops_per_byte = std::max(reached.most_flops_per_byte, kernel.flops.value / kernel.bytes.value);
       FlopRate& best = reached.arithmetic[kernel.dtype];
       best = std::max(best, FlopRate(kernel.flops.value / time.value));
     }
@@ -250,6 +252,11 @@ Calibration new_entries(std::span<const Measurements> tables, std::span<const st
       const DeviceSpec spec = read_spec(use_of({likeness.relative}), device_section, known);
       introduce(name, "devices", likeness.relative, added, warnings);
       scale_device(name.name, likeness.scale, spec, added);
+      if (constexpr double usual_ridge = 150; spec.units && reached.most_flops_per_byte < usual_ridge) {
+        warnings.add(name.position, fmt::format("no row of '{}' is bound by arithmetic, so its peak is a guess; add "
+                                                "large products, or correct 'peak' in the file",
+                                                name.name));
+      }
       // PyTorch's attention for CPUs applies a mask in blocks of this size.
       if (!spec.units) added.set("devices", name.name, "attention.block", "512");
       for (const std::filesystem::path& path : facts) state_sizes(name.name, path, spec, added);

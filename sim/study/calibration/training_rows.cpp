@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
 #include "sim/io/scenario/entry.hpp"
+#include "sim/io/yaml/catalog.hpp"
 #include "sim/study/calibration/experiment.hpp"
 #include "sim/study/calibration/machine.hpp"
+#include "sim/system/survey.hpp"
 
 namespace stepsim {
 namespace {
@@ -127,10 +130,25 @@ void add_sketch(const Row& row, Experiment& experiment) {
   };
 }
 
+/// The entry of which this one is a copy with more or less memory, or else itself. What runs show holds for both.
+Reference same_chip_as(const Reference& device, const Calibration& calibration) {
+  const auto speeds_of = [](const DeviceSpec& spec) {
+    const int main = main_memory(spec);
+    return std::tuple(spec.peak.by_type.values, main == none ? ByteRate() : spec.memory[main].bandwidth,
+                      busy_power(spec.power));
+  };
+  std::vector<Lineage> lineages;
+  const DeviceSpec own = read_spec(use_of(device), device_section, calibration, &lineages);
+  if (lineages.empty() || lineages.front().names.size() < 2 || !is_among(device.name, catalog_names("devices")))
+    return device;
+  const Reference parent{lineages.front().names[1], device.position};
+  return speeds_of(read_spec(use_of(parent), device_section, calibration)) == speeds_of(own) ? parent : device;
+}
+
 /// What no table of kernels shows: the clock after hours of real work, and the speed of the first FlashAttention.
 std::vector<Constant> device_constants_of(const Row& row, const Calibration& calibration) {
   if (!row.has("device")) return {};
-  const Reference device = row.name("device");
+  const Reference device = same_chip_as(row.name("device"), calibration);
   const EfficiencySpec efficiency = read_spec(use_of(device), device_section, calibration).efficiency;
   ConstantList list("devices", device, calibration);
   list.add("efficiency.in_job", efficiency.in_job, 0.75, 1.1);
@@ -160,12 +178,15 @@ Experiment training_experiment(const Row& row) {
   if (row.has("id")) scenario.set("description", Tree::scalar(row.text("id"), row.at("id")));
   scenario.set("system", machine.system);
   scenario.set_path("workload.placement.devices_per_node", row.yaml(std::to_string(machine.devices_per_node), "gpus"));
+  if (machine.has_spare_nodes) scenario.set_path("workload.placement.count", row.yaml(std::to_string(machine.nodes)));
   scenario.set_path("workload.training", training_keys_of(row));
   scenario.set("run", row.yaml("out_of_memory: warn"));
   const double ranks = 1.0 * row.get_or("dp", 1) * row.get_or("tp", 1) * row.get_or("pp", 1) * row.get_or("cp", 1);
   if (row.has("dp") && ranks != gpus) {
     throw InputError(row.at("gpus"), fmt::format("dp x tp x pp x cp is {}, and must equal 'gpus'", ranks));
   }
+  if (std::fmod(gpus, ranks) != 0)
+    throw InputError(row.at("gpus"), fmt::format("tp x pp x cp is {}, and must divide 'gpus'", ranks));
   if (!row.has("dp") && machine.nodes * machine.devices_per_node > gpus)  // Or the job would fill the last node.
     scenario.set_path("workload.training.parallel.data", row.yaml(fmt::to_string(gpus / ranks), "gpus"));
   Experiment experiment = scenario_experiment(row, std::move(scenario));

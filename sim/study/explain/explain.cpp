@@ -109,6 +109,7 @@ class TrialRunner {
 };
 
 std::string gain_of(double speedup) {
+  if (speedup == unlimited) return "a run that ends";
   return speedup >= least_useful_speedup ? format_percent(speedup - 1, 0) + " more throughput" : "nothing";
 }
 
@@ -137,7 +138,7 @@ bool scaling_has_stopped(const Trial* more, const Trial* fewer) {
 std::string about_scaling(const Figures& baseline, const Trial* more, const Trial* fewer) {
   std::vector<std::string> clauses;
   for (const Trial* trial : {more, fewer}) {
-    if (trial == nullptr) continue;
+    if (trial == nullptr || trial->speedup == unlimited) continue;
     clauses.push_back(fmt::format("{}: {:.2f} times the throughput.", trial->change.name, trial->speedup));
   }
   if (scaling_has_stopped(more, fewer)) {
