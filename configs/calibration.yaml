@@ -32,7 +32,7 @@ devices:
     attention: {softmax_flops: 19.5, prefill_copies: 1.05, prefill_overhead: 7.21 us, fetched: 0.4, block_overhead: 3.8 us, tail: 0.991}
   b200:
     memory: {hbm: {efficiency: 0.903}, l2: {efficiency: 0.639}}
-    efficiency: {tile_bandwidth: 0.829, gemm: 0.723, attention: 1, in_job: 0.861}
+    efficiency: {tile_bandwidth: 0.829, gemm: 0.723, attention: 1, in_job: 0.862}
     overhead: 2.09 us
     overlap: 0.519
     cache_reuse: 0.0761
@@ -65,8 +65,8 @@ devices:
       tail: 0.715
   gh200:
     memory: {hbm: {efficiency: 0.871}, l2: {efficiency: 0.888}}
-    overhead: 1.69 us
-    cache_reuse: 0.0485
+    overhead: 1.67 us
+    cache_reuse: 0.0487
   h100-96gb-500w: {efficiency: {in_job: 1.01}}
   h100-pcie: {memory: {hbm: {efficiency: 0.97}, l2: {efficiency: 0.986}}}
   h100-sxm:
@@ -203,18 +203,18 @@ frameworks:
     sliced_efficiency: 0.997
     collective_efficiency: 0.8
     elementwise_traffic: 1.76
-    cast_traffic: 1.53
+    cast_traffic: 1.52
     collective_dispatch: 74.9 us
-    update_overhead: 615 us
+    update_overhead: 614 us
     dispatch: 27.4 us
     micro_batch_overhead: 1.21 ms
-    step_overhead: 6.49 ms
+    step_overhead: 6.48 ms
     optimizer_passes: 1.61
   megatron-deepspeed:
     kernel_efficiency: 0.82
     collective_efficiency: 0.756
     elementwise_traffic: 0.596
-    collective_dispatch: 20.2 us
+    collective_dispatch: 20.3 us
     update_overhead: 193 us
     dispatch: 60.1 us
     micro_batch_overhead: 1.58 ms
@@ -285,7 +285,7 @@ evidence:
   - {name: gb200, table: memory_bound, rows: 50, error: 0.300}
   - {name: gb200, table: training_runs, rows: 18, error: 0.016}
   - {name: gb200, table: training_runs, on: gb200, rows: 18, error: 0.016}
-  - {name: gh200, table: memory_bound, rows: 317, error: 0.283}
+  - {name: gh200, table: memory_bound, rows: 317, error: 0.280}
   - {name: gh200, table: working_set, rows: 124, error: 0.193}
   - {name: h100-96gb-500w, table: training_runs, rows: 29, error: 0.052}
   - {name: h100-96gb-500w, table: training_runs, on: h100-96gb-500w, rows: 29, error: 0.052}
@@ -339,9 +339,9 @@ evidence:
   - {name: t4, table: memory_bound, rows: 204, error: 0.035}
   - {name: torchtitan, table: training_runs, rows: 29, error: 0.052}
   - {name: torchtitan, table: training_runs, on: h100-96gb-500w, rows: 29, error: 0.052}
+  - {name: v100-sxm-32gb, table: gemm, rows: 147, error: 0.066}
   - {name: v100-sxm-32gb, table: training_runs, rows: 17, error: 0.100}
   - {name: v100-sxm-32gb, table: training_runs, on: v100-sxm-16gb, rows: 17, error: 0.100}
-  - {name: v100-sxm-32gb, table: gemm, rows: 147, error: 0.066}
   - {name: xeon-8480c, table: launch_overhead, rows: 2, error: 0.049}
 sources:
   - aic-nccl
