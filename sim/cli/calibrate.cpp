@@ -75,6 +75,7 @@ Inputs read_tables(const CalibrateOptions& options) {
     if (path.extension() == ".yaml" || path.extension() == ".yml")
       throw InputError({}, "a scenario needs its measured time, such as --step-time 1.25s");
     if (lower_case(path.filename().string()) == "devices.csv") {
+      note_input(path);
       inputs.facts.push_back(path);
       continue;
     }
@@ -127,10 +128,13 @@ void calibrate_to_file(const CalibrateOptions& options) {
   CalibrationOptions fitting;
   read_flag("--hold-out", options.hold_out, fitting.hold_out, between(0, 0.9));
   fitting.leave_out = lower_case(options.leave_out);
-  for (const fs::path& file : tables_among(options.files)) check_differs(options.output, file);
-  check_writable(options.output);
   Inputs inputs = options.step_time.empty() ? read_tables(options) : read_scenario_and_time(options);
   check_leave_out(fitting.leave_out, inputs.tables);
+  // Of all that is read, only the calibration that this one adds to may be replaced.
+  const std::string own_file =
+      inputs.own.entries().empty() ? "" : inputs.own.entries().front().keys.position.source->name;
+  release_input(own_file);
+  check_writable(options.output);
 
   Warnings warnings;
   for (const Measurements& table : inputs.tables) warn_of_slips(table, warnings);
@@ -145,7 +149,7 @@ void calibrate_to_file(const CalibrateOptions& options) {
                      "these rows depend on no constant of a catalog entry, so there is nothing to fit; 'stepsim "
                      "predict' compares them");
   inputs.own.add(outcome.fitted);
-  release_input(options.output);  // It may be the calibration that this one adds to.
+  release_input(own_file);  // The fit of a scenario has read it again.
   write_atomically(options.output, inputs.own.to_text());
   warn_of_loose_constants(outcome, warnings);
   if (options.fresh) warn_of_hidden_catalog(inputs.own, warnings);

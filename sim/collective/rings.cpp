@@ -53,15 +53,6 @@ LaneTable lanes_between(const System& system, const std::vector<int>& nodes) {
   return lanes;
 }
 
-/// As many as the best node has paths, unless some NICs of another would then carry more of them than its others.
-int rings_through(const std::vector<const std::vector<Cycle>*>& paths_by_node, bool has_path_for_each_nic) {
-  std::set<int> counts;
-  for (const std::vector<Cycle>* paths : paths_by_node) counts.insert(count_of(*paths));
-  const int fewest = *counts.begin();
-  const int most = *counts.rbegin();
-  return has_path_for_each_nic && most % fewest != 0 ? fewest : most;
-}
-
 }  // namespace
 
 RingSet RingLayer::rings(const Group& group) {
@@ -73,18 +64,12 @@ RingSet RingLayer::rings(const Group& group) {
     for (const Cycle& cycle : packed.cycles) set.rings.push_back(Group::of({members.node, cycle}).members());
     return set;
   }
-  std::vector<const std::vector<Cycle>*> paths;
-  bool has_path_for_each_nic = true;
-  for (const Group::InNode& members : group.nodes()) {
-    paths.push_back(&paths_from_nics(members));
-    has_path_for_each_nic = has_path_for_each_nic && in_node(members).cycles.size() == 1;
-  }
-  const int entries = rings_through(paths, has_path_for_each_nic);
+  const NodePaths paths = paths_through_nodes(group);
   for (const Cycle& order : node_orders(group)) {
-    for (int entry = 0; entry < entries; ++entry) {
+    for (int entry = 0; entry < paths.count; ++entry) {
       std::vector<PartId>& ring = set.rings.emplace_back();
       for (int stop = 0; stop < count_of(order); ++stop) {
-        const Cycle& path = (*paths[order[stop]])[entry % paths[order[stop]]->size()];
+        const Cycle& path = paths.through(order[stop], entry);
         for (const Vertex device : path) ring.push_back({group.nodes()[order[stop]].node, device});
         // Every other node is crossed backward, so that the ring enters on the rail by which it left the last.
         if (stop % 2 == 1) std::reverse(ring.end() - count_of(path), ring.end());
@@ -179,21 +164,50 @@ Cycle RingLayer::routed_cycle(const Group::InNode& members) {
   return cycle;
 }
 
-const std::vector<Cycle>& RingLayer::paths_from_nics(const Group::InNode& members) {
+NodePaths RingLayer::paths_through_nodes(const Group& group) {
+  // Traffic keeps to its rail, so all the nodes do without a NIC that is dead in any of them.
+  std::set<Vertex> borrowers;
+  for (const PartId member : group.members()) {
+    if (!router_.has_own_nic(member)) borrowers.insert(member.part);
+  }
+  NodePaths paths;
+  std::set<int> counts;
+  bool has_path_for_each_nic = true;
+  for (const Group::InNode& members : group.nodes()) {
+    counts.insert(count_of(*paths.by_node.emplace_back(&paths_from_nics(members, borrowers))));
+    has_path_for_each_nic = has_path_for_each_nic && in_node(members).cycles.size() == 1;
+  }
+  // As many as the best node has, unless some NICs of another would then carry more of them than its others.
+  const int fewest = *counts.begin();
+  const int most = *counts.rbegin();
+  paths.count = has_path_for_each_nic && most % fewest != 0 ? fewest : most;
+  return paths;
+}
+
+/// One starts at each NIC that the members have.
+const std::vector<Cycle>& RingLayer::paths_from_nics(const Group::InNode& members, std::set<Vertex> avoided) {
   InNodeRings& rings = in_node(members);
-  if (!rings.paths.empty()) return rings.paths;
+  // Past half of them, it costs less to let some NICs carry two rings.
+  std::erase_if(avoided, [&](Vertex device) { return !is_among(device, members.devices); });
+  if (rings.cycles.size() > 1 || 2 * avoided.size() > members.devices.size()) avoided.clear();
+  std::vector<Cycle>& paths = rings.paths[avoided];
+  if (!paths.empty()) return paths;
+  const auto may_be_end = [&](Vertex device) { return !avoided.contains(device); };
   std::set<std::vector<Vertex>> entered;
   for (const Vertex entry : members.devices) {
+    if (!may_be_end(entry)) continue;
     // Behind a switch, one path for each NIC is enough. Where the devices are wired to each other, cutting every
     // cycle open at every device is what loads their links and the NICs evenly.
     const bool is_new_nic = entered.insert(router_.nics_of({members.node, entry})).second;
     if (!is_new_nic && rings.cycles.size() == 1) continue;
     for (Cycle path : rings.cycles) {
       std::ranges::rotate(path, std::ranges::find(path, entry));
-      rings.paths.push_back(std::move(path));
+      const auto exit = std::find_if(path.rbegin(), path.rend() - 1, may_be_end);
+      if (exit != path.rend() - 1) std::iter_swap(exit, path.rbegin());
+      paths.push_back(std::move(path));
     }
   }
-  return rings.paths;
+  return paths;
 }
 
 }  // namespace stepsim

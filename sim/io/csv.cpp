@@ -182,6 +182,7 @@ void CsvFile::take_body(std::span<Row> rows) {
   if (1.0 * count_of(rows) * count_of(header()) > most_cells)
     throw InputError(header_position(), "this table is over the limit of 50 million cells; leave out rows or columns");
   rows_.assign(std::make_move_iterator(rows.begin()), std::make_move_iterator(rows.end()));
+  std::erase_if(rows_, [](const Row& row) { return row.cells.front() == "#"; });
   for (Row& body : rows_) {
     while (body.cells.size() > header().size() && body.cells.back().empty()) body.cells.pop_back();
     if (body.cells.size() > header().size()) {

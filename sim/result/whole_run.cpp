@@ -58,13 +58,15 @@ WholeRun project_whole_run(const WholeRunSpec& spec, const JobResult& result, in
   const Seconds setback = run.restart + checkpoints.write;
   const double period = checkpoints.every > 0 ? std::min<double>(checkpoints.every, run.steps) : run.steps;
   // The measured steps may hold only the first checkpoint, which has no earlier write to wait for.
-  const Seconds of_period = std::max(result.step_time * period, period < run.steps ? checkpoints.write + stall : stall);
+  const Seconds with_checkpoint = std::max(result.step_time * period, checkpoints.write + stall);
+  const bool ends_before_checkpoint = checkpoints.every > run.steps;
+  const Seconds of_period = ends_before_checkpoint ? step * period : with_checkpoint;
   run.duration = with_failures(of_period, mtbf, setback) * (run.steps / period);
   run.goodput = run.duration > Seconds(0) ? step * run.steps / run.duration : 1;
   run.failures = run.duration / mtbf;
 
   if (mtbf.limited() && std::ranges::any_of(result.records, &StepRecord::has_checkpoint)) {
-    run.best_goodput = 0;
+    run.best_goodput = ends_before_checkpoint ? run.goodput : 0;
     for (int every = 1; every <= std::min<double>(run.steps, limits::steps); every += 1 + every / 100) {
       // The next checkpoint waits for the last one's write.
       const Seconds cycle = std::max(step * every, checkpoints.write) + stall;

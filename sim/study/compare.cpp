@@ -60,7 +60,7 @@ std::vector<std::string> warnings_of_undoing(const VariantSpec& variant, const s
   std::vector<std::string> warnings;
   for (const std::string& setting : settings) {
     for (const std::string& own : variant.settings) {
-      if (undoes(setting, own))
+      if (setting != own && undoes(setting, own))
         warnings.push_back(fmt::format("--set {}: this undoes '{}' of variant '{}'", setting, own, variant.name));
     }
   }

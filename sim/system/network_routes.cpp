@@ -85,7 +85,7 @@ bool NetworkRoutes::spread(std::span<const Crossing> crossings, const std::vecto
 bool NetworkRoutes::follow_one_path(const Crossing& crossing, const std::vector<int>* distances) {
   // D-mod-k reads the destination's number digit by digit, one digit at each level that offers a choice.
   std::uint64_t digits = crossing.to;
-  const bool hashed = network_.fabric().spec.routing == Routing::ecmp;
+  const bool hashed = network_.fabric().spec.routing == Routing::ecmp && !crossing.follows_tree;
   for (Vertex at = crossing.from; at != crossing.to; at = hops_.back().arc.to) {
     find_choices(at, crossing.to, distances);
     if (choices_.empty()) return false;

@@ -15,8 +15,9 @@ struct Crossing {
   Vertex from = none;
   Vertex to = none;
   double amount = 0;
-  int tag = 0;      ///< For the caller.
-  Seconds latency;  ///< Routing adds that of the network.
+  int tag = 0;                ///< For the caller.
+  Seconds latency;            ///< Routing adds that of the network.
+  bool follows_tree = false;  ///< As a Flow may.
 };
 
 /// Lays traffic on the network's links. It follows the topology's own routes, and searches the graph only where

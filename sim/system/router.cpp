@@ -118,18 +118,19 @@ Seconds Router::lay_to_network(PartId part, double amount_out, double amount_in)
   return longest;
 }
 
-/// The routes from and to any one member cover the tree.
+/// The routes to any one member make the tree, and the result comes back the same way.
 Seconds Router::lay_between_reducing_switches(std::span<const PartId> members, double amount) {
   const std::vector<Demand> earlier = loads_.take();
   std::map<ResourceId, double> merged;
   Seconds longest;
   for (const PartId member : members.subspan(1)) {
-    for (const Flow& flow : {Flow{member, members.front(), amount}, Flow{members.front(), member, amount}}) {
-      longest = std::max(longest, lay({&flow, 1}).front());
-      for (const auto& [resource, weight] : loads_.take()) {
-        const std::optional<LinkDirection> link = system_.link_at(resource);
-        if (link && link->joins_switches()) merged[resource] = std::max(merged[resource], weight);
-      }
+    const Flow flow{member, members.front(), amount, true};
+    longest = std::max(longest, lay({&flow, 1}).front());
+    for (const auto& [resource, weight] : loads_.take()) {
+      const std::optional<LinkDirection> link = system_.link_at(resource);
+      if (!link || !link->joins_switches()) continue;
+      const ResourceId back = system_.in_network((resource - system_.in_network(0)) ^ 1);
+      merged[resource] = merged[back] = std::max(merged[resource], weight);
     }
   }
   for (const auto& [resource, weight] : earlier) loads_.add(resource, weight);
@@ -147,6 +148,12 @@ const std::vector<Vertex>& Router::nics_of(PartId part) {
     if (is_new && inside(part.node).nic_works(nic) && relay_for(part, nic) != none) spare->second.push_back(nic);
   }
   return spare->second;
+}
+
+bool Router::has_own_nic(PartId part) {
+  if (!system_.has_dead_links(part.node)) return true;
+  const std::vector<Vertex>& working = inside(part.node).nics_of(part.part);
+  return std::ranges::any_of(healthy_.nics_of(part.part), [&](Vertex nic) { return is_among(nic, working); });
 }
 
 /// The device through which a part reaches a NIC that is not its own, or `none` if it goes straight there.
@@ -230,7 +237,7 @@ void Router::queue_crossings(const Flow& flow, int index) {
         choose_nics(flow, sources[strand % count_of(sources)], destinations[strand % count_of(destinations)]);
     const Seconds latency = lay_with_nic(flow.from, out, true, amount) + lay_with_nic(flow.to, in, false, amount);
     crossings_.push_back({system_.network_vertex({flow.from.node, out}), system_.network_vertex({flow.to.node, in}),
-                          amount, index, latency});
+                          amount, index, latency, flow.follows_tree});
   }
 }
 

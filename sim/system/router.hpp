@@ -18,6 +18,7 @@ struct Flow {
   PartId from;
   PartId to;
   double amount = 1;
+  bool follows_tree = false;  ///< It is to meet all others with its destination, so its path is never hashed.
 };
 
 /// Turns flows into demands on resources. It holds the caches of one run, so that the System stays read-only.
@@ -46,6 +47,9 @@ class Router {
 
   /// The NICs by which a part's traffic enters and leaves its node.
   const std::vector<Vertex>& nics_of(PartId part);
+
+  /// False if all its usual NICs are dead, so that it borrows those of others.
+  bool has_own_nic(PartId part);
 
   /// The rank's host, with `part` none if the node has no hosts.
   PartId host_of(PartId part) { return {part.node, healthy_.host_of(part.part)}; }

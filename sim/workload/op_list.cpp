@@ -23,6 +23,11 @@ struct Signal {
   Exchange exchange;
 };
 
+std::vector<int> in_order(std::vector<int> ranks) {
+  std::ranges::sort(ranks);
+  return ranks;
+}
+
 class OpListBuilder {
  public:
   OpListBuilder(Job& job, const JobContext& context)
@@ -191,7 +196,8 @@ class OpListBuilder {
     for (const int part : parts) {
       const OpSpec& op = ops_[part];
       // The first entry gives the order of the ranks, where a later one lists them in another.
-      const bool is_reordered = op.group && std::ranges::is_permutation(stated_group(part), stated_group(first));
+      const bool may_differ = part != first && (op.group || ops_[first].group);
+      const bool is_reordered = may_differ && in_order(stated_group(part)) == in_order(stated_group(first));
       const std::vector<int>& group = stated_group(is_reordered ? first : part);
       if (op.group) check_inside_group(part, group);
       const CollectiveCall call = call_of(op, definitions_[part]->collective);

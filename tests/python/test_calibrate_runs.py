@@ -316,3 +316,11 @@ def test_a_new_device_with_only_thin_products_warns_that_its_peak_is_a_guess(cli
     rows = [{"device": "new-gpu", "m": m, "n": 8192, "k": 8192, "time_us": 50} for m in (1, 8, 32)]
     write_rows(tmp_path / "thin.csv", rows)
     assert "its peak is a guess" in " ".join(cli("calibrate", "thin.csv").stderr.split())
+
+
+def test_a_calibration_may_be_updated_in_place(cli, summary):
+    summary(JOB)
+    cli("calibrate", "job.yaml", "--step-time", "300ms", "-o", "mine.yaml")
+    summary(JOB + "calibration: mine.yaml\n")
+    cli("calibrate", "job.yaml", "--step-time", "350ms", "-o", "mine.yaml")
+    assert summary(JOB, "--calibration", "mine.yaml")["step_time_s"] == pytest.approx(0.35, rel=0.02)

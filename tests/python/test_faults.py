@@ -172,6 +172,7 @@ def test_a_damaged_or_newer_calibration_is_refused(start, tmp_path, command, tex
     "command",
     [
         ["run", "job.yaml", "--set", "workload.flows=flows.csv", "-o", "flows.csv"],
+        ["calibrate", "train.yaml", "--set", "system=node.yaml", "--step-time", "9ms", "-o", "node.yaml"],
         ["compare", "train.yaml", "--calibration", "mine.yaml", "-o", "mine.yaml"],
         ["plan", "train.yaml", "--calibration", "mine.yaml", "--save", "mine.yaml"],
     ],
@@ -180,6 +181,7 @@ def test_a_damaged_or_newer_calibration_is_refused(start, tmp_path, command, tex
 def test_no_output_replaces_a_file_that_was_read(cli, tmp_path, command):
     files = FILES | {
         "flows.csv": "from,to,bytes\ngpu0,gpu1,1\n",
+        "node.yaml": "use: dgx-h100\n",
         "mine.yaml": "format_version: 1\ndevices: {h100-sxm: {overhead: 5 us}}\n",
     }
     for name, text in files.items():

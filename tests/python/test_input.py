@@ -165,6 +165,7 @@ def test_a_misspelt_column_gets_a_warning_and_ones_own_column_none(cli, tmp_path
 def test_calibrate_names_what_it_cannot_use_in_a_folder(cli, tmp_path):
     (tmp_path / "gemm.csv").write_text(GEMM)
     assert "no rows" in cli("calibrate", ".", expect=2).stderr
+    (tmp_path / "gemm.csv").write_text(FILES["gemm.csv"], encoding="utf-8")
     assert "would replace" in cli("calibrate", ".", "-o", "gemm.csv", expect=2).stderr
     (tmp_path / "shopping.csv").write_text("item,price\nmilk,1\n")
     assert "shopping.csv:1:1: no row names" in cli("calibrate", ".", expect=2).stderr
@@ -219,7 +220,7 @@ def test_a_result_never_replaces_the_calibration(cli, tmp_path):
 @pytest.mark.parametrize(
     "table",
     [
-        "#,device,m,n,k,note\n# A comment, with commas,,,,\n#1,h100-sxm,64,64,64,a\n#2,h100-sxm,64,64,64,-0.5\n",
+        "#,device,m,n,k,note\n# A comment, with commas,,,,\n#,,,,,\n#1,h100-sxm,64,64,64,a\n#2,h100-sxm,64,64,64,-0.5\n",
         'device;m;n;k;note\nh100-sxm;64;64;64;"a;b,"\nh100-sxm;64;64;64;-0.5\n',
     ],
     ids=["numbered rows", "a comma before a quote"],

@@ -215,6 +215,11 @@ TEST_CASE("The entries of one collective may list its group in different orders"
         near(1e9 / 100e9));
 }
 
+TEST_CASE("An entry without a group joins the collective of one that lists it in another order", "[runtime]") {
+  const std::string entry = "{op: all_reduce, name: sum, bytes: 1 GB, algorithm: ring, ";
+  CHECK(step_s(one_switch + ops(entry + "ranks: [0], group: [1, 0]}, " + entry + "ranks: [1]}")) == near(1e9 / 100e9));
+}
+
 TEST_CASE("A limit on what a rank sends holds where only some ranks send", "[runtime]") {
   const Settings limited{"system.library.protocols.slow.limit=10 GB/s"};
   CHECK(step_s(one_switch + ops("{op: send, ranks: [0, 1], bytes: 1 GB}"), limited) == near(0.1));

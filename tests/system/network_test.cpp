@@ -204,6 +204,8 @@ TEST_CASE("Switches that reduce send one copy over each level, and need a path",
   CHECK(step_s(text, with("system.network.spines=1")) == near(10e9 / link));
   CHECK(step_s(text, with("system.network.oversubscription=20")) == near(10e9 / (4 * link / 20)));
   CHECK(step_s(text, with("system.network.link.latency=1 s")) == near(4 + 10e9 / link));
+  CHECK(step_s(text, with("system.network.routing=ecmp")) == near(10e9 / link));
+  CHECK(bytes_on(run(text, with("system.network.routing=ecmp")), "spine0", "leaf1") == near(10e9));
   Settings cut = with("system.network.spines=1");
   cut.push_back(degrade("{part: spine0, speed: 0}"));
   CHECK_THAT(input_error(text, cut), says("no route"));
@@ -213,6 +215,15 @@ TEST_CASE("A dead NIC costs its share, and not half the speed", "[system]") {
   const std::string dead = degrade("{part: node1.nic3, speed: 0}");
   CHECK(step_s(thin_nodes + flows(flow(0, 1)), {"system.nics.nic.count=4", dead}) == near(1e9 / (3 * link)));
   CHECK(step_s(two_nodes + ring, {dead, "system.network.relay=true"}) == near(2 * 7 / 8.0 * 1e9 / (3 * link)));
+}
+
+TEST_CASE("Rings neither enter nor leave a node by a device that borrows a NIC", "[system]") {
+  const Result result = run("system: {use: dgx-h100, nodes: 4}\n" + ring, {degrade("{part: node1.nic3, speed: 0}")});
+  double most = 0;
+  for (const auto& [ends, bytes] : link_bytes(result)) {
+    if (ends.first.starts_with("node1.nic") && ends.second.starts_with("leaf")) most = std::max(most, bytes);
+  }
+  CHECK(most == near(2 * 31 / 32.0 * 1e9 / 7));
 }
 
 TEST_CASE("On a torus, a device whose NIC is dead relays through another", "[system]") {

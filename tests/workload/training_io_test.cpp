@@ -138,6 +138,11 @@ TEST_CASE("A whole run names no best interval unless a checkpoint was simulated"
   CHECK_FALSE(run_job(text, {"run.warmup=0", "run.steps=10"}).whole_run.value().best_interval.has_value());
 }
 
+TEST_CASE("A whole run that ends before its first checkpoint pays for none", "[workload]") {
+  const JobResult job = run_job(job_with("checkpoint: {every: 100, to: disk}, whole_run: {samples: 10}"));
+  CHECK(job.whole_run.value().duration.value == near(10 * 20 * ms));
+}
+
 TEST_CASE("A run that never ends has no finite cost", "[workload]") {
   CHECK(run_job(job_with("whole_run: {samples: 1e9, node_mtbf: 1 s}")).whole_run.value().cost == unlimited);
 }

@@ -53,15 +53,13 @@ void add_broadcast(const Group& group, PhaseBuilder& builder) {
 
 /// Trees join the nodes, a pair for each NIC, and a chain runs through each node.
 void add_trees_of_chains(const Group& group, PhaseBuilder& builder) {
-  int entries = 0;
-  for (const Group::InNode& node : group.nodes())
-    entries = std::max(entries, count_of(builder.rings().paths_from_nics(node)));
+  const NodePaths paths = builder.rings().paths_through_nodes(group);
+  const int entries = paths.count;
   for (int entry = 0; entry < entries; ++entry) {
     std::vector<PartId> heads;
     RingSet chains;
-    for (const Group::InNode& node : group.nodes()) {
-      const std::vector<Cycle>& paths = builder.rings().paths_from_nics(node);
-      const std::vector<PartId> chain = Group::of({node.node, paths[entry % paths.size()]}).members();
+    for (int node = 0; node < count_of(group.nodes()); ++node) {
+      const std::vector<PartId> chain = Group::of({group.nodes()[node].node, paths.through(node, entry)}).members();
       heads.push_back(chain.front());
       chains.rings.push_back(chain);
       chains.rings.emplace_back(chain.rbegin(), chain.rend());

@@ -127,16 +127,16 @@ std::string key_of(std::string_view setting) {
 }  // namespace
 
 bool undoes(std::string_view later, std::string_view earlier) {
-  return (key_of(earlier) + '.').starts_with(key_of(later) + '.');
+  const std::string key = key_of(earlier);
+  const std::string prefix = key_of(later) + '.';
+  return key + '.' == prefix || (key.starts_with(prefix) && !is_among(key.substr(prefix.size()), placing_keys));
 }
 
 void warn_of_undone_settings(const std::vector<std::string>& settings, Warnings& warnings) {
   for (auto later = settings.begin(); later != settings.end(); ++later) {
     if (later->ends_with("=null")) continue;
-    const std::string prefix = key_of(*later) + '.';
     for (auto earlier = settings.begin(); earlier != later; ++earlier) {
-      const std::string key = key_of(*earlier);
-      if (!key.starts_with(prefix) || is_among(key.substr(prefix.size()), placing_keys)) continue;
+      if (key_of(*earlier) == key_of(*later) || !undoes(*later, *earlier)) continue;
       warnings.add({},
                    fmt::format("'{}' replaces all of '{}', and so undoes '{}'; set its 'use', or its keys one by one",
                                *later, key_of(*later), *earlier));

@@ -66,7 +66,8 @@ bool ExplainedJob::path_has(std::string_view name) const {
 
 bool ExplainedJob::is_own_memory_warning(std::string_view warning) const {
   const auto is_at = [&](const Position& place) { return warning.starts_with(place.prefix(out_of_memory_opening)); };
-  if (!spec.ops.empty()) return std::ranges::any_of(spec.ops, [&](const OpSpec& op) { return is_at(op.at()); });
+  if (!spec.ops.empty())
+    return is_at(spec.at("ops")) || std::ranges::any_of(spec.ops, [&](const OpSpec& op) { return is_at(op.at()); });
   return is_at(spec.at(spec.training ? "training" : "inference"));
 }
 

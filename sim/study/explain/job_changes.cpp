@@ -150,7 +150,7 @@ class JobChanges {
     if (!is_exposed(Axis::data)) return;
     if (!training.overlaps_data()) set("Overlap the gradients' reduction", "overlap.data", true);
     const bool gathers_after_update = training.sharding() == Sharding::zero1 || training.sharding() == Sharding::zero2;
-    if (gathers_after_update && !training.overlaps_parameters())
+    if (gathers_after_update && training.overlaps_data() && !training.overlaps_parameters())
       set("Overlap the gathering of weights", "overlap.parameters", true);
   }
 
