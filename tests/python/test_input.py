@@ -11,6 +11,8 @@ import pytest
 
 from support import PATIENCE_S, PROGRAM
 
+# A sanitizer reserves terabytes of addresses, and so cannot start under a cap.
+IS_SANITIZED = any(symbol in PROGRAM.read_bytes() for symbol in (b"__asan_init", b"__tsan_init"))
 SCENARIO = """\
 # Für Zürich
 system: {use: dgx-h100, nodes: 2}
@@ -60,7 +62,7 @@ def capped(folder, *arguments):
     """With less memory than any of the refused inputs would take."""
 
     def cap():
-        if sys.platform == "linux":
+        if sys.platform == "linux" and not IS_SANITIZED:
             resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
     options = {"capture_output": True, "encoding": "utf-8", "timeout": PATIENCE_S, "preexec_fn": cap}
