@@ -62,22 +62,48 @@ void check_points(const CsvFile& file) {
                                file.text(row, column)));
 }
 
-/// The row that comes closest to being a header, for the message if none is one.
-struct NearestHeader {
-  std::vector<std::string> required;
-  std::vector<std::string> missing;
-  int found = 0;
-  int line = 1;
+/// Tells which of several lists of columns a row names, and remembers the closest miss for the message.
+class HeaderSearch {
+ public:
+  explicit HeaderSearch(std::span<const std::vector<std::string>> alternatives)
+      : alternatives_(alternatives), nearest_{alternatives.front()} {}
 
-  bool is_whole(const std::vector<std::string>& cells, int on_line, const std::vector<std::string>& wanted) {
-    std::vector<std::string> lacking = wanted;
-    std::erase_if(lacking, [&](const std::string& name) {
-      return std::ranges::any_of(cells, [&](const std::string& cell) { return names_column(cell, name); });
-    });
-    const int present = count_of(wanted) - count_of(lacking);
-    if (present > found) *this = {wanted, lacking, present, on_line};
-    return lacking.empty();
+  /// `none` if the row is no header.
+  int alternative_in(const std::vector<std::string>& cells, int line) {
+    for (int alternative = 0; alternative < count_of(alternatives_); ++alternative) {
+      const std::vector<std::string>& wanted = alternatives_[alternative];
+      std::vector<std::string> missing = wanted;
+      std::erase_if(missing, [&](const std::string& name) {
+        return std::ranges::any_of(cells, [&](const std::string& cell) { return names_column(cell, name); });
+      });
+      if (missing.empty()) return alternative;
+      const int found = count_of(wanted) - count_of(missing);
+      if (found > nearest_.found) nearest_ = {wanted, missing, found, line};
+    }
+    return none;
   }
+
+  [[noreturn]] void refuse(const std::shared_ptr<const Source>& source) const {
+    if (nearest_.found == 0 && alternatives_.size() > 1) {
+      throw InputError({source, 1, 1},
+                       "no row names the columns of a table that stepsim knows; add a header from "
+                       "docs/calibration.md, or leave this file out");
+    }
+    throw InputError({source, nearest_.line, 1},
+                     fmt::format("no row names the columns {}; add {}", list_in_words(nearest_.required),
+                                 nearest_.found == 0 ? "such a header" : list_in_words(nearest_.missing)));
+  }
+
+ private:
+  struct Miss {
+    std::vector<std::string> required;
+    std::vector<std::string> missing;
+    int found = 0;
+    int line = 1;
+  };
+
+  std::span<const std::vector<std::string>> alternatives_;
+  Miss nearest_;
 };
 
 std::string quoted_cell(std::string text) {
@@ -116,7 +142,7 @@ CsvFile::CsvFile(const std::filesystem::path& path, const std::vector<std::vecto
                  const Position& blame)
     : source_(std::make_shared<const Source>(Source{path.string(), path.parent_path().string()})) {
   const std::string text = read_text(path, blame, largest_table);
-  NearestHeader nearest{alternatives.front()};
+  HeaderSearch search(alternatives);
   std::exception_ptr first_fault;
   for (const char separator : {',', ';', '\t'}) {
     separator_ = separator;
@@ -129,23 +155,15 @@ CsvFile::CsvFile(const std::filesystem::path& path, const std::vector<std::vecto
     for (int row = 0; row < std::min(count_of(rows), most_title_rows); ++row) {
       header_ = rows[row];
       for (std::string& name : header_.cells) name = lower_case(name);
-      for (alternative_ = 0; alternative_ < count_of(alternatives); ++alternative_) {
-        if (!nearest.is_whole(header_.cells, header_.line, alternatives[alternative_])) continue;
-        take_body(std::span(rows).subspan(row + 1));
-        if (separator_ == ';') check_points(*this);
-        return;
-      }
+      alternative_ = search.alternative_in(header_.cells, header_.line);
+      if (alternative_ == none) continue;
+      take_body(std::span(rows).subspan(row + 1));
+      if (separator_ == ';') check_points(*this);
+      return;
     }
   }
   if (first_fault) std::rethrow_exception(first_fault);
-  if (nearest.found == 0 && alternatives.size() > 1) {
-    throw InputError({source_, 1, 1},
-                     "no row names the columns of a table that stepsim knows; add a header from docs/calibration.md, "
-                     "or leave this file out");
-  }
-  throw InputError({source_, nearest.line, 1},
-                   fmt::format("no row names the columns {}; add {}", list_in_words(nearest.required),
-                               nearest.found == 0 ? "such a header" : list_in_words(nearest.missing)));
+  search.refuse(source_);
 }
 
 std::vector<CsvFile::Row> CsvFile::split_rows(std::string_view text) const {

@@ -222,7 +222,7 @@ def test_a_result_never_replaces_the_calibration(cli, tmp_path):
 @pytest.mark.parametrize(
     "table",
     [
-        "#,device,m,n,k,note\n# A comment, with commas,,,,\n#,,,,,\n#1,h100-sxm,64,64,64,a\n#2,h100-sxm,64,64,64,-0.5\n",
+        "#,device,m,n,k,note\n# A note, with commas,,,,\n#,,,,,\n#1,h100-sxm,64,64,64,a\n#2,h100-sxm,64,64,64,-0.5\n",
         'device;m;n;k;note\nh100-sxm;64;64;64;"a;b,"\nh100-sxm;64;64;64;-0.5\n',
     ],
     ids=["numbered rows", "a comma before a quote"],
