@@ -39,6 +39,9 @@ std::optional<Dtype> arithmetic_type(const PeakSpec& peak, Dtype wanted);
 /// Unlimited if the processor states no peak. Throws if it states some, but none that can do this type.
 FlopRate peak_rate(const PeakSpec& peak, Dtype wanted);
 
+/// The factor on a product's peak from its structured zeros, which only the matrix units can skip.
+double sparse_speedup_of(const GemmShape& shape, const DeviceSpec& device);
+
 KernelCost cost_on_device(const Kernel& kernel, const DeviceSpec& device, const Feed& feed);
 KernelCost cost_on_core(const Kernel& kernel, const HostSpec& host, const Feed& feed);
 

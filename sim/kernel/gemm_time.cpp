@@ -45,7 +45,7 @@ FlopRate inner_loop_rate(const GemmShape& shape, const DeviceSpec& device) {
   double efficiency = device.efficiency.gemm;
   if (type == Dtype::fp32) efficiency = device.efficiency.gemm_fp32.value_or(efficiency);
   if (size_of(type) < Bytes(2)) efficiency *= device.gemm.narrow;
-  const double sparse = shape.zeros > 0 ? device.sparse_speedup : 1;
+  const double sparse = sparse_speedup_of(shape, device);
   return peak_rate(device.peak, shape.dtype) * (efficiency * sparse * speed_of_alignment(shape, device.gemm));
 }
 
@@ -89,6 +89,11 @@ class Tiling {
 };
 
 }  // namespace
+
+double sparse_speedup_of(const GemmShape& shape, const DeviceSpec& device) {
+  const Dtype type = arithmetic_type(device.peak, shape.dtype).value_or(shape.dtype);
+  return shape.structured && pads_operands(type) ? device.sparse_speedup : 1;
+}
 
 Seconds gemm_time(const Kernel& kernel, const DeviceSpec& device, ByteRate memory) {
   const GemmShape& shape = kernel.gemm;

@@ -80,7 +80,7 @@ std::pair<FlopRate, ByteRate> roofs_of(const System& system, const RankClass& ra
   FlopRate peak = arithmetic_type(processor.peak, named.shape.dtype) ? peak_rate(processor.peak, named.shape.dtype)
                                                                      : FlopRate(unlimited);
   if (named.on_host) peak = peak / system.part(rank.host).host().cores.value_or(1);
-  if (named.shape.kind == KernelKind::gemm && named.shape.gemm.structured) peak = peak * device.sparse_speedup;
+  if (named.shape.kind == KernelKind::gemm) peak = peak * sparse_speedup_of(named.shape.gemm, device);
   if (ports.residence.kind != Residence::own_memory) return {peak, rank.reach[ports.memory].rate};
   return {peak, ports.residence.tier == none ? ByteRate(unlimited) : processor.memory[ports.residence.tier].bandwidth};
 }

@@ -64,6 +64,7 @@ TEST_CASE("Matrix units skip structured zeros, and other zeros go to the vector 
   const std::string two_in_four = ", sparsity: {zeros: 0.5, structured: true}";
   CHECK(time_of(square + two_in_four, {"sparse_speedup=2"}) == near(square_flops / (2 * peak)));
   CHECK(time_of(square + two_in_four) == near(square_flops / peak));
+  CHECK(time_of(square + two_in_four + ", dtype: fp32", {"sparse_speedup=2"}) == near(square_flops / vector_peak));
   // Half the values stay, each with two bits that say where.
   CHECK(time_of(one_row + two_in_four) == near((side * side / 2 * (2 + 0.25) + 4 * side) / hbm));
   CHECK(time_of(square + ", sparsity: {zeros: 0.9}", {"sparse_speedup=2"}) == near(0.1 * square_flops / vector_peak));
