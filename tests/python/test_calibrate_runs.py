@@ -298,6 +298,12 @@ def test_a_fabric_has_other_names_and_an_unknown_one_warns(cli, predict):
     assert "no fabric 'pigeon'" in cli("predict", "asked.csv").stderr
 
 
+@pytest.mark.parametrize(("ranks_per_node", "warns"), [(8, False), (16, True)])
+def test_more_ranks_than_a_node_has_devices_warn(cli, tmp_path, ranks_per_node, warns):
+    (tmp_path / "t.csv").write_text(f"node,op,ranks,ranks_per_node,bytes\ndgx-h100,all_reduce,16,{ranks_per_node},1e6")
+    assert ("t.csv:2:4: 'dgx-h100' has only 8 devices" in cli("predict", "t.csv").stderr) == warns
+
+
 def test_a_row_may_take_a_part_of_a_torus(cli, tmp_path, summary):
     write_rows(tmp_path / "runs.csv", [RUN | {"node": "tpu-v5p-64", "device": ""}])
     assert summary(cli("predict", "runs.csv", "--scenario", "1").stdout)["ranks"] == RUN["gpus"]

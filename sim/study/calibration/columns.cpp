@@ -45,6 +45,9 @@ void warn_of_slips(const Measurements& table, Warnings& warnings) {
   if (!is_among("node", table.kind->columns)) return;
   for (const std::vector<int>& rows : rows_by(*table.file, {"network"}))
     warn_of_unknown_fabric(Row(*table.file, rows.front()), warnings);
+  if (!is_among("ranks", table.kind->columns)) return;
+  for (const std::vector<int>& rows : rows_by(*table.file, {"node", "ranks_per_node"}))
+    warn_of_overfull_node(Row(*table.file, rows.front()), warnings);
 }
 
 }  // namespace stepsim

@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "sim/core/units.hpp"
 #include "sim/io/scenario/entry.hpp"
 #include "sim/io/yaml/catalog.hpp"
 
@@ -109,6 +110,16 @@ void warn_of_unknown_fabric(const Row& row, Warnings& warnings) {
   warnings.add(row.at("network"), fmt::format("the catalog has no fabric '{}', so it is taken for Ethernet; those of "
                                               "its links are ib, eth, efa, opa and slingshot",
                                               name));
+}
+
+void warn_of_overfull_node(const Row& row, Warnings& warnings) {
+  if (!row.has("ranks_per_node")) return;
+  const SystemSpec node = read_spec(use_of(row.name("node")), system_section, Calibration::of_catalog());
+  const int devices = total_count(node.devices);
+  if (row.get<int>("ranks_per_node") <= devices) return;
+  warnings.add(row.at("ranks_per_node"),
+               fmt::format("'{}' has only {}, so the ranks are spread over more nodes; name a larger node",
+                           row.text("node"), counted(devices, "device")));
 }
 
 /// A host with less than its usual rate has fewer NICs, and not slower ones than its fabric ever came in. That

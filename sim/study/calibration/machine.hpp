@@ -28,6 +28,9 @@ Machine machine_of(const Row& row, const Spread& spread);
 /// Of a `network` that is taken for Ethernet only because the catalog lacks it.
 void warn_of_unknown_fabric(const Row& row, Warnings& warnings);
 
+/// Of a `ranks_per_node` above the devices of the row's node, which makes the row take more nodes than it ran on.
+void warn_of_overfull_node(const Row& row, Warnings& warnings);
+
 /// Gives `system` the network that a cell describes, as `fabric:rate`.
 void set_network(const Row& row, std::string_view column, Tree& system);
 
