@@ -170,8 +170,11 @@ std::vector<CsvFile::Row> CsvFile::split_rows(std::string_view text) const {
   std::vector<Row> rows;
   Row row{1, {""}};
   const auto end_row = [&] {
-    for (std::string& cell : row.cells) cell = trimmed(cell);
-    const int next_line = row.line + 1;
+    int next_line = row.line + 1;
+    for (std::string& cell : row.cells) {
+      next_line += static_cast<int>(std::ranges::count(cell, '\n'));  // A quoted cell may span lines.
+      cell = trimmed(cell);
+    }
     const bool empty = std::ranges::all_of(row.cells, &std::string::empty);
     if (!empty && !is_comment(row.cells)) rows.push_back(std::move(row));
     row = {next_line, {""}};

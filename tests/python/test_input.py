@@ -108,6 +108,7 @@ BAD_TABLES = {
     "point between semicolons": ("device;m;n;k;time_us\nl4;8;8;8;2,5\nl4;8;8;8;1.210", "3:5: between semicolons"),
     "comma between tabs": ("device\tm\tn\tk\ttime_us\nl4\t8\t8\t8\t1,210", "2:5: '1,210' is not a number"),
     "a column twice": ("device,m,n,k,time_us,time_us\nl4,8,8,8,1,2", "1:1: two columns are called 'time_us'"),
+    "after a note of two lines": ('device,m,n,k,note\nl4,8,8,8,"warm\nroom"\nl4,8,x,8,', "4:3: 'x' is not a number"),
     "endless row": (GEMM + "," * 40_000_000, "2:1: this row is over the limit"),
     "too many cells": ("device,m,n,k" + ",x" * 10_000 + "\nl4" * 10_000, "1:1: this table is over the limit"),
     "too many ranks": (RUNS + "dgx-h100,1e9,2,64,8,99,64,8,1", "2:2: '1e9' is out of range"),
