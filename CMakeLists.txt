@@ -1,6 +1,11 @@
 cmake_minimum_required(VERSION 3.21)
 project(stepsim VERSION 0.1.0 LANGUAGES C CXX)  # FindHDF5 needs C.
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Clang ${CMAKE_CXX_COMPILER_VERSION} cannot compile the standard library's ranges. "
+                      "Start again in a new build folder, with CXX=clang++-19 or CXX=g++.")
+endif()
+
 option(STEPSIM_TESTS "Build the tests" ON)
 option(STEPSIM_FUZZ "Build tests/fuzz, which needs Clang" OFF)
 option(STEPSIM_WERROR "Treat compiler warnings as errors" OFF)
