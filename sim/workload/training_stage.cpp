@@ -71,7 +71,7 @@ void TrainingStage::write() {
     left = left.subspan(together.size());
   }
   state_.finish_reducing();
-  share_gradients_between_stages();
+  share_gradients_between_stages(plan_.schedule, plan_.model, state_, writer_);
   state_.update();
   if (offloaded_activations_ && offloaded_activations_->kind == Place::host) {
     builder_.program().host_memory += most_bytes_away_;
@@ -208,20 +208,19 @@ void TrainingStage::fetch_activations(int index) {
   bytes_away_ -= copy.bytes;
 }
 
-/// Two ranks hold the same weights where the pipeline runs both ways, or where its ends share the embedding.
-void TrainingStage::share_gradients_between_stages() {
-  const int rank = writer_.stage();
-  const int mirror = plan_.shape.ranks - 1 - rank;
+void share_gradients_between_stages(const Schedule& schedule, const ModelLayers& model, const ModelState& state,
+                                    StageWriter& writer) {
+  const int rank = writer.stage();
+  const int mirror = writer.layout().pipeline - 1 - rank;
   const std::vector<int> pair{std::min(rank, mirror), std::max(rank, mirror)};
-  if (plan_.schedule.two_way) {
+  if (schedule.two_way) {
     // Rounded, since the two ranks add up the same layers in different orders.
-    const Bytes bytes(std::round(state_.reduced_gradients().value));
-    writer_.add(
-        writer_.collective_between("mirrored gradient all_reduce", pair, Axis::data, Collective::all_reduce, bytes));
-  } else if (plan_.model.tied_parameters > 0 && pair.front() == 0) {
-    const Bytes bytes = state_.sizes().reduced * plan_.model.tied_parameters;
-    writer_.add(
-        writer_.collective_between("embedding all_reduce", pair, Axis::pipeline, Collective::all_reduce, bytes));
+    const Bytes bytes(std::round(state.reduced_gradients().value));
+    writer.add(
+        writer.collective_between("mirrored gradient all_reduce", pair, Axis::data, Collective::all_reduce, bytes));
+  } else if (model.tied_parameters > 0 && pair.front() == 0) {
+    const Bytes bytes = state.sizes().reduced * model.tied_parameters;
+    writer.add(writer.collective_between("embedding all_reduce", pair, Axis::pipeline, Collective::all_reduce, bytes));
   }
 }
 

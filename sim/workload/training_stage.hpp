@@ -28,6 +28,10 @@ PipelineShape shape_of(const TrainingSpec& spec, const Layout& layout);
 const Schedule& checked_schedule(const ParallelSpec& parallel, const PipelineShape& shape);
 bool splits_backward(const Schedule& schedule, const PipelineShape& shape);
 
+/// Two ranks hold the same weights where the pipeline runs both ways, or where its ends share the embedding.
+void share_gradients_between_stages(const Schedule& schedule, const ModelLayers& model, const ModelState& state,
+                                    StageWriter& writer);
+
 /// Writes the passes and the update of one pipeline rank.
 class TrainingStage {
  public:
@@ -57,7 +61,6 @@ class TrainingStage {
   void pass_gradient(int index, int next, Portion portion);
   void offload_activations(Bytes bytes);
   void fetch_activations(int index);
-  void share_gradients_between_stages();
 
   const TrainingPlan& plan_;
   StageWriter& writer_;

@@ -210,6 +210,7 @@ void Bounds::add_state(const Dealt& dealt, int rank, RankCosts& costs) {
   }
   costs.update = prices.cost_of([&] {
     state.finish_reducing();
+    share_gradients_between_stages(*dealt.schedule, this->layers(dealt.splits_backward), state, prices.writer());
     state.update();
   });
 }
