@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import itertools
 import json
 import tempfile
 from collections.abc import Iterator
@@ -26,10 +25,8 @@ def summaries_from(
     client: Client, subject: list[str], grid: dict[str, list[str]], output: PathLike | None, folder: Path
 ) -> Iterator[Path]:
     """Gives the file that `stepsim sweep --summaries` takes. Finished points stay on disk until it has been used."""
-    points = [
-        [f"{key}={value}" for key, value in zip(grid, values, strict=True)]
-        for values in itertools.product(*grid.values())
-    ]
+    varied = [word for key, values in grid.items() for word in ("--vary", f"{key}={','.join(values)}")]
+    points = json.loads(call(["sweep", *subject, *varied, "--points"])[0])
     parcel = Parcel.pack(subject, [f"{key}={value}" for key, values in grid.items() for value in values])
     version = _own_version()
     identity = hashlib.sha256(repr((version, parcel.digest(), points)).encode()).hexdigest()[:16]

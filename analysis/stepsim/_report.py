@@ -113,6 +113,8 @@ def _page_of_study(runs: pd.DataFrame, names: Sequence[str] | None) -> dict[str,
 def _verdict(runs: pd.DataFrame) -> str:
     if not runs["fits"].any():
         return "None of them both runs and fits in memory."
+    if runs.attrs.get("best", 0) is None:
+        return "None can be called the fastest, since the stated kernel times are the same on every device."
     first, best = runs[runs["status"] == "ok"].iloc[0], runs[runs["fits"]].nlargest(1, "speedup").iloc[0]
     against = "" if best.name == first.name else f", at {factor(best['speedup'])} the speed of “{first['run']}”"
     bottleneck = f" Its bottleneck: {best['bottleneck']}" if best.get("bottleneck") else ""

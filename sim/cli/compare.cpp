@@ -44,7 +44,7 @@ std::string about_fastest(const Study& study) {
   const StudyRun& reference = *study.reference();
   if (study.runs.size() == 1)
     return labelled("Alone", "There is nothing to compare it with; add another scenario, or --with key=value.");
-  if (best == nullptr) return {};
+  if (best == nullptr) return study.speeds_compare() ? "" : no_fastest();
   if (surviving_share(best->figures) == 0) return labelled("Fastest", "none, since failures let no run end");
   if (surviving_share(reference.figures) == 0)
     return labelled("Fastest", fmt::format("{}; failures would never let {} end", best->name, reference.name));
@@ -59,27 +59,24 @@ std::string about_fastest(const Study& study) {
   const std::string cause = by_survival * by_survival > gain
                                 ? "by losing less to failures"
                                 : fmt::format("in t_{}", std::ranges::max(names_of(EquationTerm()), {}, saved));
-  return labelled("Fastest", fmt::format("{}, at {} the speed of {}; it gains most {}", best->name, as_factor(gain),
-                                         reference.name, cause));
+  const int ranks = best->figures.ranks;
+  const std::string devices =
+      ranks == reference.figures.ranks
+          ? ""
+          : fmt::format(", on {} against {}", counted(ranks, "GPU"), with_commas(reference.figures.ranks));
+  return labelled("Fastest", fmt::format("{}, at {} the speed of {}{}; it gains most {}", best->name, as_factor(gain),
+                                         reference.name, devices, cause));
 }
 
-/// For the same work. Empty unless every run that fits has a cost.
 std::string about_cheapest(const Study& study) {
-  const Figures& reference = study.reference()->figures;
-  const auto cost_of = [&](const Figures& run) {
-    return run["cost_per_step"] / run["step_time_s"] / speedup(run, reference);
-  };
-  const StudyRun* least = nullptr;
-  for (const StudyRun& run : study.runs) {
-    if (!run.figures.fits) continue;
-    if (!(cost_of(run.figures) > 0)) return {};
-    if (least == nullptr || cost_of(run.figures) < cost_of(least->figures)) least = &run;
-  }
+  const StudyRun* least = study.cheapest();
+  const StudyRun& reference = *study.reference();
   if (least == nullptr || study.runs.size() == 1) return {};
-  if (least == study.reference()) return labelled("Cheapest", least->name);
-  return labelled("Cheapest",
-                  fmt::format("{}, at {} the cost of {} for the same work", least->name,
-                              as_factor(cost_of(least->figures) / cost_of(reference)), study.reference()->name));
+  if (least == &reference) return labelled("Cheapest", least->name);
+  const double share =
+      cost_of_same_work(least->figures, reference.figures) / cost_of_same_work(reference.figures, reference.figures);
+  return labelled("Cheapest", fmt::format("{}, at {} the cost of {} for the same work", least->name, as_factor(share),
+                                          reference.name));
 }
 
 std::string planned_layouts(const Study& study) {
@@ -98,7 +95,7 @@ std::string comparison_text(const Study& study, bool with_layouts, const Style& 
   headlines.notes = reasons_of(study);
   return title(fmt::format("{} side by side", counted(count_of(study.runs), "run")), style) + '\n' +
          laid_out(headlines, style) + '\n' + terms_and_differences(study, style) +
-         (with_layouts ? planned_layouts(study) : "") + about_fastest(study) + about_cheapest(study);
+         (with_layouts ? planned_layouts(study) : "") + notes_in(study) + about_fastest(study) + about_cheapest(study);
 }
 
 void print_comparison(const CompareOptions& options) {

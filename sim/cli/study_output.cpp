@@ -49,6 +49,11 @@ bool batches_differ(const Study& study) {
   return batches.size() > 1 && !batches.contains(0);
 }
 
+bool ranks_differ(const Study& study) {
+  const int first = study.reference()->figures.ranks;
+  return std::ranges::any_of(study.runs, [&](const StudyRun& run) { return run.ran() && run.figures.ranks != first; });
+}
+
 /// A run that did not run has an empty cell.
 TextColumn column_of(const Study& study, std::string heading, const std::function<std::string(const Figures&)>& cell) {
   TextColumn column{std::move(heading)};
@@ -122,6 +127,23 @@ std::vector<std::string> warnings_in(const Study& study) {
   return shown;
 }
 
+std::string notes_in(const Study& study) {
+  constexpr int most = 10;
+  std::string text;
+  int notes = 0;
+  for (const StudyRun& run : study.runs) {
+    for (const std::string& note : run.notes) {
+      if (notes++ < most) text += labelled(text.empty() ? "Notes" : "", fmt::format("{}: {}", run.name, note));
+    }
+  }
+  return notes > most ? text + labelled("", fmt::format("and {} more, which --json gives", with_commas(notes - most)))
+                      : text;
+}
+
+std::string no_fastest() {
+  return labelled("Fastest", "not known, since the stated kernel times are the same on every device");
+}
+
 std::string title(std::string_view text, const Style& style) {
   return style.bold(trimmed(labelled("", text, 0))) + '\n';
 }
@@ -148,6 +170,9 @@ std::vector<TextColumn> headline_columns(const Study& study) {
     columns.push_back(figure_column(study, std::move(heading), name, format));
   };
   if (columns.empty()) add("step", "step_time_s", as_time);
+  if (ranks_differ(study))
+    columns.insert(columns.begin(),
+                   column_of(study, "GPUs", [](const Figures& run) { return with_commas(run.ranks); }));
   columns.push_back(
       column_of(study, "speed-up", [&](const Figures& run) { return as_factor(speedup(run, reference->figures)); }));
   add("whole run", "whole_run_s", as_time);

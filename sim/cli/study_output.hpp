@@ -27,6 +27,12 @@ struct StudyOutput {
 /// The first few of all the runs, each once. The table has them all, each with its run.
 std::vector<std::string> warnings_in(const Study& study);
 
+/// What the study did to keep the first few runs alike, as labelled lines.
+std::string notes_in(const Study& study);
+
+/// The line for a study whose speeds do not compare.
+std::string no_fastest();
+
 /// In bold, and wrapped to the line's width.
 std::string title(std::string_view text, const Style& style);
 

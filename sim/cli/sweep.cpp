@@ -1,12 +1,14 @@
 #include "sim/study/sweep.hpp"
 
 #include <algorithm>
+#include <iostream>
 #include <memory>
 
 #include <fmt/format.h>
 
 #include "sim/cli/study_output.hpp"
 #include "sim/core/units.hpp"
+#include "sim/io/result/study_json.hpp"
 
 namespace stepsim {
 namespace {
@@ -15,6 +17,7 @@ struct SweepOptions {
   Subject subject;
   std::vector<std::string> varied;
   std::string summaries;
+  bool lists_points = false;
   StudyOutput output;
 };
 
@@ -44,6 +47,8 @@ std::string sweep_text(const Study& sweep, const Style& style) {
     text += laid_out(table, style) + '\n';
   }
   if (sweep.varied.empty()) return text + labelled("Alone", "Say what to vary, such as --vary system.nodes=1,2,4.");
+  text += notes_in(sweep);
+  if (!sweep.speeds_compare()) return text + no_fastest();
   return sweep.best() != nullptr ? text + labelled_settings("Fastest", sweep.best()->settings) : text;
 }
 
@@ -54,6 +59,11 @@ void print_sweep(const SweepOptions& options) {
   ProgressLine progress;
   const RunControl control = progress.control();
   Study grid = lay_out_grid(options.subject, keys, control);
+  if (options.lists_points) {
+    progress.clear();
+    std::cout << settings_as_json(grid) << '\n';
+    return;
+  }
   const std::string file = options.output.file_for(grid.kind, {options.subject.scenario, options.summaries});
   const auto deliver = [&] {
     progress.clear();
@@ -89,6 +99,7 @@ Command sweep_command() {
             arguments.repeated("--vary", options->varied, "key.key=a,b,c; repeat it for a grid");
             arguments.overrides(options->subject.overrides);
             options->output.declare(arguments, "sweep");
+            arguments.flag("--points", options->lists_points, "Print each point's settings as JSON, and run nothing");
             arguments.text("--summaries", options->summaries,
                            "Take the points' results from this file, as\nPython does for a Dask cluster");
             return [options] { print_sweep(*options); };

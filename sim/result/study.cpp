@@ -116,12 +116,22 @@ double speedup(const Figures& run, const Figures& reference) {
   return net * ratio(reference["step_time_s"], run["step_time_s"]);
 }
 
+double cost_of_same_work(const Figures& run, const Figures& reference) {
+  return run["cost_per_step"] / run["step_time_s"] / speedup(run, reference);
+}
+
 const StudyRun* Study::reference() const {
   const auto found = std::ranges::find_if(runs, &StudyRun::ran);
   return found == runs.end() ? nullptr : &*found;
 }
 
+bool Study::speeds_compare() const {
+  return std::ranges::none_of(
+      runs, [](const StudyRun& run) { return run.figures.fits && run.times_of_another_device == StatedTimes::all; });
+}
+
 const StudyRun* Study::best() const {
+  if (!speeds_compare()) return nullptr;
   constexpr double rounding = 1e-9;
   const StudyRun* best = nullptr;
   // Failures count only between runs that both have a `whole_run`, so all are held against the same one.
@@ -134,6 +144,18 @@ const StudyRun* Study::best() const {
     if (run.figures.fits && (best == nullptr || gain_over_best(run.figures) > 1 + rounding)) best = &run;
   }
   return best;
+}
+
+const StudyRun* Study::cheapest() const {
+  const auto cost_of = [&](const StudyRun& run) { return cost_of_same_work(run.figures, reference()->figures); };
+  const StudyRun* least = nullptr;
+  for (const StudyRun& run : runs) {
+    if (!run.figures.fits) continue;
+    const bool is_its_own = run.price == Price::as_stated && run.times_of_another_device == StatedTimes::none;
+    if (!is_its_own || !(cost_of(run) > 0)) return nullptr;
+    if (least == nullptr || cost_of(run) < cost_of(*least)) least = &run;
+  }
+  return least;
 }
 
 Table table_of_runs(const Study& study) {
@@ -153,6 +175,7 @@ Table table_of_runs(const Study& study) {
   columns.text("layout", [](const StudyRun& run) { return run.figures.layout; });
   columns.text("bottleneck", [](const StudyRun& run) { return run.figures.bottleneck; });
   columns.text("arguments", [](const StudyRun& run) { return as_arguments(run.settings); });
+  columns.text("notes", [](const StudyRun& run) { return fmt::to_string(fmt::join(run.notes, "\n")); });
   columns.text("warnings", [](const StudyRun& run) { return fmt::to_string(fmt::join(run.figures.warnings, "\n")); });
   return std::move(columns).finish();
 }

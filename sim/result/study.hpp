@@ -47,10 +47,19 @@ double surviving_share(const Figures& run);
 /// them, since their batches may differ, and net of failures where both go on to the end of a budget.
 double speedup(const Figures& run, const Figures& reference);
 
+/// What `run` pays for the work that `reference` does in a second.
+double cost_of_same_work(const Figures& run, const Figures& reference);
+
 enum class RunStatus : std::uint8_t { ok, invalid, cannot_run };
 constexpr auto names_of(RunStatus /*tag*/) {
   return spellings("ok", "invalid", "cannot_run");
 }
+
+/// How many of a run's kernels take a time that the scenario states.
+enum class StatedTimes : std::uint8_t { none, some, all };
+
+/// What a run's devices cost.
+enum class Price : std::uint8_t { as_stated, unknown, of_another_device };
 
 struct StudyRun {
   std::string name;
@@ -59,6 +68,10 @@ struct StudyRun {
   RunStatus status = RunStatus::ok;
   std::string reason;  ///< Why it did not run.
   Figures figures;
+  std::vector<std::string> notes;  ///< What the study did to keep it like the others.
+  /// Those that another run has too, although its device differs.
+  StatedTimes times_of_another_device = StatedTimes::none;
+  Price price = Price::as_stated;
 
   [[nodiscard]] bool ran() const { return status == RunStatus::ok; }
 };
@@ -81,8 +94,12 @@ struct Study {
 
   /// What speed-ups refer to: the first run that ran. Null if none did.
   [[nodiscard]] const StudyRun* reference() const;
-  /// Of those that fit, the first that is the fastest. Null if there is none.
+  /// False if runs on different devices have all the same kernel times, so that none can be called the fastest.
+  [[nodiscard]] bool speeds_compare() const;
+  /// Of those that fit, the first that is the fastest. Null if there is none, or the speeds do not compare.
   [[nodiscard]] const StudyRun* best() const;
+  /// Of those that fit, the first with the least cost for the same work. Null unless each has a cost of its own.
+  [[nodiscard]] const StudyRun* cheapest() const;
 };
 
 /// The table `runs`. A figure that a run lacks is NaN.

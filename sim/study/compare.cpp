@@ -8,9 +8,12 @@
 
 #include <fmt/format.h>
 
+#include "sim/core/units.hpp"
 #include "sim/io/result/result_file.hpp"
 #include "sim/io/yaml/inherit.hpp"
+#include "sim/study/like_for_like.hpp"
 #include "sim/study/plan/plan.hpp"
+#include "sim/study/premises.hpp"
 
 namespace stepsim {
 namespace {
@@ -20,8 +23,18 @@ struct Entrant {
   StudyRun run;
   std::optional<Subject> subject;
   Scenario scenario;
+  std::optional<Premises> premises;
   std::vector<std::string> warnings;  ///< Beside those of its run.
 };
+
+/// Empty if its scenario can no longer be read, as when its trace is gone. Its figures are still good.
+std::optional<Premises> stored_premises(const std::string& path) {
+  try {
+    return premises_of(read_scenario(parse_yaml(read_scenario_text(path), {path}), path));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
 
 Entrant stored_entrant(const std::string& path, const Comparison& comparison) {
   const Overrides& overrides = comparison.overrides;
@@ -34,6 +47,7 @@ Entrant stored_entrant(const std::string& path, const Comparison& comparison) {
   Entrant entrant;
   entrant.run.name = std::filesystem::path(path).filename().string();
   entrant.run.figures = read_figures(path);
+  entrant.premises = stored_premises(path);
   return entrant;
 }
 
@@ -42,7 +56,28 @@ Entrant entrant_of(const Subject& subject, const std::string& name = {}) {
   Entrant entrant;
   entrant.subject = subject;
   entrant.scenario = subject.load();
+  entrant.premises = premises_of(entrant.scenario);
   entrant.run.name = name.empty() ? entrant.scenario.name : name;
+  return entrant;
+}
+
+/// `settings` have made the entrant from `before`.
+void make_like(const Scenario& before, const std::vector<std::string>& settings, bool plans, Entrant& entrant) {
+  entrant.run.settings = settings;
+  const std::vector<std::string> added = keep_like_for_like(before, entrant.scenario, entrant.run, plans);
+  if (added.empty()) return;
+  entrant.subject = entrant.subject->with(added);
+  entrant.scenario = entrant.subject->load();
+}
+
+/// A scenario by itself, or one of its variants.
+Entrant input_entrant(const Subject& subject, bool plans) {
+  Entrant entrant = entrant_of(subject);
+  const VariantSpec* variant = find_named(entrant.scenario.variants, subject.overrides.variant);
+  if (variant == nullptr || !may_swap_hardware(variant->settings)) return entrant;
+  Subject plain = subject;
+  plain.overrides.variant.clear();
+  make_like(plain.load(), std::vector(variant->settings), plans, entrant);
   return entrant;
 }
 
@@ -68,17 +103,18 @@ std::vector<std::string> warnings_of_undoing(const VariantSpec& variant, const s
 }
 
 /// The scenario as it is written, and then its variants, or the one that was asked for.
-std::vector<Entrant> with_variants(Subject subject) {
+std::vector<Entrant> with_variants(Subject subject, bool plans) {
   const std::string chosen = std::exchange(subject.overrides.variant, {});
   std::vector<Entrant> entrants;
   entrants.push_back(entrant_of(subject));
-  const std::vector<VariantSpec> variants = entrants.front().scenario.variants;
+  const Scenario plain = entrants.front().scenario;
+  const std::vector<VariantSpec>& variants = plain.variants;
   bool is_renamed = false;
   for (const std::string& name : chosen.empty() ? names_in(variants) : std::vector{chosen}) {
     subject.overrides.variant = name;
     Entrant entrant = entrant_of(subject, name);
     const VariantSpec& variant = *find_named(variants, name);
-    entrant.run.settings = variant.settings;
+    make_like(plain, variant.settings, plans, entrant);
     entrant.warnings = warnings_of_undoing(variant, subject.overrides.settings);
     // A variant that changes nothing is there to give the scenario a better name.
     const bool renames = !is_renamed && entrant.warnings.empty() &&
@@ -90,15 +126,19 @@ std::vector<Entrant> with_variants(Subject subject) {
 }
 
 /// Each scenario is followed by one more run for each `--with`.
-std::vector<Entrant> with_alternatives(const std::vector<Entrant>& inputs, const std::vector<std::string>& settings) {
+std::vector<Entrant> with_alternatives(const std::vector<Entrant>& inputs, const Comparison& comparison) {
+  const std::vector<std::string>& settings = comparison.alternatives;
   std::vector<Entrant> entrants;
   for (const Entrant& input : inputs) {
     entrants.push_back(input);
     if (!input.subject) continue;
     const std::string of_whom = inputs.size() > 1 ? input.run.name + ", " : "";
     for (const std::string& setting : settings) {
-      entrants.push_back(entrant_of(input.subject->with({setting}), of_whom + setting));
-      entrants.back().run.settings = {setting};
+      Entrant& entrant = entrants.emplace_back(entrant_of(input.subject->with({setting}), of_whom + setting));
+      make_like(input.scenario, {setting}, comparison.plans, entrant);
+      // What lacked the price of its devices still does.
+      if (input.run.price == Price::unknown && !premises_of(entrant.scenario).prices)
+        entrant.run.price = Price::unknown;
     }
   }
   if (!settings.empty() && entrants.size() == inputs.size())
@@ -124,15 +164,21 @@ std::vector<Entrant> list_entrants(const Comparison& comparison) {
       continue;
     }
     const Subject subject = subject_of(input, comparison.overrides);
-    if (comparison.inputs.size() == 1 && comparison.alternatives.empty()) return with_variants(subject);
-    entrants.push_back(entrant_of(subject));
+    if (comparison.inputs.size() == 1 && comparison.alternatives.empty())
+      return with_variants(subject, comparison.plans);
+    entrants.push_back(input_entrant(subject, comparison.plans));
   }
   tell_apart(entrants, comparison.inputs);
-  return with_alternatives(entrants, comparison.alternatives);
+  return with_alternatives(entrants, comparison);
 }
 
 Figures in_best_layout(const Subject& subject, StudyRun& run, const RunControl& control) {
-  StudyRun best = plan(subject, {.layouts = 1}, control).study.runs.front();
+  const Plan found = plan(subject, {.layouts = 1}, control);
+  StudyRun best = found.study.runs.front();
+  if (found.possible_speedup > 1) {
+    run.notes.push_back(fmt::format("its layout is the best of the {} that were simulated; 'stepsim plan' can try more",
+                                    with_commas(found.simulated)));
+  }
   run.settings.insert(run.settings.end(), best.settings.begin(), best.settings.end());
   best.figures.layout = best.name;
   return best.figures;
@@ -147,22 +193,30 @@ std::string file_or_name_in(const std::string& input) {
 
 Study compare(const Comparison& comparison, const RunControl& control) {
   std::vector<Entrant> entrants = list_entrants(comparison);
-  const auto run = [&](int index, const RunControl& of_run) {
-    Entrant& entrant = entrants[index];
-    if (!entrant.subject) return;
-    attempt(entrant.run, [&] {
-      return comparison.plans ? in_best_layout(*entrant.subject, entrant.run, of_run)
-                              : figures_of(simulate_briefly(entrant.scenario, of_run));
-    });
-    std::vector<std::string>& warnings = entrant.run.figures.warnings;
-    warnings.insert(warnings.end(), entrant.warnings.begin(), entrant.warnings.end());
-  };
-  for_each_run(count_of(entrants), run, control);
-
   Study study{.kind = "compare"};
   study.name = std::filesystem::path(file_or_name_in(comparison.inputs.front())).stem().string();
   study.scenario_text = entrants.front().scenario.resolved_text;
-  for (Entrant& entrant : entrants) study.runs.push_back(std::move(entrant.run));
+  std::vector<std::optional<Premises>> premises;
+  for (Entrant& entrant : entrants) {
+    study.runs.push_back(std::move(entrant.run));
+    premises.push_back(entrant.premises);
+  }
+  mark_shared_premises(study.runs, premises);
+
+  const auto run_one = [&](int index, const RunControl& of_run) {
+    const Entrant& entrant = entrants[index];
+    StudyRun& run = study.runs[index];
+    if (entrant.subject) {
+      attempt(run, [&] {
+        return comparison.plans ? in_best_layout(*entrant.subject, run, of_run)
+                                : figures_of(simulate_briefly(entrant.scenario, of_run));
+      });
+    }
+    run.figures.warnings.insert(run.figures.warnings.end(), entrant.warnings.begin(), entrant.warnings.end());
+    qualify_figures(run);
+  };
+  for_each_run(count_of(entrants), run_one, control);
+
   if (study.reference() != nullptr) return study;
   const StudyRun& first = study.runs.front();
   if (first.status == RunStatus::invalid) throw InputError({}, first.reason);

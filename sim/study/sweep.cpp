@@ -3,16 +3,20 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <optional>
 #include <span>
 #include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "sim/core/parallel.hpp"
 #include "sim/core/units.hpp"
 #include "sim/io/files.hpp"
 #include "sim/io/result/study_json.hpp"
 #include "sim/io/yaml/inherit.hpp"
+#include "sim/study/like_for_like.hpp"
+#include "sim/study/premises.hpp"
 
 namespace stepsim {
 namespace {
@@ -92,6 +96,26 @@ Scenario first_readable(const Subject& subject, const std::vector<StudyRun>& poi
   std::rethrow_exception(first_error);
 }
 
+std::optional<Scenario> if_readable(const Subject& subject) {
+  try {
+    return subject.load();
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+void keep_points_alike(const Subject& subject, const Scenario& before, Study& grid, const RunControl& control) {
+  std::vector<std::optional<Premises>> premises(grid.runs.size());
+  const auto read_point = [&](int index) {
+    const std::optional<Scenario> changed = if_readable(subject.with(grid.runs[index].settings));
+    if (!changed) return;
+    keep_like_for_like(before, *changed, grid.runs[index]);
+    premises[index] = premises_of(*changed);
+  };
+  for_each_in_parallel(count_of(grid.runs), read_point, control, "reading");
+  mark_shared_premises(grid.runs, premises);
+}
+
 void read_outcome(std::string_view line, StudyRun& point) {
   const std::string_view word = line.substr(0, line.find(' '));
   const std::string_view rest = trimmed(line.substr(word.size()));
@@ -104,6 +128,7 @@ void read_outcome(std::string_view line, StudyRun& point) {
   } else {
     point.reason = rest.empty() ? word : rest;
   }
+  qualify_figures(point);
 }
 
 }  // namespace
@@ -131,6 +156,9 @@ Study lay_out_grid(const Subject& subject, const std::vector<VariedKey>& keys, c
   grid.varied = names_in(keys);
   for (int index = 0; index < points; ++index) grid.runs.push_back(point_of(keys, index, points));
   Scenario first = first_readable(subject, grid.runs, control);
+  // A file may leave its system to the grid.
+  if (may_swap_hardware(grid.runs.front().settings))
+    keep_points_alike(subject, if_readable(subject).value_or(first), grid, control);
   grid.name = std::move(first.name);
   grid.scenario_text = std::move(first.resolved_text);
   return grid;
@@ -150,6 +178,7 @@ int run_grid(const Subject& subject, Study& grid, Journal& journal, const RunCon
       journal.add(fingerprint, summary);
       return figures_in(summary);
     });
+    qualify_figures(grid.runs[index]);
   };
   for_each_run(count_of(grid.runs), run_point, control, "sweeping");
   return resumed;

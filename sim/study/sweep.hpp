@@ -18,7 +18,8 @@ struct VariedKey {
 /// Reads `key=a,b,c`. Commas inside brackets, braces or quotes belong to a value.
 VariedKey read_varied_key(std::string_view text);
 
-/// Every combination of the values, with the last key changing fastest, and nothing run yet.
+/// Every combination of the values, with the last key changing fastest, and nothing run yet. A point on other
+/// hardware gets the further settings that keep it like the scenario.
 /// Throws if no point at all can be read, since the fault then lies in the file or in a key, and not in a value.
 Study lay_out_grid(const Subject& subject, const std::vector<VariedKey>& keys, const RunControl& control = {});
 

@@ -208,6 +208,10 @@ Figures read_figures(const std::filesystem::path& path) {
   });
 }
 
+std::string read_scenario_text(const std::filesystem::path& path) {
+  return reading(path, [](const Hdf5& file) { return file.open("scenario").text(); });
+}
+
 Table read_table(const std::filesystem::path& path, const std::string& name, const std::string& job) {
   return reading(path, [&](const Hdf5& file) { return find_table(file, name, job); });
 }

@@ -23,6 +23,9 @@ bool is_result_file(const std::filesystem::path& path);
 /// Of a file that holds one run.
 Figures read_figures(const std::filesystem::path& path);
 
+/// The resolved scenario that a result or a study was made from.
+std::string read_scenario_text(const std::filesystem::path& path);
+
 /// One of the file's tables, or `breakdown`, which has a row for each step and rank. An empty `job` means the top one.
 Table read_table(const std::filesystem::path& path, const std::string& name, const std::string& job = {});
 

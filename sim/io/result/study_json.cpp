@@ -60,6 +60,12 @@ Figures figures_in(std::string_view summary) {
   }
 }
 
+std::string settings_as_json(const Study& study) {
+  Json runs = Json::array();
+  for (const StudyRun& run : study.runs) runs.push_back(run.settings);
+  return dump_leniently(runs, -1);
+}
+
 std::string to_json(const Study& study) {
   Json json{{"kind", study.kind}, {"name", study.name}, {"varied", study.varied}};
   const StudyRun* best = study.best();
@@ -71,6 +77,7 @@ std::string to_json(const Study& study) {
   for (int row = 0; row < count_of(study.runs); ++row) {
     rows[row]["fits"] = study.runs[row].figures.fits;
     rows[row]["warnings"] = study.runs[row].figures.warnings;
+    rows[row]["notes"] = study.runs[row].notes;
     rows[row]["settings"] = study.runs[row].settings;
   }
   return dump_leniently(json, 2);

@@ -18,4 +18,7 @@ Figures figures_in(std::string_view summary);
 /// As `--json` prints it.
 std::string to_json(const Study& study);
 
+/// A list with the list of each run's settings.
+std::string settings_as_json(const Study& study);
+
 }  // namespace stepsim

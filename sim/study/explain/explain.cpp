@@ -9,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include "sim/core/units.hpp"
+#include "sim/study/premises.hpp"
 #include "sim/study/simulate.hpp"
 
 namespace stepsim {
@@ -76,6 +77,8 @@ class TrialRunner {
     trial.run.settings = trial.change.settings;
     attempt(trial.run, [&] {
       Scenario scenario = subject_.with(trial.change.settings).load();
+      const Premises before = premises_of(explained_.scenario);
+      if (before.prices && before.device != premises_of(scenario).device) trial.run.price = Price::unknown;
       // A change that does not fit is no advice. Another job may need a cure of its own, though.
       const bool others_fit = std::ranges::all_of(
           explained_.result.jobs, [&](const JobResult& job) { return job.fits || &job == &explained_.job; });
@@ -84,6 +87,7 @@ class TrialRunner {
       if (!figures.fits) throw CannotRun({}, "out of memory");
       return figures;
     });
+    qualify_figures(trial.run);
     if (trial.run.ran()) trial.speedup = speedup(trial.run.figures, baseline_);
   }
 
