@@ -88,7 +88,8 @@ void print_plan(const PlanOptions& options) {
   constexpr int most = 1'000'000;
   PlanLimits limits;
   read_flag("--top", options.top, limits.layouts, between(1, most));
-  read_flag("--simulations", options.simulations, limits.simulations, between(1, most));
+  if (!options.simulations.empty())
+    read_flag("--simulations", options.simulations, limits.simulations.emplace(), between(1, most));
   read_flag("--headroom", options.headroom, limits.headroom, between(0, 1));
   const std::string file = options.output.file_for("plan", {options.subject.scenario});
   if (!options.save.empty()) check_save_path(options.save, options.subject.scenario, file);
@@ -114,7 +115,8 @@ Command plan_command() {
             arguments.text("--top", options->top,
                            fmt::format("How many layouts to list; {} by default", PlanLimits().layouts));
             arguments.text("--simulations", options->simulations,
-                           fmt::format("The most that the search may run; {} by default", PlanLimits().simulations));
+                           fmt::format("The most that the search may run; by default {},\nor more for a small job",
+                                       usual_simulations));
             arguments.text("--headroom", options->headroom, "The share of the memory to keep free, such as 0.1");
             arguments.text("--save", options->save, "Write the best as a scenario to this file");
             arguments.overrides(options->subject.overrides);

@@ -103,7 +103,8 @@ Rehearsal& Bounds::rehearsal(int rank) {
 }
 
 Seconds Bounds::for_each_sample(const Dealt& dealt, Seconds step) const {
-  return step / (1.0 * dealt.shape.micro_batches * training_.batch.micro * layout_.data);
+  return (training_.framework.step_overhead + step) /
+         (1.0 * dealt.shape.micro_batches * training_.batch.micro * layout_.data);
 }
 
 Bytes Bounds::state_of(const Dealt& dealt, int rank) {

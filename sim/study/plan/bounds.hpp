@@ -52,6 +52,7 @@ class Bounds {
   const Dealt& deal(const Choice& choice);
   const ModelLayers& layers(bool splits_backward);
   Rehearsal& rehearsal(int rank);
+  /// `step` lacks the overhead with which every rank begins it.
   [[nodiscard]] Seconds for_each_sample(const Dealt& dealt, Seconds step) const;
   Bytes state_of(const Dealt& dealt, int rank);
   [[nodiscard]] Bytes activations_of(const Dealt& dealt, const PipelineShape& shape, int rank) const;

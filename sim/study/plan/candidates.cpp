@@ -1,5 +1,6 @@
 #include "sim/study/plan/candidates.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -106,27 +107,35 @@ Bounds& Appraiser::bounds_for(const Choice& choice) {
   return *bounds_;
 }
 
-bool Appraiser::fits(const Choice& choice, double headroom) {
+BuiltChoice Appraiser::build(const Choice& choice, double headroom) {
   choice.apply_to(spec_.training.value());
-  return programs_fit(headroom);
+  return build_programs(headroom);
 }
 
 bool Appraiser::first_token_fits(const Degrees& degrees) {
   InferenceSpec& inference = spec_.inference.value();
   degrees.apply_to(inference.parallel);
   inference.generate = 1;
-  return programs_fit(0);
+  return build_programs(0).fits;
 }
 
-bool Appraiser::programs_fit(double headroom) const {
-  const FullestDevice fullest = fullest_device(build_job(spec_, devices_, context_), context_.system);
-  return leaves_headroom(fullest.use.total(), fullest.capacity, headroom);
+BuiltChoice Appraiser::build_programs(double headroom) const {
+  const Job job = build_job(spec_, devices_, context_);
+  const FullestDevice fullest = fullest_device(job, context_.system);
+  BuiltChoice built{leaves_headroom(fullest.use.total(), fullest.capacity, headroom)};
+  for (const int program : job.program_of_rank) built.operations += count_of(job.programs[program].ops);
+  return built;
 }
 
 Listing list_candidates(const Scenario& scenario, const System& system, int devices, const RunControl& control) {
   const std::optional<TrainingSpec>& training = scenario.workload.training;
-  const std::vector<Degrees> all = list_degrees(scenario.workload, devices);
-  if (training) announce_size(*training, all, devices, control);
+  std::vector<Degrees> all = list_degrees(scenario.workload, devices);
+  if (training) {
+    announce_size(*training, all, devices, control);
+  } else {
+    // Inference has no bounds and is tried in this order. Many small replicas mostly serve the most tokens.
+    std::ranges::stable_sort(all, {}, [](const Degrees& degrees) { return degrees.tensor * degrees.pipeline; });
+  }
   std::vector<Listing> by_degrees(all.size());
   AppraiserPool pool(scenario, system);
   const auto list_one = [&](int index) {

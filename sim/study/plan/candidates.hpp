@@ -25,6 +25,11 @@ struct Candidate {
 /// The job's own builders say which choices are unsound. Returns what they object to in `action`, if anything.
 std::optional<std::string> objection_to(const std::function<void()>& action);
 
+struct BuiltChoice {
+  bool fits = false;
+  double operations = 0;  ///< In a step, on all the ranks.
+};
+
 /// Judges choices without running them. It keeps caches, so each thread needs its own.
 class Appraiser {
  public:
@@ -38,13 +43,13 @@ class Appraiser {
 
   /// Of training. It is quickest for a choice with the same layers as the last.
   Bounds& bounds_for(const Choice& choice);
-  /// Of training, exactly. A run would find out too, but then spends long on advice.
-  bool fits(const Choice& choice, double headroom);
+  /// Of training. A run would find out whether it fits too, but then spends long on advice.
+  BuiltChoice build(const Choice& choice, double headroom);
   /// Of inference. The first token alone shows most faults and a lack of memory, and is quick to build.
   bool first_token_fits(const Degrees& degrees);
 
  private:
-  [[nodiscard]] bool programs_fit(double headroom) const;
+  [[nodiscard]] BuiltChoice build_programs(double headroom) const;
 
   JobSpec spec_;  ///< With the choice in hand.
   Warnings ignored_;

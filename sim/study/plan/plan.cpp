@@ -1,10 +1,8 @@
 #include "sim/study/plan/plan.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <optional>
-#include <queue>
 #include <set>
 #include <span>
 #include <utility>
@@ -13,6 +11,7 @@
 
 #include "sim/core/units.hpp"
 #include "sim/study/plan/candidates.hpp"
+#include "sim/study/plan/frontier.hpp"
 #include "sim/workload/memory_fit.hpp"
 
 namespace stepsim {
@@ -20,8 +19,10 @@ namespace {
 
 /// Simulations that run at once. It does not depend on the cores, so that the plan does not either.
 constexpr int batch_size = 4;
-/// A bound that comes this near to the best time cannot beat it but by the rounding of the clock.
-constexpr double clock_rounding = 1e-7;
+/// Small jobs simulate quickly, and their bounds are the loosest. So without a stated limit, a search goes on past the
+/// usual number of simulations until they have had this many operations on all their ranks, which takes some seconds.
+constexpr double operations_of_quick_search = 1e8;
+constexpr int most_quick_simulations = 10 * usual_simulations;
 /// If so many choices are refused before any has run, the fault lies in the scenario and not in its layout.
 /// Building is cheap, and has more objections that do depend on the layout.
 constexpr int most_refused_runs = 8;
@@ -42,7 +43,7 @@ bool has_headroom(const Figures& run, double headroom) {
   return !capacity || leaves_headroom(Bytes(run["peak_memory_bytes"]), Bytes(*capacity), headroom);
 }
 
-/// Best first: the candidate with the lowest bound gets a closer one, or is simulated if there is none.
+/// Best first: the most promising candidate gets a closer bound, or is simulated if there is none.
 class Search {
  public:
   Search(const Subject& subject, const Scenario& scenario, const PlanLimits& limits, const RunControl& control)
@@ -58,12 +59,11 @@ class Search {
     candidates_ = std::move(listing.candidates);
     plan_.too_large = listing.too_large;
     plan_.choices = count_of(candidates_) + listing.too_large;
-    for (int index = 0; index < count_of(candidates_); ++index) queue_.emplace(candidates_[index].bound, index);
+    for (int index = 0; index < count_of(candidates_); ++index) enqueue(index);
     for (std::vector<int> batch = next_batch(); !batch.empty(); batch = next_batch()) simulate(batch);
     if (finalists_.empty()) report_failure(listing.first_objection);
     const std::vector<Finalist> ranked = ranked_finalists();
-    if (!queue_.empty() && could_win(queue_.top().first))
-      plan_.possible_speedup = ranked.front().time / queue_.top().first;
+    if (frontier_.has_contenders()) plan_.possible_speedup = ranked.front().time / frontier_.lowest_bound();
     for (const Finalist& finalist : std::span(ranked).first(std::min(limits_.layouts, count_of(ranked))))
       plan_.study.runs.push_back(finalist.run);
     return std::move(plan_);
@@ -81,7 +81,12 @@ class Search {
     return finalists_.empty() && (refused_runs_ >= most_refused_runs || refused_builds_ >= most_refused_builds);
   }
 
-  [[nodiscard]] bool could_win(Seconds bound) const { return bound < best_ * (1 - clock_rounding); }
+  void enqueue(int index) { frontier_.push(index, candidates_[index].choice, candidates_[index].bound); }
+
+  [[nodiscard]] int simulations_left() const {
+    const bool is_quick = trains() && operations_ < operations_of_quick_search;
+    return limits_.simulations.value_or(is_quick ? most_quick_simulations : usual_simulations) - plan_.simulated;
+  }
 
   /// Choices with the same layers are neighbours, and are cheaper to bound by their schedules together.
   void tighten(int index) {
@@ -105,15 +110,16 @@ class Search {
     std::vector<int> batch;
     std::set<Degrees> tried;
     for (const auto& entry : finalists_) tried.insert(entry.first);
-    const int room = std::min(finalists_.empty() ? 1 : batch_size, limits_.simulations - plan_.simulated);
-    while (!queue_.empty() && count_of(batch) < room && !is_hopeless()) {
-      const auto [bound, index] = queue_.top();
-      if (!could_win(bound) && count_of(tried) >= limits_.layouts) break;
-      control_.progress("searching", progress());
-      queue_.pop();
+    const int room = std::min(finalists_.empty() ? 1 : batch_size, simulations_left());
+    while (frontier_.size() > 0 && count_of(batch) < room && !is_hopeless()) {
+      const bool can_win = frontier_.has_contenders();
+      if (!can_win && count_of(tried) >= limits_.layouts) break;
+      control_.progress("searching", progress_);
+      const Frontier::Entry entry = frontier_.pop();
+      const int index = entry.candidate;
       Candidate& candidate = candidates_[index];
-      if (candidate.is_refused || (!could_win(bound) && tried.contains(candidate.choice.degrees))) continue;
-      const bool is_current = candidate.bound == bound;  // If not, it was tightened along with a neighbour.
+      if (candidate.is_refused || (!can_win && tried.contains(candidate.choice.degrees))) continue;
+      const bool is_current = candidate.bound == entry.bound;  // If not, it was tightened along with a neighbour.
       if (is_current && candidate.bound_by == BoundBy::state) {
         if (!fits(candidate)) continue;
         batch.push_back(index);
@@ -121,29 +127,31 @@ class Search {
         continue;
       }
       if (is_current) tighten(index);
-      queue_.emplace(candidate.bound, index);
+      enqueue(index);
     }
     return batch;
   }
 
   /// How far the lowest bound has come towards the best time. Without bounds, how many candidates have been taken.
   [[nodiscard]] double progress() const {
-    if (queue_.empty() || best_ == Seconds(0)) return 1;
-    if (!trains()) return 1 - 1.0 * count_of(queue_) / count_of(candidates_);
-    return best_.limited() ? std::min(1.0, queue_.top().first / best_) : 0;
+    if (!frontier_.has_contenders()) return 1;
+    if (!trains()) return 1 - 1.0 * frontier_.size() / count_of(candidates_);
+    return frontier_.lowest_bound() / frontier_.best_time();
   }
 
   bool fits(Candidate& candidate) {
     if (!trains()) return true;
-    bool has_room = false;
+    BuiltChoice built;
     if (const std::optional<std::string> objection =
-            objection_to([&] { has_room = appraiser_.fits(candidate.choice, limits_.headroom); })) {
+            objection_to([&] { built = appraiser_.build(candidate.choice, limits_.headroom); })) {
       refuse(candidate, *objection);
       ++refused_builds_;
-    } else if (!has_room) {
+    } else if (!built.fits) {
       ++plan_.too_large;
+    } else {
+      operations_ += built.operations;
     }
-    return has_room;
+    return built.fits;
   }
 
   void simulate(const std::vector<int>& batch) {
@@ -157,9 +165,11 @@ class Search {
         return figures_of(simulate_briefly(std::move(scenario), of_run));
       });
     };
-    for_each_run(count_of(batch), run_one, {[&](const char* stage, double) { control_.progress(stage, progress()); }},
+    for_each_run(count_of(batch), run_one, {[&](const char* stage, double) { control_.progress(stage, progress_); }},
                  "searching");
     for (int place = 0; place < count_of(batch); ++place) record(candidates_[batch[place]], std::move(runs[place]));
+    frontier_.reorder();
+    progress_ = progress();
   }
 
   void record(Candidate& candidate, StudyRun run) {
@@ -176,9 +186,9 @@ class Search {
     ++plan_.simulated;
     run.name = name_of_layout(choice, run.figures);
     const Seconds time = time_for_each_sample(run.figures);
-    best_ = std::min(best_, time);
+    frontier_.learn(choice, candidate.bound, time);
     const auto [entry, is_new] = finalists_.try_emplace(choice.degrees, Finalist{run, time});
-    if (time < entry->second.time * (1 - clock_rounding)) entry->second = {std::move(run), time};
+    if (beats(time, entry->second.time)) entry->second = {std::move(run), time};
   }
 
   [[nodiscard]] std::string name_of_layout(const Choice& choice, const Figures& figures) const {
@@ -215,8 +225,6 @@ class Search {
                                            devices, freeing));
   }
 
-  using Entry = std::pair<Seconds, int>;
-
   const Subject& subject_;
   const Scenario& scenario_;
   const PlanLimits& limits_;
@@ -225,9 +233,10 @@ class Search {
   Appraiser appraiser_;
 
   std::vector<Candidate> candidates_;
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue_;  ///< Each with its bound when it was queued.
+  Frontier frontier_;  ///< Has each candidate with the bound that it had when it was queued.
   std::map<Degrees, Finalist> finalists_;
-  Seconds best_{unlimited};
+  double operations_ = 0;
+  double progress_ = 0;
   int refused_builds_ = 0;
   int refused_runs_ = 0;
   Plan plan_;

@@ -8,10 +8,14 @@
 
 namespace stepsim {
 
+inline constexpr int usual_simulations = 200;
+
 struct PlanLimits {
-  int layouts = 3;        ///< How many to list, each with other degrees.
-  int simulations = 200;  ///< After these the search stops, and says how far from the best it may be.
-  double headroom = 0;    ///< The share of each device's memory that must stay free.
+  int layouts = 3;  ///< How many to list, each with other degrees.
+  /// After these the search stops, and says how far from the best it may be. By default the usual number, or more for
+  /// a small job.
+  std::optional<int> simulations;
+  double headroom = 0;  ///< The share of each device's memory that must stay free.
 };
 
 struct Plan {

@@ -79,17 +79,20 @@ PieceCost Rehearsal::cost_of(const std::function<void()>& write) {
   const Seconds launch = prices_.of_launch(device_) + program.dispatch;
   PieceCost cost;
   std::vector<Seconds> ends;
+  Seconds issued(-unlimited);  // The launching thread may be far ahead, until it waits for an op.
   for (OpId id = first; id < count_of(program.ops); ++id) {
-    Seconds start;
+    const Op& op = program.ops[id];
+    const Seconds issuing = launch * op.launches + op.thread_time.seconds();
+    Seconds start = std::max(Seconds(0), issued += issuing);
     for (const OpId awaited : program.waits_of(id)) {
       if (awaited >= first) start = std::max(start, ends[awaited - first]);
     }
-    const Op& op = program.ops[id];
     const KernelCost price = price_of(op);
     ends.push_back(start + price.time);
     cost.reach = std::max(cost.reach, ends.back());
     cost.arithmetic += price.compute_time;
-    cost.thread += launch * op.launches + op.thread_time.seconds();
+    cost.thread += issuing;
+    if (op.blocks_thread) issued = ends.back();
   }
   cost.time = ends.back();
   return cost;
