@@ -48,6 +48,13 @@ def test_a_killed_worker_loses_no_point(client, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["grid.h5"]
 
 
+def test_points_on_other_nodes_keep_their_gpus_on_a_cluster_too(client):
+    price = {"system.facility.price_per_device_hour": 2}
+    table = stepsim.sweep("demo", {"system.use": ["dgx-h100", "gh200-4"]}, price, client=client)
+    assert list(table["ranks"]) == [32, 32]
+    assert list(table["cost_per_step"].isna()) == [False, True]
+
+
 def test_an_interrupted_sweep_resumes(client, tmp_path, monkeypatch):
     run_batches, asked = _cluster._run_batches, []
 
