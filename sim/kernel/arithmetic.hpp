@@ -24,7 +24,8 @@ ByteRate cache_bandwidth(const DeviceSpec& device);
 /// Into how many parts a kernel with only `blocks` pieces of work cuts their `depth`, to occupy more of the units.
 double splits_of(double blocks, double depth, int units);
 
-/// `memory` is the rate at which results can be written. Throws if a stated tile does not fit on chip.
+/// Both take a kernel in a type that the device has. `memory` is the rate at which results can be written. Throws if a
+/// stated tile does not fit on chip.
 Seconds gemm_time(const Kernel& kernel, const DeviceSpec& device, ByteRate memory);
 Seconds attention_time(const Kernel& kernel, const DeviceSpec& device);
 

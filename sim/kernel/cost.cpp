@@ -22,7 +22,7 @@ double clock_under_cap(const PowerSpec& power) {
 /// short kernel escapes it.
 Seconds throttled(Seconds at_full_clock, const Kernel& kernel, const DeviceSpec& device) {
   constexpr Seconds reaction(4e-3);
-  if (arithmetic_type(device.peak, kernel.dtype) == Dtype::fp32) return at_full_clock;
+  if (kernel.dtype == Dtype::fp32) return at_full_clock;
   if (kernel.sustained) return at_full_clock / (device.sustained_clock * device.efficiency.in_job);
   const double felt = at_full_clock / (at_full_clock + reaction);
   return at_full_clock * (1 + felt * (1 / device.sustained_clock - 1));
@@ -32,9 +32,16 @@ bool uses_matrix_units(const Kernel& kernel) {
   return kernel.kind == KernelKind::gemm || kernel.kind == KernelKind::attention;
 }
 
+/// A type that the units lack is widened on its way to them, so its arithmetic is that of the wider type in full.
+Seconds matrix_time(Kernel kernel, const DeviceSpec& device, const Feed& feed) {
+  kernel.dtype = kernel.gemm.dtype = kernel.attention.dtype = multiplied_type(kernel, device);
+  const bool is_gemm = kernel.kind == KernelKind::gemm;
+  return throttled(is_gemm ? gemm_time(kernel, device, feed.bandwidth) : attention_time(kernel, device), kernel,
+                   device);
+}
+
 Seconds arithmetic_time(const Kernel& kernel, const DeviceSpec& device, const Feed& feed) {
-  if (kernel.kind == KernelKind::gemm) return throttled(gemm_time(kernel, device, feed.bandwidth), kernel, device);
-  if (kernel.kind == KernelKind::attention) return throttled(attention_time(kernel, device), kernel, device);
+  if (uses_matrix_units(kernel)) return matrix_time(kernel, device, feed);
   const EfficiencySpec& efficiency = device.efficiency;
   return plain_time(kernel, device.peak) /
          (kernel.function ? efficiency.by_function[*kernel.function].value_or(efficiency.other) : efficiency.other);
@@ -127,6 +134,12 @@ std::optional<Dtype> arithmetic_type(const PeakSpec& peak, Dtype wanted) {
     if (peak.by_type[type] && wide_enough && (!integer || wanted == Dtype::int4)) nearest = type;
   }
   return any_stated ? nearest : wanted;
+}
+
+Dtype multiplied_type(const Kernel& kernel, const DeviceSpec& device) {
+  const bool lacks_bf16 = !device.matrix_bf16 && !device.peak.by_type[Dtype::bf16];
+  const Dtype wanted = kernel.dtype == Dtype::bf16 && kernel.needs_bf16 && lacks_bf16 ? Dtype::fp32 : kernel.dtype;
+  return arithmetic_type(device.peak, wanted).value_or(wanted);
 }
 
 FlopRate peak_rate(const PeakSpec& peak, Dtype wanted) {

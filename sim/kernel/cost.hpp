@@ -36,6 +36,9 @@ std::optional<int> serving_tier(const ProcessorSpec& processor, std::optional<By
 /// The type whose units do arithmetic of type `wanted`: itself, or the nearest wider one that has a peak.
 std::optional<Dtype> arithmetic_type(const PeakSpec& peak, Dtype wanted);
 
+/// The type in which a device does the products of a GEMM or of attention.
+Dtype multiplied_type(const Kernel& kernel, const DeviceSpec& device);
+
 /// Unlimited if the processor states no peak. Throws if it states some, but none that can do this type.
 FlopRate peak_rate(const PeakSpec& peak, Dtype wanted);
 

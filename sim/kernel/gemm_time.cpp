@@ -41,10 +41,9 @@ double speed_of_alignment(const GemmShape& shape, const GemmTuning& tuning) {
 }
 
 FlopRate inner_loop_rate(const GemmShape& shape, const DeviceSpec& device) {
-  const Dtype type = arithmetic_type(device.peak, shape.dtype).value_or(shape.dtype);
   double efficiency = device.efficiency.gemm;
-  if (type == Dtype::fp32) efficiency = device.efficiency.gemm_fp32.value_or(efficiency);
-  if (size_of(type) < Bytes(2)) efficiency *= device.gemm.narrow;
+  if (shape.dtype == Dtype::fp32) efficiency = device.efficiency.gemm_fp32.value_or(efficiency);
+  if (size_of(shape.dtype) < Bytes(2)) efficiency *= device.gemm.narrow;
   const double sparse = sparse_speedup_of(shape, device);
   return peak_rate(device.peak, shape.dtype) * (efficiency * sparse * speed_of_alignment(shape, device.gemm));
 }
@@ -111,7 +110,7 @@ Seconds gemm_time(const Kernel& kernel, const DeviceSpec& device, ByteRate memor
   if (!device.units) return kernel.flops / inner_loop_rate(shape, device);
   const Tiling tiling(shape, device, *device.units, memory);
   if (shape.tile_m > 0) return tiling.time_with(stated);
-  const bool pads = pads_operands(arithmetic_type(device.peak, shape.dtype).value_or(shape.dtype));
+  const bool pads = pads_operands(shape.dtype);
   const auto time_with = [&](const Tile& tile) {
     return tiling.time_with(pads ? tile : Tile{std::min(tile.m, shape.m), std::min(tile.n, shape.n)});
   };

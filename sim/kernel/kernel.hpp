@@ -49,6 +49,7 @@ struct AttentionShape {
 struct Kernel {
   KernelKind kind = KernelKind::generic;
   Dtype dtype = Dtype::bf16;
+  bool needs_bf16 = false;  ///< The user asked for it. Otherwise bf16 stands for whichever 16-bit type the device has.
   Flops flops;
   Bytes bytes;
   std::optional<Seconds> time;  ///< Stated outright, in place of FLOPs and bytes.

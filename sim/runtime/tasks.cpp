@@ -116,11 +116,11 @@ class RankPricer {
     const Kernel& shape = kernel.shape;
     const auto warn = [&](std::string_view message) { context_.warnings.add(kernel.position, message); };
     if (shape.stride > 1 && feed.line == Bytes(0)) warn("'access' has no effect, since the memory states no 'line'");
-    if (shape.kind != KernelKind::gemm) return;
+    if (shape.kind != KernelKind::gemm && shape.kind != KernelKind::attention) return;
     if (shape.gemm.structured && sparse_speedup_of(shape.gemm, device_) == 1)
       warn(
           fmt::format("the device has no 'sparse_speedup' for {}, so sparsity saves only bytes", name_of(shape.dtype)));
-    const Dtype used = arithmetic_type(device_.peak, shape.dtype).value_or(shape.dtype);
+    const Dtype used = multiplied_type(shape, device_);
     if (size_of(used) > size_of(shape.dtype) || (used == Dtype::fp32 && shape.dtype == Dtype::tf32)) {
       warn(fmt::format("the device has no peak for {}, so those products run at its {} rate", name_of(shape.dtype),
                        name_of(used)));

@@ -33,7 +33,7 @@ struct OpSpec {
   Flops flops;
   std::optional<Seconds> time;
   std::optional<Bytes> working_set;
-  Dtype dtype = Dtype::bf16;
+  std::optional<Dtype> dtype;
   double accesses = 1;
   double in_flight = 1;
   double occupancy = 1;
@@ -72,6 +72,8 @@ struct OpSpec {
 
   std::optional<std::string> algorithm;
   std::optional<IndexList> group;
+
+  [[nodiscard]] Dtype element_type() const { return dtype.value_or(Dtype::bf16); }
 };
 
 }  // namespace stepsim

@@ -117,6 +117,8 @@ struct DeviceSpec : ProcessorSpec {
   double saturating_occupancy = 1;
   double sparse_speedup = 1;
   std::optional<int> copy_engines;
+  bool matrix_bf16 = true;
+  bool peer_access = true;
 };
 
 struct SwitchSpec : PartSpec {

@@ -89,6 +89,7 @@ struct FrameworkSpec {
   int vocab_multiple = 1;
   SelectivePolicy selective = SelectivePolicy::attention;
   bool fused = true;
+  bool graph = false;
   AttentionKernel attention = AttentionKernel::flash;
   Sharding sharding = Sharding::none;
   bool sequence_parallel = false;
@@ -145,7 +146,7 @@ struct ModelRunSpec {
   ModelSpec model;
   FrameworkSpec framework;
   ParallelSpec parallel;
-  Dtype precision = Dtype::bf16;
+  std::optional<Dtype> precision;
   std::vector<LayerPrecisionSpec> layer_precision;
   std::optional<Dtype> weight_precision;
   SparsitySpec sparsity;
@@ -153,6 +154,8 @@ struct ModelRunSpec {
   std::optional<AttentionKernel> attention;
   OverlapSpec overlap;
   ExpertTrafficSpec experts;
+
+  [[nodiscard]] Dtype product_type() const { return precision.value_or(Dtype::bf16); }
 
   // As stated, or else as the framework has it.
   [[nodiscard]] Sharding sharding() const { return parallel.sharding.value_or(framework.sharding); }

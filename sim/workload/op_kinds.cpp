@@ -15,20 +15,20 @@ Keys operator+(Keys first, const Keys& second) {
 }
 
 Kernel generic_shape(const OpSpec& entry) {
-  return {.dtype = entry.dtype, .flops = entry.flops, .bytes = entry.bytes, .time = entry.time};
+  return {.dtype = entry.element_type(), .flops = entry.flops, .bytes = entry.bytes, .time = entry.time};
 }
 
 Kernel gemm_shape(const OpSpec& entry) {
   if (!entry.tile.empty() && entry.tile.size() != 2)
     throw InputError(entry.at("tile"), "a tile has two sides, such as [128, 128]");
   check_sparsity(entry.sparsity);
-  if (entry.cast && size_of(entry.dtype) >= Bytes(2))
+  if (entry.cast && size_of(entry.element_type()) >= Bytes(2))
     throw InputError(entry.at("cast"), "'cast' needs a 'dtype' narrower than 16 bits, such as fp8");
   return gemm_kernel({.batch = entry.batch,
                       .m = entry.m,
                       .n = entry.n,
                       .k = entry.k,
-                      .dtype = entry.dtype,
+                      .dtype = entry.element_type(),
                       .weight_dtype = entry.weight_dtype,
                       .zeros = entry.sparsity.zeros,
                       .structured = entry.sparsity.structured,
@@ -50,7 +50,7 @@ Kernel attention_shape(const OpSpec& entry) {
                            .value_dim = entry.head_dim,
                            .window = entry.window.value_or(unlimited),
                            .causal = entry.causal,
-                           .dtype = entry.dtype,
+                           .dtype = entry.element_type(),
                            .pass = entry.pass,
                            .prefills = prefills});
 }
@@ -59,7 +59,7 @@ Kernel attention_shape(const OpSpec& entry) {
 template <int Tensors, int FlopsPerElement>
 Kernel pointwise_shape(const OpSpec& entry) {
   const int fused = entry.fused ? entry.chain : 1;
-  return pointwise_kernel(entry.rows * entry.cols, Tensors * fused - 2 * (fused - 1), entry.dtype,
+  return pointwise_kernel(entry.rows * entry.cols, Tensors * fused - 2 * (fused - 1), entry.element_type(),
                           FlopsPerElement * fused);
 }
 
@@ -163,6 +163,7 @@ const OpDefinition& checked_definition(const OpSpec& entry) {
 
 Kernel kernel_of(const OpSpec& entry, const OpDefinition& definition) {
   Kernel kernel = definition.shape(entry);
+  kernel.needs_bf16 = entry.dtype == Dtype::bf16;
   kernel.working_set = entry.working_set;
   kernel.accesses = entry.accesses;
   kernel.in_flight = entry.in_flight;

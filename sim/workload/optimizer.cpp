@@ -70,7 +70,7 @@ std::optional<Place> offload_target(const System& system, const std::optional<Re
   return target->name == "host" ? Place{Place::host} : find_store(system, *target);
 }
 
-StateSizes::StateSizes(const TrainingSpec& spec) : computed(size_of(result_type(spec.precision))) {
+StateSizes::StateSizes(const TrainingSpec& spec) : computed(size_of(result_type(spec.product_type()))) {
   const auto at_least_computed = [&](const std::optional<Dtype>& type) {
     return std::max(computed, type ? size_of(*type) : computed);
   };

@@ -83,6 +83,7 @@ Op StageWriter::kernel(std::string_view name, Kernel shape) {
   shape.efficiency *= spec_.framework.kernel_efficiency;
   if (shape.kind == KernelKind::attention) shape.efficiency *= spec_.framework.attention_efficiency;
   shape.sustained = true;
+  shape.needs_bf16 = spec_.precision == Dtype::bf16;
   return builder_.kernel(name, shape, spec_.at("precision"));
 }
 

@@ -136,6 +136,8 @@ sections:
   device:
     all: {in: kernels, at: system.devices.gpu}
     scratchpad: 32 KiB
+    matrix_bf16: {to: true, with: {use: t4, .workload.ops: [{op: gemm, m: 4096, n: 4096, k: 4096, dtype: bf16}]}}
+    peer_access: {in: network, with: {.system: pcie-8, .workload.ops: [{op: all_reduce, bytes: 1 GB}]}}
     copy_engines:
       to: 1
       with: {.workload.ops: [{op: copy, from: host, to: device, bytes: 1 GB},

@@ -5,6 +5,7 @@
 #include "sim/io/hugging_face.hpp"
 #include "sim/io/scenario/basis.hpp"
 #include "sim/io/scenario/entry.hpp"
+#include "sim/io/scenario/precision.hpp"
 #include "sim/io/yaml/catalog.hpp"
 
 namespace stepsim {
@@ -163,6 +164,7 @@ Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides, 
   tree.erase("calibration");  // Its constants are in the tree now.
   check_jobs(scenario.workload);
   warn_of_idle_run_keys(scenario);
+  widen_missing_precisions(scenario);
   tree.erase("variants");  // They are settings on the file as it was written.
   scenario.resolved_text = to_yaml(tree);
   return scenario;

@@ -14,7 +14,7 @@ void declare_sparsity(Keys& keys, SparsitySpec& sparsity) {
 void declare_kernel_keys(Keys& keys, OpSpec& op) {
   keys.value("flops", op.flops, "Of a `kernel` or of `host` work.");
   keys.value("time", op.time, "In place of `flops` and `bytes`.");
-  keys.value("dtype", op.dtype, "Of the data and the arithmetic.");
+  keys.value("dtype", op.dtype, "Of the data and the arithmetic. By default bf16, or fp16 on a device without it.");
   keys.value("working_set", op.working_set,
              "The bytes come from the fastest tier that holds this; without it, from main memory.");
   keys.value("spill", op.spill,

@@ -149,6 +149,10 @@ void declare_device(Keys& keys, DeviceSpec& device) {
              "The `occupancy` below which a kernel slows in proportion.", fraction());
   keys.value("sparse_speedup", device.sparse_speedup, "Of products with 2:4 structured sparsity.", between(1, 2));
   keys.value("copy_engines", device.copy_engines, "How many copies to and from the device can run at full speed.");
+  keys.value("matrix_bf16", device.matrix_bf16,
+             "Whether its fp16 matrix units take bf16 too. If not, work that asks for bf16 runs at the fp32 rate.");
+  keys.value("peer_access", device.peer_access,
+             "Whether it reaches other devices' memory over PCIe. If not, that traffic passes through the host's.");
 }
 
 void declare_switch(Keys& keys, SwitchSpec& hub) {

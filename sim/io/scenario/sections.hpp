@@ -8,7 +8,8 @@
 namespace stepsim {
 
 /// Of a model that is not made of plain layers.
-inline constexpr std::string_view default_framework = "pytorch";
+inline constexpr std::string_view training_framework = "pytorch";
+inline constexpr std::string_view serving_framework = "serving";
 
 extern const Section<Scenario> scenario_section;
 extern const Section<SystemSpec> system_section;

@@ -62,6 +62,7 @@ void declare_framework(Keys& keys, FrameworkSpec& framework) {
   keys.value("selective", framework.selective,
              "What `recompute: selective` repeats: the core of attention, or all but that and every other product.");
   keys.value("fused", framework.fused, "The default for `fused`.");
+  keys.value("graph", framework.graph, "The default for its job's `graph`.");
   keys.value("attention", framework.attention, "The default for `attention`.");
   keys.value("sharding", framework.sharding, "The default for `parallel.sharding`.");
   keys.value("sequence_parallel", framework.sequence_parallel, "The default for `parallel.sequence_parallel`.");
@@ -108,14 +109,16 @@ void declare_layer_precision(Keys& keys, LayerPrecisionSpec& range) {
 }
 constexpr Section<LayerPrecisionSpec> layer_precision_section{"layer precision", "", declare_layer_precision};
 
-void declare_model_run(Keys& keys, ModelRunSpec& run) {
+void declare_model_run(Keys& keys, ModelRunSpec& run, std::string_view default_framework) {
   keys.mapping("model", run.model, model_section, "A catalog name, a Hugging Face `config.json`, or a shape.",
                required());
   if (run.model.plain_layers.empty()) keys.default_to("framework", default_framework);
   keys.mapping("framework", run.framework, framework_section,
-               "Defaults and overheads. By default `ideal` for plain layers, and else `pytorch`.");
+               "Defaults and overheads. By default `pytorch`; for inference `serving`, and for plain layers `ideal`.");
   keys.mapping("parallel", run.parallel, parallel_section, "Ranks = data x tensor x pipeline x context.");
-  keys.value("precision", run.precision, "Of the matrix products. Below 16 bits, all else stays in bf16.");
+  keys.value(
+      "precision", run.precision,
+      "Of the matrix products. By default bf16, or fp16 on a device without it. Below 16 bits, all else stays in 16.");
   keys.sequence("layer_precision", run.layer_precision, layer_precision_section, "Layers that differ.");
   keys.value("weight_precision", run.weight_precision, "In which matrices that do not train are stored.");
   keys.mapping("sparsity", run.sparsity, sparsity_section, "Of the blocks' matrices.");
@@ -177,7 +180,7 @@ void declare_whole_run(Keys& keys, WholeRunSpec& run) {
 constexpr Section<WholeRunSpec> whole_run_section{"whole run", "", declare_whole_run};
 
 void declare_training(Keys& keys, TrainingSpec& training) {
-  declare_model_run(keys, training);
+  declare_model_run(keys, training, training_framework);
   keys.value("sequence", training.sequence, "Tokens in a sample.");
   keys.mapping("batch", training.batch, batch_section, "In samples.");
   keys.value(
@@ -196,7 +199,7 @@ void declare_training(Keys& keys, TrainingSpec& training) {
 }
 
 void declare_inference(Keys& keys, InferenceSpec& inference) {
-  declare_model_run(keys, inference);
+  declare_model_run(keys, inference, serving_framework);
   keys.value("batch", inference.batch, "Samples that each replica serves together.");
   keys.value("micro_batches", inference.micro_batches, "Parts of the batch that follow each other through a pipeline.");
   keys.value("prompt", inference.prompt, "Tokens of each sample.", required());

@@ -28,7 +28,7 @@ const std::vector<CatalogEntry>& catalog() {
       if (file.path == calibration_path) continue;
       const std::vector<std::string_view> folders = split(file.path, '/');
       all.push_back({folders.back().substr(0, folders.back().rfind('.')),
-                     folders[0] == "configs" ? folders[1] : folders[0], file});
+                     folders[0] == "configs" ? folders[1] : folders[0], file, folders.size() > 3 ? folders[2] : ""});
     }
     return all;
   }();

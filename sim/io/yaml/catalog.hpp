@@ -23,6 +23,7 @@ struct CatalogEntry {
   std::string_view name;  ///< The file's, without its ending.
   std::string_view kind;  ///< Its folder in configs/, or "scenarios".
   BundledFile file;
+  std::string_view architecture;  ///< The subfolder, if any. The devices in one share their kernel constants.
 
   /// The comment on its first line.
   [[nodiscard]] std::string_view description() const;

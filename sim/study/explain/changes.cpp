@@ -77,7 +77,7 @@ Change flash_attention(const ExplainedJob& explained, const ModelRunSpec& model)
 }
 
 Change weights_in(Dtype type, const ExplainedJob& explained, const InferenceSpec& inference) {
-  if (size_of(inference.weight_precision.value_or(inference.precision)) <= size_of(type)) return {};
+  if (size_of(inference.weight_precision.value_or(inference.product_type())) <= size_of(type)) return {};
   return {fmt::format("Keep the weights in {}", name_of(type)),
           {explained.set_in_model("weight_precision", name_of(type))}};
 }

@@ -50,9 +50,9 @@ class HardwareChanges {
     const auto all = every<Dtype>();
     if (explained_.spec.trace) return {all.begin(), all.end()};
     std::set<Dtype> types{Dtype::fp32};
-    for (const OpSpec& op : explained_.spec.ops) types.insert({op.dtype, result_type(op.dtype)});
+    for (const OpSpec& op : explained_.spec.ops) types.insert({op.element_type(), result_type(op.element_type())});
     if (const ModelRunSpec* model = explained_.model()) {
-      types.insert({model->precision, result_type(model->precision)});
+      types.insert({model->product_type(), result_type(model->product_type())});
       for (const LayerPrecisionSpec& layers : model->layer_precision) types.insert(layers.precision);
     }
     return types;
@@ -139,7 +139,9 @@ class HardwareChanges {
     halve("framework.step_overhead", model.framework.step_overhead);
     // Keys by themselves would describe a new framework, which is ideal in all else.
     if (!settings.empty() && !model.at.states("framework"))
-      settings.insert(settings.begin(), explained_.set_in_model("framework", default_framework));
+      settings.insert(
+          settings.begin(),
+          explained_.set_in_model("framework", explained_.spec.inference ? serving_framework : training_framework));
     if (const std::optional<TrainingSpec>& training = explained_.spec.training; training && training->input)
       halve("input.preprocess", training->input->preprocess);
     return settings;

@@ -80,11 +80,11 @@ class JobChanges {
     set_where("Let the library choose its algorithms", "algorithm", "auto",
               [](const OpSpec& op) { return op.algorithm.value_or("auto") != "auto"; });
     const auto is_product = [](const OpSpec& op) { return op.op == "gemm" || op.op == "attention"; };
-    set_where("Multiply in bf16", "dtype", "bf16",
-              [&](const OpSpec& op) { return is_product(op) && size_of(op.dtype) > Bytes(2); });
+    set_where("Multiply in " + half_type(), "dtype", half_type(),
+              [&](const OpSpec& op) { return is_product(op) && is_slower_than_half(op.dtype); });
     if (has_peak(Dtype::fp8))
       set_where("Multiply in fp8", "dtype", "fp8",
-                [](const OpSpec& op) { return op.op == "gemm" && size_of(op.dtype) > Bytes(1); });
+                [](const OpSpec& op) { return op.op == "gemm" && size_of(op.element_type()) > Bytes(1); });
   }
 
   [[nodiscard]] bool has_peak(Dtype type) const {
@@ -92,10 +92,18 @@ class JobChanges {
                                [&](const DeviceSpec& device) { return device.peak.by_type[type].has_value(); });
   }
 
+  [[nodiscard]] bool has_bf16() const {
+    return std::ranges::all_of(explained_.scenario.system.devices, &DeviceSpec::matrix_bf16);
+  }
+  [[nodiscard]] std::string half_type() const { return has_bf16() ? "bf16" : "fp16"; }
+  [[nodiscard]] bool is_slower_than_half(std::optional<Dtype> stated) const {
+    return stated && (size_of(*stated) > Bytes(2) || (stated == Dtype::bf16 && !has_bf16()));
+  }
+
   void add_model(const ModelRunSpec& model) {
-    if (size_of(model.precision) > Bytes(2)) set("Compute in bf16", "precision", "bf16");
+    if (is_slower_than_half(model.precision)) set("Compute in " + half_type(), "precision", half_type());
     if (!model.model.plain_layers.empty()) return;
-    if (size_of(model.precision) > Bytes(1) && has_peak(Dtype::fp8)) set("Compute in fp8", "precision", "fp8");
+    if (size_of(model.product_type()) > Bytes(1) && has_peak(Dtype::fp8)) set("Compute in fp8", "precision", "fp8");
     if (!model.is_fused()) set("Fuse the small kernels", "fused", true);
     add(flash_attention(explained_, model));
     if (is_exposed(Axis::tensor) && !model.overlaps_tensor())

@@ -73,7 +73,7 @@ struct LayerOptions {
   bool has_backward = true;
 
   /// The type of the activations between matrix products.
-  [[nodiscard]] Dtype activations() const { return result_type(spec.precision); }
+  [[nodiscard]] Dtype activations() const { return result_type(spec.product_type()); }
   [[nodiscard]] bool fused() const { return spec.is_fused(); }
 };
 

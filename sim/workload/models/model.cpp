@@ -46,7 +46,7 @@ void check_layer_numbers(const IndexList& numbers, int layers, const Position& p
 }
 
 std::vector<Dtype> precisions_of_blocks(const ModelRunSpec& spec, int layers) {
-  std::vector<Dtype> precisions(layers, spec.precision);
+  std::vector<Dtype> precisions(layers, spec.product_type());
   for (const LayerPrecisionSpec& range : spec.layer_precision) {
     check_layer_numbers(range.layers, layers, range.at("layers"));
     for (const int layer : range.layers.values) precisions[layer] = range.precision;

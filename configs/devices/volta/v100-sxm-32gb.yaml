@@ -17,6 +17,7 @@ memory:
     bandwidth: 900 GB/s  # NVIDIA Ampere comparison table
     efficiency: 0.9  # RRZE streaming kernels
 efficiency: {attention: 0.4}  # assumed: FlashAttention does not run on it
+matrix_bf16: false  # it came with Ampere
 units: 80  # logs
 scratchpad: 96 KiB  # CUDA guides
 sparse_speedup: 1  # structured sparsity came with Ampere

@@ -7,7 +7,7 @@ peak:  # Lightning
   tf32: 74.8 TFLOP/s
   bf16: 149.7 TFLOP/s
   fp8: null
-  int8: null
+  int8: 299.3 TFLOP/s  # vendor figure
 memory:
   l2:
     capacity: 6 MiB  # assumed

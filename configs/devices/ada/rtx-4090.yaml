@@ -7,7 +7,7 @@ peak:  # NVIDIA Ada whitepaper, with fp32 accumulation
   tf32: 82.6 TFLOP/s
   bf16: 165.2 TFLOP/s
   fp8: 330.3 TFLOP/s
-  int8: null
+  int8: 660.6 TFLOP/s  # vendor figure; integer sums do not halve the rate
 memory:
   l2:
     capacity: 72 MiB  # logs and vendor figures
@@ -21,4 +21,5 @@ sustained_clock: 1  # assumed, for the same reason
 units: 128  # logs
 scratchpad: 100 KiB  # CUDA guides
 copy_engines: 2  # assumed
+peer_access: false  # logs: the driver allows none on GeForce cards
 power: {idle: 21 W, busy: 450 W}  # idle from logs; TDP

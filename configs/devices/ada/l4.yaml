@@ -15,8 +15,8 @@ memory:
   hbm:
     capacity: 22518 MiB  # logs: what a program can use
     bandwidth: 300 GB/s  # vendor figure
-    efficiency: 0.8  # a round value near a fit
 sustained_clock: 0.65  # assumed: it meets its power limit early
+efficiency: {gemm_fp32: 0.3}  # a round value near a fit: at 72 W the vector units meet that limit too
 units: 58  # logs
 scratchpad: 100 KiB  # CUDA guides
 copy_engines: 2  # assumed

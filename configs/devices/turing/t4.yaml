@@ -5,6 +5,7 @@ peak:  # Lightning
   fp64: 0.25 TFLOP/s  # vendor figure
   fp32: 8.1 TFLOP/s
   fp16: 65 TFLOP/s
+  int8: 130 TFLOP/s  # vendor figure
 memory:
   l2:
     capacity: 4 MiB  # assumed

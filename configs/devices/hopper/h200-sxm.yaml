@@ -6,5 +6,4 @@ memory:
   hbm:
     capacity: 143156 MiB  # logs: what a program can use
     bandwidth: 4800 GB/s  # MLE
-    efficiency: 0.88  # assumed
 power: {idle: 100 W}  # logs

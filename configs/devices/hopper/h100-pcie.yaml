@@ -15,7 +15,6 @@ memory:
   hbm:
     capacity: 81008 MiB  # logs: what a program can use
     bandwidth: 2000 GB/s  # MLE
-    efficiency: 0.9  # RRZE streaming kernels
 sustained_clock: 0.72  # assumed: below h100-sxm, for its power limit
 units: 114  # logs
 scratchpad: 228 KiB  # CUDA guides

@@ -1,0 +1,3 @@
+# 8 AMD MI325X in a full mesh of Infinity Fabric, 8 NICs of 400 Gb/s
+use: mi300x-8  # the boards are wired alike
+devices: {gpu: mi325x}
