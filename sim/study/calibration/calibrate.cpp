@@ -6,12 +6,11 @@
 
 #include "sim/core/parallel.hpp"
 #include "sim/core/random.hpp"
+#include "sim/io/scenario/sections.hpp"
 #include "sim/study/calibration/grouping.hpp"
 
 namespace stepsim {
 namespace {
-
-constexpr std::string_view default_framework = "pytorch";
 
 /// What becomes of each row of one table.
 struct Sheet {
@@ -144,7 +143,7 @@ class Calibrator {
     for (const FittedConstant& fitted : outcome_.constants) {
       if (fitted.constant.kind == "frameworks") lenders.insert(fitted.constant.entry);
     }
-    if (count_of(lenders) < fewest_lenders || lenders.contains(std::string(default_framework))) return;
+    if (count_of(lenders) < fewest_lenders || lenders.contains(std::string(training_framework))) return;
     // Also the values that no row moved: a host's cost shows only where it is high, and those alone would be too high.
     std::map<std::string, std::vector<double>> values;
     for (const std::string& lender : lenders) {
@@ -152,14 +151,14 @@ class Calibrator {
         values[constant.key].push_back(constant.value);
     }
     Calibration all_typical = current_;
-    for (const Constant& constant : framework_constants({std::string(default_framework)}, current_)) {
+    for (const Constant& constant : framework_constants({std::string(training_framework)}, current_)) {
       const double typical = median(values[constant.key]);
       adopt(constant, typical);
       for (const std::string& lender : lenders)
         all_typical.set(constant.kind, lender, constant.key, constant.text(typical));
     }
     const MeanError error = error_of_runs(all_typical);
-    outcome_.fitted.add(Evidence{std::string(default_framework), std::string(training_table), "", error.rows,
+    outcome_.fitted.add(Evidence{std::string(training_framework), std::string(training_table), "", error.rows,
                                  error.mean(), "the other frameworks"});
   }
 
@@ -204,6 +203,9 @@ class Calibrator {
         std::set<std::string> entries = entries_of(experiment, current_);
         std::erase_if(
             entries, [&](const std::string& entry) { return find_named(outcome_.fitted.entries(), entry) == nullptr; });
+        // Its rows speak for a device, although their constants went to its architecture.
+        const std::string& device = sheet.table->observations[experiment.rows.front()].device;
+        if (!entries.empty() && sheet.table->kind->kernel != nullptr) entries.insert(device);
         for (const int row : experiment.rows) {
           const Observation& observed = sheet.table->observations[row];
           for (const std::string& entry : observed.is_measured() ? entries : std::set<std::string>()) {

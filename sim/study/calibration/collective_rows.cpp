@@ -112,6 +112,7 @@ double weight_of_collective(const Row& row) {
 TableKind collectives_table() {
   return {.name = "collectives",
           .columns = {"node", "op", "ranks", "bytes"},
+          .optional_columns = "device network ranks_per_node",
           .stage = FitStage::connections,
           .independent_rows = 20,
           .experiments = collective_experiments,

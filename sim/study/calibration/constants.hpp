@@ -25,11 +25,11 @@ struct Constant {
 };
 
 /// Lists the constants of one entry, each with its present value and the range that physics allows.
+/// A device takes most of them from the first device of its architecture, and they are fitted there, once for all.
 class ConstantList {
  public:
   /// It stays empty for the path of a file, since a calibration goes by names.
-  ConstantList(std::string kind, const Reference& entry, const Calibration& calibration)
-      : kind_(std::move(kind)), entry_(entry.name), is_named_(calibration.knows(entry.name)) {}
+  ConstantList(std::string kind, const Reference& entry, const Calibration& calibration);
 
   void add(std::string key, double value, double least, double most) { add(std::move(key), {}, value, least, most); }
   template <Dimension Kind>
@@ -43,8 +43,7 @@ class ConstantList {
   void add(std::string key, std::optional<Dimension> dimension, double value, double least, double most);
 
   std::string kind_;
-  std::string entry_;
-  bool is_named_;
+  std::vector<Calibration::Entry> relatives_;  ///< The entry, and those of its architecture that it `use`s, in turn.
   std::vector<Constant> constants_;
 };
 

@@ -42,7 +42,8 @@ enum class FitStage : std::uint8_t { devices, connections, frameworks };
 struct TableKind {
   using Experiments = std::vector<Experiment> (*)(const CsvFile&, const TableKind&);
   std::string_view name;
-  std::vector<std::string> columns;  ///< That every such table has, and by which it is known.
+  std::vector<std::string> columns;   ///< That every such table has, and by which it is known.
+  std::string_view optional_columns;  ///< The others that describe the work, separated by spaces.
   Measure measure = Measure::time;
   std::optional<FitStage> stage;  ///< Empty if the rows are only compared.
   /// The rows of one source and device share their errors, and so count for at most this many.

@@ -1,6 +1,7 @@
 #include "sim/study/calibration/grouping.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "sim/io/scenario/entry.hpp"
 
@@ -50,9 +51,10 @@ std::vector<std::vector<Trial>> independent_groups(std::vector<Trial> trials, co
     groups.push_back(std::move(joined));
   }
   for (JoinedTrials& group : groups) {
-    const Constant first = group.trials.front().experiment->constants(calibration).front();
-    group.is_framework = first.kind == "frameworks";
-    group.generation = generation_of(first, calibration);
+    const std::vector<Constant> constants = group.trials.front().experiment->constants(calibration);
+    group.is_framework = constants.front().kind == "frameworks";
+    group.generation = std::ranges::min(
+        constants | std::views::transform([&](const Constant& one) { return generation_of(one, calibration); }));
   }
   std::ranges::sort(groups, {}, [](const JoinedTrials& group) {
     return std::tie(group.is_framework, group.generation, group.entries);

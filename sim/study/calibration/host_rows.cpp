@@ -8,9 +8,11 @@
 namespace stepsim {
 namespace {
 
-TableKind host_table(std::string_view name, std::vector<std::string> columns, TableKind::Experiments experiments) {
+TableKind host_table(std::string_view name, std::vector<std::string> columns, std::string_view optional_columns,
+                     TableKind::Experiments experiments) {
   return {.name = name,
           .columns = std::move(columns),
+          .optional_columns = optional_columns,
           .stage = FitStage::connections,
           .independent_rows = 20,
           .experiments = experiments};
@@ -123,17 +125,17 @@ Experiment storage_experiment(const Row& row) {
 }  // namespace
 
 TableKind launch_table() {
-  return host_table("launch_overhead", {"device", "mode", "kernel"}, each_row<launch_experiment>);
+  return host_table("launch_overhead", {"device", "mode", "kernel"}, "host", each_row<launch_experiment>);
 }
 
 TableKind host_copy_table() {
-  TableKind kind = host_table("host_copy", {"link", "direction"}, each_row<copy_experiment>);
+  TableKind kind = host_table("host_copy", {"link", "direction"}, "device bytes", each_row<copy_experiment>);
   kind.measure = Measure::bandwidth;
   return kind;
 }
 
 TableKind storage_table() {
-  return host_table("storage", {"storage", "direction", "bytes"}, each_row<storage_experiment>);
+  return host_table("storage", {"storage", "direction", "bytes"}, "", each_row<storage_experiment>);
 }
 
 }  // namespace stepsim

@@ -26,7 +26,7 @@ double size_in(const Row& row, std::string_view column) {
 }
 
 Kernel kernel_named(std::string_view op, OpSpec entry, const Row& row) {
-  entry.dtype = row.get_or("dtype", entry.dtype);
+  if (row.has("dtype")) entry.dtype = row.get<Dtype>("dtype");
   return kernel_of(entry, *find_named(op_definitions(), op));
 }
 
@@ -37,9 +37,17 @@ Kernel gemm_of(const Row& row) {
   entry.n = size_in(row, "n");
   entry.k = size_in(row, "k");
   // A layer's input comes in 16 bits, so its call of a narrower product includes the cast.
-  const bool is_narrow = size_of(row.get_or("dtype", entry.dtype)) < Bytes(2);
+  const bool is_narrow = size_of(row.get_or("dtype", entry.element_type())) < Bytes(2);
   entry.cast = is_narrow && (!row.has("cast") || row.is_set("cast"));
   return kernel_named("gemm", entry, row);
+}
+
+/// cuDNN's kernel and FlashAttention-3 are the best on the devices that have them.
+AttentionGeneration generation_in(const Row& row) {
+  const auto name =
+      row.get_or<std::string>("kernel", "flash", one_of({"flash", "cudnn", "flash3", "flash2", "flash1"}));
+  if (name == "flash1") return AttentionGeneration::flash1;
+  return name == "flash2" ? AttentionGeneration::flash2 : AttentionGeneration::flash3;
 }
 
 Kernel attention_of(const Row& row) {
@@ -53,7 +61,9 @@ Kernel attention_of(const Row& row) {
   entry.causal = row.is_set("causal");
   if (row.get_or<std::string>("pass", "fwd", one_of({"fwd", "bwd"})) == "bwd") entry.pass = Pass::backward;
   if (row.has("prefill")) entry.prefill = entry.pass == Pass::forward && row.is_set("prefill");
-  return kernel_named("attention", entry, row);
+  Kernel kernel = kernel_named("attention", entry, row);
+  kernel.attention.generation = generation_in(row);
+  return kernel;
 }
 
 Kernel memory_bound_of(const Row& row) {
@@ -83,23 +93,36 @@ Answer answer_alone(const Kernel& kernel, const DeviceSpec& device) {
   return {cost_on_device(kernel, device, feed).time, kernel.bytes};
 }
 
-/// What the rows of one table ran on.
-enum class Units : std::uint8_t { matrix, fp32_products, vector };
+/// What the rows of one experiment ran on.
+enum class Units : std::uint8_t { matrix, fp32_products, vector, flash2, flash1 };
 
 Units units_of(const std::vector<Kernel>& kernels) {
   const auto is_fp32_product = [](const Kernel& kernel) {
     return kernel.kind == KernelKind::gemm && kernel.dtype == Dtype::fp32;
   };
   if (std::ranges::all_of(kernels, is_fp32_product)) return Units::fp32_products;
-  const KernelKind kind = kernels.front().kind;
-  return kind == KernelKind::gemm || kind == KernelKind::attention ? Units::matrix : Units::vector;
+  const Kernel& first = kernels.front();
+  if (first.attention.generation == AttentionGeneration::flash1) return Units::flash1;
+  if (first.attention.generation == AttentionGeneration::flash2) return Units::flash2;
+  return first.kind == KernelKind::gemm || first.kind == KernelKind::attention ? Units::matrix : Units::vector;
 }
 
-/// Rows that bypass the matrix units must not undo what the catalog knows of those.
+std::vector<Constant> lone_constant(std::string key, double value, const Reference& device,
+                                    const Calibration& calibration) {
+  ConstantList list("devices", device, calibration);
+  list.add(std::move(key), value, 0.05, 1);
+  return list.take();
+}
+
+/// Rows of an older attention kernel, or that bypass the matrix units, must not undo what is known of the best ones.
 std::vector<Constant> constants_shown_by(Units units, const Reference& device, const Calibration& calibration) {
+  const DeviceSpec spec = read_spec(use_of(device), device_section, calibration);
+  const EfficiencySpec& efficiency = spec.efficiency;
+  if (units == Units::flash1) return lone_constant("efficiency.flash1", efficiency.flash1, device, calibration);
+  if (units == Units::flash2 && efficiency.flash2 < 1)  // Before Hopper, it is the best.
+    return lone_constant("efficiency.flash2", efficiency.flash2, device, calibration);
   std::vector<Constant> constants = device_constants(device, calibration);
-  const PeakSpec peak = read_spec(use_of(device), device_section, calibration).peak;
-  if (!peak.by_type[Dtype::bf16] || !is_among(device.name, catalog_names("devices"))) return constants;
+  if (!spec.peak.by_type[Dtype::bf16] || !is_among(device.name, catalog_names("devices"))) return constants;
   std::erase_if(constants, [&](const Constant& constant) {
     if (units == Units::fp32_products) return constant.key != "efficiency.gemm_fp32";
     return units == Units::vector && constant.key == "overlap";
@@ -109,7 +132,9 @@ std::vector<Constant> constants_shown_by(Units units, const Reference& device, c
 
 std::vector<Experiment> kernel_experiments(const CsvFile& file, const TableKind& kind) {
   std::vector<Experiment> experiments;
-  for (const std::vector<int>& rows : rows_by(file, {"device"})) {
+  std::vector<std::string_view> shared{"device"};
+  if (kind.kernel == attention_of) shared.emplace_back("kernel");
+  for (const std::vector<int>& rows : rows_by(file, shared)) {
     const Reference device = Row(file, rows.front()).name("device");
     std::vector<Kernel> kernels;
     kernels.reserve(rows.size());
@@ -139,9 +164,11 @@ double weight_of_kernel(const Row& row) {
   return row.get_or("time_us", short_us) < short_us || row.has_flag("best_case") ? 0.1 : 1;
 }
 
-TableKind kernel_table(std::string_view name, std::vector<std::string> columns, Kernel (*kernel)(const Row&)) {
+TableKind kernel_table(std::string_view name, std::vector<std::string> columns, std::string_view optional_columns,
+                       Kernel (*kernel)(const Row&)) {
   return {.name = name,
           .columns = std::move(columns),
+          .optional_columns = optional_columns,
           .stage = FitStage::devices,
           .independent_rows = 2000,
           .experiments = kernel_experiments,
@@ -152,19 +179,20 @@ TableKind kernel_table(std::string_view name, std::vector<std::string> columns, 
 }  // namespace
 
 TableKind gemm_table() {
-  return kernel_table("gemm", {"device", "m", "n", "k"}, gemm_of);
+  return kernel_table("gemm", {"device", "m", "n", "k"}, "dtype batch cast", gemm_of);
 }
 
 TableKind attention_table() {
-  return kernel_table("attention", {"device", "seq", "heads", "head_dim"}, attention_of);
+  return kernel_table("attention", {"device", "seq", "heads", "head_dim"},
+                      "dtype batch kv_heads causal pass prefill kernel", attention_of);
 }
 
 TableKind memory_bound_table() {
-  return kernel_table("memory_bound", {"device", "op", "rows", "cols"}, memory_bound_of);
+  return kernel_table("memory_bound", {"device", "op", "rows", "cols"}, "dtype", memory_bound_of);
 }
 
 TableKind working_set_table() {
-  TableKind kind = kernel_table("working_set", {"device", "working_set_bytes"}, sweeps_of);
+  TableKind kind = kernel_table("working_set", {"device", "working_set_bytes"}, "", sweeps_of);
   kind.measure = Measure::bandwidth;
   return kind;
 }

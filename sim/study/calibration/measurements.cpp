@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "sim/core/parallel.hpp"
+#include "sim/study/calibration/columns.hpp"
 
 namespace stepsim {
 namespace {
@@ -44,6 +45,7 @@ Measurements read_measurements(const std::filesystem::path& path) {
   Measurements table;
   table.file = std::make_shared<const CsvFile>(path, headers, Position());
   table.kind = &table_kinds()[table.file->alternative()];
+  refuse_lookalike_columns(*table.file, *table.kind);
   for (int row = 0; row < table.file->rows(); ++row)
     table.observations.push_back(observation_of(Row(*table.file, row), *table.kind));
   table.experiments = table.kind->experiments(*table.file, *table.kind);

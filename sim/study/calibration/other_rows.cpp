@@ -131,6 +131,7 @@ std::vector<Experiment> other_experiments(const CsvFile& file, const TableKind& 
 TableKind other_runs_table() {
   return {.name = "other_runs",
           .columns = {"kind", "workload", "gpu", "gpus"},
+          .optional_columns = "dtype gpus_per_node internode micro_batch global_batch details",
           .measure = Measure::step,
           .experiments = other_experiments};
 }

@@ -4,10 +4,8 @@
 #include <fmt/format.h>
 
 #include "sim/io/scenario/entry.hpp"
-#include "sim/io/yaml/catalog.hpp"
 #include "sim/study/calibration/experiment.hpp"
 #include "sim/study/calibration/machine.hpp"
-#include "sim/system/survey.hpp"
 
 namespace stepsim {
 namespace {
@@ -130,25 +128,10 @@ void add_sketch(const Row& row, Experiment& experiment) {
   };
 }
 
-/// The entry of which this one is a copy with more or less memory, or else itself. What runs show holds for both.
-Reference same_chip_as(const Reference& device, const Calibration& calibration) {
-  const auto speeds_of = [](const DeviceSpec& spec) {
-    const int main = main_memory(spec);
-    return std::tuple(spec.peak.by_type.values, main == none ? ByteRate() : spec.memory[main].bandwidth,
-                      busy_power(spec.power));
-  };
-  std::vector<Lineage> lineages;
-  const DeviceSpec own = read_spec(use_of(device), device_section, calibration, &lineages);
-  if (lineages.empty() || lineages.front().names.size() < 2 || !is_among(device.name, catalog_names("devices")))
-    return device;
-  const Reference parent{lineages.front().names[1], device.position};
-  return speeds_of(read_spec(use_of(parent), device_section, calibration)) == speeds_of(own) ? parent : device;
-}
-
 /// What no table of kernels shows: the clock after hours of real work, and the speed of the first FlashAttention.
 std::vector<Constant> device_constants_of(const Row& row, const Calibration& calibration) {
   if (!row.has("device")) return {};
-  const Reference device = same_chip_as(row.name("device"), calibration);
+  const Reference device = row.name("device");
   const EfficiencySpec efficiency = read_spec(use_of(device), device_section, calibration).efficiency;
   ConstantList list("devices", device, calibration);
   list.add("efficiency.in_job", efficiency.in_job, 0.75, 1.1);
@@ -203,6 +186,10 @@ Experiment training_experiment(const Row& row) {
 TableKind training_runs_table() {
   return {.name = training_table,
           .columns = {"node", "gpus", "layers", "hidden", "heads", "vocab", "seq_len"},
+          .optional_columns =
+              "framework device network ffn_hidden kv_heads mlp tied_embeddings experts top_k attention "
+              "dtype global_batch micro_batch dp tp pp cp ep virtual_stages sequence_parallel sharding "
+              "recompute compiled overlap",
           .measure = Measure::step,
           .stage = FitStage::frameworks,
           .independent_rows = 8,
