@@ -58,7 +58,7 @@ constexpr auto names_of(RunStatus /*tag*/) {
 /// How many of a run's kernels take a time that the scenario states.
 enum class StatedTimes : std::uint8_t { none, some, all };
 
-/// What a run's devices cost.
+/// What is known of the price of a run's hardware.
 enum class Price : std::uint8_t { as_stated, unknown, of_another_device };
 
 struct StudyRun {

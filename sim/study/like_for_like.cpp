@@ -170,11 +170,25 @@ void drop_prices(const Scenario& before, const Scenario& changed, StudyRun& run)
   run.notes.emplace_back("it has no cost, since the price was that of another device; state its own in a variant");
 }
 
+/// Another link either takes the old one's price over, or loses it and comes for free.
+void doubt_link_price(const SystemSpec& before, const SystemSpec& changed, StudyRun& run) {
+  if (!before.facility.lifetime || !before.network || !changed.network || run.price == Price::unknown) return;
+  const CableSpec& was = before.network->link;
+  const CableSpec& link = changed.network->link;
+  const bool has_own_price =
+      sets_key(run.settings, "system.network.link.price") || (link.price > 0 && link.price != was.price);
+  if (was.price == 0 || link.nominal() == was.nominal() || has_own_price) return;
+  run.price = Price::unknown;
+  run.notes.emplace_back("it has no cost, since the price was that of another link; state its own 'price' with it");
+}
+
 }  // namespace
 
 bool may_swap_hardware(const std::vector<std::string>& settings) {
   return std::ranges::any_of(settings, [](std::string_view setting) {
-    return swaps_node(setting) || key_in(setting).starts_with("system.devices");
+    const std::string_view key = key_in(setting);
+    return swaps_node(setting) || key.starts_with("system.devices") || key == "system.network" ||
+           key.starts_with("system.network.link");
   });
 }
 
@@ -183,6 +197,7 @@ std::vector<std::string> keep_like_for_like(const Scenario& before, const Scenar
   const int own = count_of(run.settings);
   keep_devices(before, changed, plans, run);
   drop_prices(before, changed, run);
+  doubt_link_price(before.system, changed.system, run);
   return {run.settings.begin() + own, run.settings.end()};
 }
 

@@ -10,7 +10,7 @@
 
 namespace stepsim {
 
-/// Whether any of them may bring another node or another device.
+/// Whether any of them may bring another node, device or network link.
 bool may_swap_hardware(const std::vector<std::string>& settings);
 
 /// `run.settings` have turned `before` into `changed`. Returns the further settings that give each job as many devices

@@ -24,7 +24,7 @@ Premises premises_of(const Scenario& scenario);
 /// the study's own settings that made it. `premises` has an entry for each run, which is empty where they are unknown.
 void mark_shared_premises(std::vector<StudyRun>& runs, const std::vector<std::optional<Premises>>& premises);
 
-/// Once a run has its figures: takes away a cost that lacks the devices' price, and warns of what it is marked with.
+/// Once a run has its figures: takes away a cost that lacks a price, and warns of what it is marked with.
 void qualify_figures(StudyRun& run);
 
 }  // namespace stepsim

@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+from support import ROOT
+
 MODEL = "model: {layers: 2, hidden: 1024, heads: 8, vocab: 4096, sequence: 512}"
 TRAINING = f"{{training: {{{MODEL}}}}}"
 WORKLOADS = {
@@ -117,6 +119,23 @@ def test_a_price_holds_for_its_own_device(study):
     for run, price_per_s in zip(found["runs"], [1, 1, 1, 10], strict=True):
         assert run["cost_per_step"] == pytest.approx(16 * price_per_s * run["step_time_s"])
     assert "Cheapest" in found["printed"]
+
+
+def test_another_link_needs_a_price_of_its_own(study):
+    links = ["=ib-xdr", ".use=ib-xdr", "={use: ib-xdr, price: 3000}", ".latency=2 us"]
+    alternatives = [word for link in links for word in ("--with", f"system.network.link{link}")]
+    found = study(BOUGHT.replace("port:", "link:"), TRAINING, "compare", *alternatives)
+    assert [run["cost_per_step"] is None for run in found["runs"]] == [False, True, True, False, False]
+    assert "Cheapest" not in found["printed"]
+
+
+def test_a_trace_gains_from_another_device_only_if_it_says_where_it_ran(study, tmp_path):
+    trace = (ROOT / "tests/fuzz/seeds/pytorch-trace/step.json").read_text()
+    (tmp_path / "step.json").write_text(json.dumps(json.loads(trace) | {"deviceProperties": []}))
+    for origin, is_known in [("", False), (", traced_on: dgx-a100", True)]:
+        found = study("dgx-a100", f"{{trace: {{file: step.json{origin}}}}}", "compare", "--with", "system.use=gh200-4")
+        assert (found["best"] is not None) == is_known
+        assert len(set(ranks_in(found))) == 1
 
 
 def test_explain_gives_no_cost_for_a_better_device(study):
