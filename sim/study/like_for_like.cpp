@@ -114,6 +114,16 @@ std::string kept_in_words(const JobSpec& job, int devices, int each, int node_si
       each < node_size ? fmt::format(" with {} of {} in use", each, node_size) : fmt::format(" of {}", node_size));
 }
 
+/// The numbers of the old nodes mean nothing among the new ones.
+void set_placement(const JobSpec& job, const PlacementSpec& placement, std::vector<std::string>& settings) {
+  const auto set = [&](std::string_view key, std::optional<int> value, std::optional<int> was) {
+    if (value != was) settings.push_back(job_key(job, key) + '=' + (value ? std::to_string(*value) : "null"));
+  };
+  if (job.placement.nodes) settings.push_back(job_key(job, "placement.nodes=null"));
+  set("placement.count", placement.count, job.placement.count);
+  set("placement.devices_per_node", placement.devices_per_node, job.placement.devices_per_node);
+}
+
 void keep_devices(const Scenario& before, const Scenario& changed, bool plans, StudyRun& run) {
   if (std::ranges::none_of(run.settings, swaps_node) || states_devices(run.settings, changed)) return;
   const std::map<std::string, int> had = devices_offered(before, plans);
@@ -127,16 +137,12 @@ void keep_devices(const Scenario& before, const Scenario& changed, bool plans, S
   const std::vector<int> shape = changed.system.network ? changed.system.network->shape : std::vector<int>();
   int nodes = 0;
   for (const JobSpec* job : jobs) {
-    const auto place = [&](const std::string& key, std::optional<int> value, std::optional<int> was) {
-      if (value != was) run.settings.push_back(job_key(*job, key) + '=' + (value ? std::to_string(*value) : "null"));
-    };
     const int devices = devices_used(*job, had.at(job->name), plans);
     const int each = devices_in_each_node(*job, devices, node_size);
-    const bool is_alone = jobs.size() == 1 && shape.empty();
-    if (job->placement.nodes) run.settings.push_back(job_key(*job, "placement.nodes=null"));
-    place("placement.count", is_alone ? std::nullopt : std::optional(devices / each), job->placement.count);
-    place("placement.devices_per_node", each < node_size ? std::optional(each) : std::nullopt,
-          job->placement.devices_per_node);
+    PlacementSpec placement;
+    if (jobs.size() > 1 || !shape.empty()) placement.count = devices / each;
+    if (each < node_size) placement.devices_per_node = each;
+    set_placement(*job, placement, run.settings);
     run.notes.push_back(kept_in_words(*job, devices, each, node_size));
     nodes += devices / each;
   }

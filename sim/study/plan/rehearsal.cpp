@@ -83,7 +83,8 @@ PieceCost Rehearsal::cost_of(const std::function<void()>& write) {
   for (OpId id = first; id < count_of(program.ops); ++id) {
     const Op& op = program.ops[id];
     const Seconds issuing = launch * op.launches + op.thread_time.seconds();
-    Seconds start = std::max(Seconds(0), issued += issuing);
+    issued += issuing;
+    Seconds start = std::max(Seconds(0), issued);
     for (const OpId awaited : program.waits_of(id)) {
       if (awaited >= first) start = std::max(start, ends[awaited - first]);
     }
