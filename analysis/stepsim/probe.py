@@ -7,6 +7,7 @@ It has run on CPUs only: its CUDA calls follow PyTorch's documentation, but have
 from __future__ import annotations
 
 import argparse
+import collections
 import contextlib
 import csv
 import ctypes
@@ -105,10 +106,13 @@ def microseconds(seconds: float) -> float:
 CATALOG = {
     r"GB200": ("gb200", "gb200-nvl72"),
     r"\bB200": ("b200", "dgx-b200"),
+    r"\bB300": ("b300", "dgx-b300"),
     r"GH200 (120|480)GB": ("gh200", "gh200-4"),
     r"\bH200$": ("h200-sxm", "dgx-h100"),
     r"H100 PCIe": ("h100-pcie", "pcie-8"),
     r"H100 80GB HBM3": ("h100-sxm", "dgx-h100"),
+    r"\bH800$": ("h800-sxm", "dgx-h800"),
+    r"\bH20$": ("h20", "hgx-h20"),
     r"A100-SXM4-80GB": ("a100-sxm-80gb", "dgx-a100"),
     r"A100-SXM4-40GB": ("a100-sxm-40gb", "dgx-a100"),
     r"A100 80GB PCIe": ("a100-pcie-80gb", "pcie-8"),
@@ -120,7 +124,21 @@ CATALOG = {
     r"\bL4$": ("l4", "pcie-8"),
     r"\bT4$": ("t4", "pcie-8"),
     r"RTX 4090$": ("rtx-4090", "pcie-8"),
+    r"RTX 3090$": ("rtx-3090", "pcie-8"),
+    r"RTX 5090$": ("rtx-5090", "pcie-8"),
     r"MI300X": ("mi300x", "mi300x-8"),
+    r"MI325X": ("mi325x", "mi325x-8"),
+    r"MI350X": ("mi350x", "mi350x-8"),
+}
+
+# By the major compute capability, and the numbers of NVLinks from one GPU to the others: the nodes that are wired so.
+NVLINK_NODES = {
+    (7, (0, 1, 2)): ["dgx-1"],
+    (8, (12,)): ["dgx-a100"],
+    (9, (6,)): ["gh200-4"],
+    (9, (8,)): ["dgx-h800"],
+    (9, (18,)): ["dgx-h100", "hgx-h20"],
+    (10, (18,)): ["dgx-b200", "dgx-b300", "gb200-nvl72"],
 }
 
 
@@ -129,12 +147,30 @@ def own_name(text: str) -> str:
 
 
 def recognise_gpu(model: str, memory_bytes: int) -> tuple[str, str]:
-    """The names of the device and its usual node. A slice of a GPU is a device of its own."""
-    is_slice = "MIG" in model or ("MI300X" in model and memory_bytes < 128 * GIB)
+    """The names of the device and of its usual node, if it has one. A slice of a GPU is a device of its own."""
+    is_slice = "MIG" in model or ("Instinct" in model and memory_bytes < 128 * GIB)
     for pattern, names in CATALOG.items():
         if re.search(pattern, model, re.IGNORECASE) and not is_slice:
             return names
-    return own_name(model), "pcie-8"
+    return own_name(model), ""
+
+
+def nvlinks_of_first_gpu(matrix: str) -> list[int]:
+    """From the output of `nvidia-smi topo -m`: how many NVLinks join GPU0 to each other GPU."""
+    rows = re.findall(r"^GPU\d+\s+((?:X|NV\d+|[A-Z]{3,4})\s.*)", matrix, re.MULTILINE)
+    cells = rows[0].split()[1 : len(rows)] if rows else []
+    return [int(cell[2:]) if cell.startswith("NV") else 0 for cell in cells]
+
+
+def node_wired_like(matrix: str, capability: int, usual: str) -> str:
+    """The catalog's node with this host's NVLinks, or the usual one if the matrix shows no peer. Empty if none is."""
+    links = nvlinks_of_first_gpu(matrix)
+    if not links:
+        return usual
+    if not any(links):
+        return "pcie-8"
+    alike = NVLINK_NODES.get((capability, tuple(sorted(set(links)))), [""])
+    return usual if usual in alike else alike[0]
 
 
 def output_of(*command: str) -> str:
@@ -171,6 +207,7 @@ class Device:
     place: Any  # Where PyTorch puts its tensors.
     backend: str
     product_types: list[str]  # The first is the one that training would use.
+    attention_kernels: dict[str, str]  # By the name in the table, PyTorch's `SDPBackend`.
 
     def finish(self) -> None:
         """Waits for all work that has been launched."""
@@ -208,6 +245,7 @@ class Cpu(Device):
         self.units = torch.get_num_threads()
         self.name = own_name(f"{self._model()} x{self.units}")
         self.node = "cpu-host"
+        self.attention_kernels = {"flash": "FLASH_ATTENTION"}
         memory_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 0
         self.memory_bytes = memory_bytes // ranks_on_host()
         caches = (text_of(path) for path in Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size"))
@@ -226,6 +264,14 @@ class Cpu(Device):
         return found[1] if found else output_of("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine()
 
 
+def attention_kernels_of(capability: int, is_amd: bool) -> dict[str, str]:
+    """PyTorch's flash kernel is FlashAttention-2, which needs Ampere. From Hopper on, cuDNN's is far faster."""
+    if capability < 8:
+        return {"efficient": "EFFICIENT_ATTENTION"}
+    flash2 = {"flash2": "FLASH_ATTENTION"}
+    return flash2 if is_amd or capability == 8 else {"cudnn": "CUDNN_ATTENTION", **flash2}
+
+
 class Gpu(Device):
     """An NVIDIA GPU, or an AMD one, which PyTorch also calls cuda."""
 
@@ -237,7 +283,8 @@ class Gpu(Device):
         torch.cuda.set_device(index)
         properties = torch.cuda.get_device_properties(index)
         self.model = properties.name
-        self.name, self.node = recognise_gpu(self.model, properties.total_memory)
+        self.name, usual_node = recognise_gpu(self.model, properties.total_memory)
+        self.node = node_wired_like(output_of("nvidia-smi", "topo", "-m"), properties.major, usual_node)
         self.memory_bytes = properties.total_memory
         self.cache_bytes = getattr(properties, "L2_cache_size", 0)
         # Not a multiple of the cache: an MI300X reports 4 MiB of L2, and has 256 MiB behind it.
@@ -251,6 +298,7 @@ class Gpu(Device):
             del first_capability["tf32"]
         capability = (properties.major, properties.minor)
         self.product_types = [dtype for dtype, first in first_capability.items() if capability >= first]
+        self.attention_kernels = attention_kernels_of(properties.major, is_amd=bool(torch.version.hip))
 
     def finish(self) -> None:
         torch.cuda.synchronize()
@@ -436,12 +484,12 @@ def attention(device: Device, shape: tuple[int, int, int, int, int], is_backward
     return backward_of(forward(), inputs) if is_backward else forward
 
 
-def attention_cases(device: Device, which_pass: str, count: int) -> Iterator[Case]:
+def attention_cases(device: Device, kernel: str, which_pass: str, count: int) -> Iterator[Case]:
     dtype = device.product_types[0]
     for shape in attention_shapes(count):
         batch, heads, tokens, width, causal = shape
         columns: Row = {"dtype": dtype, "pass": which_pass, "causal": causal, "batch": batch, "seq": tokens}
-        columns |= {"heads": heads, "kv_heads": heads, "head_dim": width, "prefill": 0}
+        columns |= {"heads": heads, "kv_heads": heads, "head_dim": width, "prefill": 0, "kernel": kernel}
         least_bytes = (8 if which_pass == "bwd" else 4) * ELEMENT_BYTES[dtype] * math.prod(shape[:4])
         yield Case(columns, least_bytes, partial(attention, device, shape, which_pass == "bwd"))
 
@@ -450,10 +498,12 @@ def measure_attention(bench: Bench) -> Iterator[Row]:
     with bench.surviving("fused attention, which needs PyTorch 2.3"):
         from torch.nn.attention import SDPBackend, sdpa_kernel
 
-        # Left alone, PyTorch would fall back on separate kernels without a word.
-        with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.CUDNN_ATTENTION]):
-            for which_pass in ("fwd", "bwd"):
-                yield from bench.rows(which_pass, attention_cases(bench.device, which_pass, bench.effort.shapes // 2))
+        # One backend at a time, since PyTorch would choose among several, or fall back on separate kernels, unseen.
+        for kernel, backend in bench.device.attention_kernels.items():
+            with sdpa_kernel(getattr(SDPBackend, backend)):
+                for which_pass in ("fwd", "bwd"):
+                    cases = attention_cases(bench.device, kernel, which_pass, bench.effort.shapes // 2)
+                    yield from bench.rows(f"{kernel} {which_pass}", cases)
 
 
 # Memory-bound kernels
@@ -645,11 +695,25 @@ def group_sizes(ranks: int, ranks_per_node: int) -> list[int]:
     return sorted(size for size in inside | across if size > 1)
 
 
-def infiniband(root: Path = Path("/sys/class/infiniband")) -> str:
+def fabric_of(port: Path) -> str:
+    """Linux lists every kind of RDMA port as InfiniBand. Its link layer and its driver say what it is."""
+    if text_of(port / "link_layer") == "Ethernet":
+        return "roce"
+    driver = (port.parent.parent / "device/driver").resolve().name
+    return {"efa": "efa", "hfi1": "opa"}.get(driver, "ib")
+
+
+def rdma_network(root: Path = Path("/sys/class/infiniband")) -> str:
     """Such as `ib:3200`: the Gb/s of the host's fastest active ports together. Slower ones usually serve storage."""
-    ports = [port for port in root.glob("*/ports/*") if "ACTIVE" in text_of(port / "state")]
-    rates = [float(found[0]) for port in ports if (found := re.match(r"[\d.]+", text_of(port / "rate")))]
-    return f"ib:{max(rates) * rates.count(max(rates)):g}" if rates else ""
+    ports = collections.Counter(
+        (float(rate[0]), fabric_of(port))
+        for port in root.glob("*/ports/*")
+        if "ACTIVE" in text_of(port / "state") and (rate := re.match(r"[\d.]+", text_of(port / "rate")))
+    )
+    if not ports:
+        return ""
+    gigabits, count, fabric = max((gigabits, count, fabric) for (gigabits, fabric), count in ports.items())
+    return f"{fabric}:{gigabits * count:g}"
 
 
 def collective(device: Device, op: str, size: int, group: Any) -> Call:
@@ -808,9 +872,9 @@ def open_device(options: argparse.Namespace) -> Device:
 
 
 def network_between_hosts(stated: str | None) -> str:
-    network = stated or infiniband()
+    network = stated or rdma_network()
     if not network and all_ranks() > ranks_on_host():
-        raise ProbeError("there is no InfiniBand here; say what joins the hosts, as in --network efa:3200")
+        raise ProbeError("there is no RDMA port here; say what joins the hosts, as in --network eth:100")
     return network
 
 
@@ -849,6 +913,8 @@ def probe(options: argparse.Namespace) -> None:
     if own_rank() == 0:
         prepare_folder(options, tables)
     bench = Bench(open_device(options), QUICK if options.quick else FULL)
+    if "collectives" in tables and not bench.device.node:
+        raise ProbeError("no node of the catalog is known to be wired like this host; name the nearest with --like")
     if all_ranks() > 1:
         dist.init_process_group(bench.device.backend, timeout=datetime.timedelta(minutes=30))
     if own_rank() == 0:

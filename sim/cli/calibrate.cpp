@@ -148,6 +148,7 @@ void calibrate_to_file(const CalibrateOptions& options) {
     throw InputError({},
                      "these rows depend on no constant of a catalog entry, so there is nothing to fit; 'stepsim "
                      "predict' compares them");
+  refuse_hopeless_fit(outcome);
   inputs.own.add(outcome.fitted);
   release_input(own_file);  // The fit of a scenario has read it again.
   write_atomically(options.output, inputs.own.to_text());

@@ -60,6 +60,16 @@ std::string report_of(const CalibrationOutcome& outcome, const Style& style) {
   return constants_of(outcome, style) + '\n' + errors_of(outcome, style) + '\n';
 }
 
+void refuse_hopeless_fit(const CalibrationOutcome& outcome) {
+  constexpr double hopeless_error = 0.9;  // As for times that are ten times the model's, or half of them.
+  for (const TableErrors& table : outcome.errors) {
+    if (table.all.fitted.rows == 0 || table.all.fitted.mean() < hopeless_error) continue;
+    throw InputError({}, fmt::format("{}: the best fit leaves an error of {}, so nothing was written; check the rows' "
+                                     "units, and that they name the node, device and network that they ran on",
+                                     table.name, error_text(table.all.fitted)));
+  }
+}
+
 void warn_of_loose_constants(const CalibrationOutcome& outcome, Warnings& warnings) {
   std::map<std::string, std::vector<std::string>> loose;
   std::map<std::string, std::vector<std::string>> bounded;
@@ -70,12 +80,6 @@ void warn_of_loose_constants(const CalibrationOutcome& outcome, Warnings& warnin
   for (const auto& [entry, keys] : loose) {
     warnings.add({}, fmt::format("{}: the rows do not pin down {}; measure more kinds and sizes of work", entry,
                                  fmt::join(keys, ", ")));
-  }
-  constexpr double hopeless_error = 0.9;  // As for times that are ten times the model's.
-  for (const TableErrors& table : outcome.errors) {
-    if (table.all.fitted.rows == 0 || table.all.fitted.mean() < hopeless_error) continue;
-    warnings.add({}, fmt::format("{}: the fit leaves an error of {}; check the rows' units", table.name,
-                                 error_text(table.all.fitted)));
   }
   for (const auto& [entry, keys] : bounded) {
     warnings.add({}, fmt::format("{}: the fit stopped at the bounds of {}; check the rows' units and hardware", entry,

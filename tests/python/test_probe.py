@@ -16,7 +16,7 @@ from support import PATIENCE_S, stepsim_in
 
 COLUMNS = {
     "gemm": "device,dtype,batch,m,n,k,cast,time_us,source,flags",
-    "attention": "device,dtype,pass,causal,batch,seq,heads,kv_heads,head_dim,prefill,time_us,source,flags",
+    "attention": "device,dtype,pass,causal,batch,seq,heads,kv_heads,head_dim,prefill,kernel,time_us,source,flags",
     "memory_bound": "device,op,dtype,rows,cols,time_us,source,flags",
     "working_set": "device,working_set_bytes,bandwidth_bytes_per_s,source,flags",
     "launch_overhead": "device,mode,kernel,time_us,source",
@@ -147,6 +147,12 @@ def test_cases_too_large_for_memory_or_after_a_slow_one_are_not_run():
         ("NVIDIA H100 80GB HBM3", 79, "h100-sxm"),
         ("NVIDIA H100 PCIe", 79, "h100-pcie"),
         ("NVIDIA H100 NVL", 93, "nvidia-h100-nvl"),
+        ("NVIDIA H800", 79, "h800-sxm"),
+        ("NVIDIA H800 PCIe", 79, "nvidia-h800-pcie"),
+        ("NVIDIA H20", 95, "h20"),
+        ("NVIDIA B300 SXM6 AC", 267, "b300"),
+        ("NVIDIA GB300", 276, "nvidia-gb300"),
+        ("NVIDIA GeForce RTX 3090 Ti", 23, "nvidia-geforce-rtx-3090-ti"),
         ("NVIDIA H200", 139, "h200-sxm"),
         ("NVIDIA GH200 480GB", 95, "gh200"),
         ("NVIDIA GB200", 184, "gb200"),
@@ -169,6 +175,45 @@ def test_the_catalog_has_every_name_that_the_probe_gives(tmp_path):
     devices, nodes = (stepsim_in(tmp_path, "list", kind).stdout.split() for kind in ("devices", "nodes"))
     assert {device for device, _ in probe.CATALOG.values()} <= set(devices)
     assert {node for _, node in probe.CATALOG.values()} <= set(nodes)
+    assert {node for alike in probe.NVLINK_NODES.values() for node in alike} <= set(nodes)
+
+
+def matrix_with(cells):
+    """As `nvidia-smi topo -m` prints it, where each GPU has these connections to the next ones."""
+    gpus = len(cells) + 1
+    header = "".join(f"\tGPU{gpu}" for gpu in range(gpus)) + "\tNIC0\tCPU Affinity\n"
+    own = [" X ", *cells]
+    rows = ["\t".join([f"GPU{gpu}", *own[-gpu:], *own[:-gpu], "PIX", "0-47"]) for gpu in range(gpus)]
+    return header + "\n".join(rows) + "\nNIC0" + "\tPIX" * gpus + "\t X \n"
+
+
+@pytest.mark.parametrize(
+    ("model", "capability", "cells", "node"),
+    [
+        ("NVIDIA H100", 9, ["NV18"] * 7, "dgx-h100"),
+        ("NVIDIA H20", 9, ["NV18"] * 7, "hgx-h20"),
+        ("NVIDIA H800", 9, ["NV8"] * 7, "dgx-h800"),
+        ("NVIDIA GB200", 10, ["NV18"] * 3, "gb200-nvl72"),
+        ("Tesla V100-SXM2-16GB", 7, ["NV1", "NV1", "NV2", "NV2", "SYS", "SYS", "SYS"], "dgx-1"),
+        ("NVIDIA RTX A4000", 8, ["PIX", "SYS", "SYS"], "pcie-8"),
+        ("NVIDIA H100 80GB HBM3", 9, ["PHB"], "pcie-8"),
+        ("NVIDIA A100 80GB PCIe", 8, ["NV12", "SYS", "SYS"], ""),  # Bridged pairs.
+        ("AMD Instinct MI300X", 9, None, "mi300x-8"),
+        ("AMD Instinct MI250X", 9, None, ""),
+    ],
+)
+def test_the_node_is_the_one_with_the_hosts_nvlinks(model, capability, cells, node):
+    usual = probe.recognise_gpu(model, 190 * 2**30)[1]
+    assert probe.node_wired_like(matrix_with(cells) if cells else "", capability, usual) == node
+
+
+def test_attention_rows_name_the_kernel_that_pytorch_was_held_to():
+    assert probe.attention_kernels_of(9, is_amd=False) == {"cudnn": "CUDNN_ATTENTION", "flash2": "FLASH_ATTENTION"}
+    assert list(probe.attention_kernels_of(8, is_amd=False)) == ["flash2"]
+    assert list(probe.attention_kernels_of(7, is_amd=False)) == ["efficient"]
+    device = Scripted()
+    device.product_types = ["bf16"]
+    assert {case.columns["kernel"] for case in probe.attention_cases(device, "flash2", "fwd", 4)} == {"flash2"}
 
 
 @pytest.mark.parametrize(
@@ -179,14 +224,27 @@ def test_groups_double_inside_a_node_and_then_take_whole_nodes(ranks, per_node, 
     assert probe.group_sizes(ranks, per_node) == sizes
 
 
-def test_the_network_is_the_fastest_active_ports_together(tmp_path):
-    for number, (state, rate) in enumerate([("4: ACTIVE", 400)] * 2 + [("4: ACTIVE", 100), ("1: DOWN", 400)]):
-        port = tmp_path / f"mlx5_{number}/ports/1"
+@pytest.mark.parametrize(
+    ("link_layer", "driver", "fabric"),
+    [
+        ("InfiniBand", "mlx5_core", "ib"),
+        ("Ethernet", "mlx5_core", "roce"),
+        ("Unspecified", "efa", "efa"),
+        ("InfiniBand", "hfi1", "opa"),
+    ],
+)
+def test_the_network_is_the_fastest_active_ports_together(tmp_path, link_layer, driver, fabric):
+    ports = [("4: ACTIVE", 400, link_layer)] * 2 + [("4: ACTIVE", 100, "Ethernet"), ("1: DOWN", 400, link_layer)]
+    for number, (state, rate, layer) in enumerate(ports):
+        port = tmp_path / f"nic{number}/ports/1"
         port.mkdir(parents=True)
         (port / "state").write_text(state)
         (port / "rate").write_text(f"{rate} Gb/sec (4X)\n")
-    assert probe.infiniband(tmp_path) == "ib:800"
-    assert probe.infiniband(tmp_path / "none") == ""
+        (port / "link_layer").write_text(layer + "\n")
+        (tmp_path / f"nic{number}/device").mkdir()
+        (tmp_path / f"nic{number}/device/driver").symlink_to(f"../../drivers/{driver}")
+    assert probe.rdma_network(tmp_path) == f"{fabric}:800"
+    assert probe.rdma_network(tmp_path / "none") == ""
 
 
 def test_the_tables_calibrate_a_device_that_can_train(probed, cli, tmp_path):

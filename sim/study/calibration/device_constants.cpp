@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "sim/io/scenario/entry.hpp"
+#include "sim/kernel/arithmetic.hpp"
 #include "sim/study/calibration/constants.hpp"
 
 namespace stepsim {
@@ -21,7 +22,9 @@ Value unless_ideal(Value value, Value ideal, Value usual) {
 void add_shared(ConstantList& list, const DeviceSpec& device) {
   constexpr double left_by_refresh = 0.97;
   for (const MemorySpec& tier : device.memory) {
-    list.add(fmt::format("memory.{}.efficiency", tier.name), tier.efficiency, 0.01,
+    // Rows of products cannot tell a slow cache from tiles that fetch much, and would leave it slower than the memory.
+    const double least = device.units && &tier == cache_of(device) ? std::min(0.5, tier.efficiency) : 0.01;
+    list.add(fmt::format("memory.{}.efficiency", tier.name), tier.efficiency, least,
              std::max(left_by_refresh, tier.efficiency));
   }
   list.add("efficiency.tile_bandwidth", device.efficiency.tile_bandwidth, 0.3, 1);

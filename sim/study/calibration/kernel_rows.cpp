@@ -42,10 +42,11 @@ Kernel gemm_of(const Row& row) {
   return kernel_named("gemm", entry, row);
 }
 
-/// cuDNN's kernel and FlashAttention-3 are the best on the devices that have them.
+/// cuDNN's kernel and FlashAttention-3 are the best on the devices that have them, and the memory-efficient one on
+/// those that have no FlashAttention.
 AttentionGeneration generation_in(const Row& row) {
   const auto name =
-      row.get_or<std::string>("kernel", "flash", one_of({"flash", "cudnn", "flash3", "flash2", "flash1"}));
+      row.get_or<std::string>("kernel", "flash", one_of({"flash", "cudnn", "flash3", "efficient", "flash2", "flash1"}));
   if (name == "flash1") return AttentionGeneration::flash1;
   return name == "flash2" ? AttentionGeneration::flash2 : AttentionGeneration::flash3;
 }
