@@ -2,10 +2,8 @@
 system: dgx-h100
 workload:
   placement: {devices_per_node: 4}
-  graph: true
   inference:
     model: llama-3.1-70b
-    fused: true
     batch: 32
     prompt: 1024
     generate: 256

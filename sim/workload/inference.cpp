@@ -50,6 +50,7 @@ void write_round(const InferenceSpec& spec, const std::vector<Stage>& stages, in
   Bytes scratch;
   for (const Layer* layer : stages[stage].layers) scratch = std::max(scratch, layer->scratch);
   for (int micro_batch = 0; micro_batch < spec.micro_batches; ++micro_batch) {
+    if (spec.framework.drains_micro_batches && stage == 0) writer.drain("fetch tokens");
     builder.begin_graph();
     builder.spend(writer.main(), "micro-batch overhead", spec.framework.micro_batch_overhead);
     if (stage > 0) writer.receive("activations", stage - 1, stages[stage - 1].output);

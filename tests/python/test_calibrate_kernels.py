@@ -90,6 +90,39 @@ def test_a_few_dozen_rows_predict_other_shapes(cli, measure, times, device, dtyp
         assert sum(errors) / len(errors) < 0.05, name
 
 
+def test_rows_of_one_device_calibrate_its_architecture_and_no_other(cli, times, predict, tmp_path):
+    def on(device):
+        return shapes(device, "bf16", 40, seed=1)["gemm"]
+
+    slow = [row | {"time_us": time} for row, time in zip(on("h200-sxm"), times(on("h200-sxm")), strict=True)]
+    write_rows(tmp_path / "gemm.csv", slow)
+    cli("calibrate", "gemm.csv", "-o", "fitted.yaml")
+    h100, h200 = (times(on(device), "fitted.yaml") for device in ("h100-sxm", "h200-sxm"))
+    assert h100 == pytest.approx(times(on("h100-sxm")), rel=0.05)
+    assert all(newer <= older for newer, older in zip(h200, h100, strict=True))
+    assert times(on("b200"), "fitted.yaml") == [float(row["predicted_time_us"]) for row in predict(on("b200"))]
+
+
+def test_rows_of_an_older_attention_kernel_leave_the_best_alone(cli, times, predict, tmp_path):
+    best = shapes("h100-sxm", "bf16", 40, seed=1)["attention"]
+    older = [row | {"kernel": "flash2"} for row in best]
+    measured = [row | {"time_us": 1.2 * float(row["predicted_time_us"])} for row in predict(older)]
+    write_rows(tmp_path / "attention.csv", measured)
+    cli("calibrate", "attention.csv", "-o", "fitted.yaml")
+    assert times(older, "fitted.yaml") == pytest.approx([row["time_us"] for row in measured], rel=0.05)
+    assert times(best, "fitted.yaml") == [float(row["predicted_time_us"]) for row in predict(best)]
+
+
+def test_rows_that_no_constants_explain_write_no_file(cli, predict, tmp_path):
+    rows = [{"op": "all_reduce", "ranks": 8, "bytes": 2**power} for power in range(26, 32)]
+    on_nvlink = predict([row | {"node": "dgx-h100"} for row in rows])
+    write_rows(
+        tmp_path / "rows.csv", [row | {"node": "pcie-8", "time_us": row["predicted_time_us"]} for row in on_nvlink]
+    )
+    assert "name the node" in cli("calibrate", "rows.csv", "-o", "fitted.yaml", expect=2).stderr
+    assert not (tmp_path / "fitted.yaml").exists()
+
+
 def test_skipped_rows_do_not_reach_the_fit(cli, times, tmp_path):
     rows = shapes("h100-sxm", "bf16", 40, seed=1)["gemm"]
     true = times(rows)

@@ -158,11 +158,40 @@ def test_a_file_without_end_is_refused(tmp_path, command):
 
 
 @pytest.mark.parametrize("command", ["predict", "calibrate"])
-def test_a_misspelt_column_gets_a_warning_and_ones_own_column_none(cli, tmp_path, command):
-    (tmp_path / "table.csv").write_text("device,m,n,k,dtpye,operator,time_us\nl4,512,512,512,fp32,Kim,30\n")
-    warnings = cli(command, "table.csv").stderr
-    assert "the column 'dtpye' is not read; did you mean 'dtype'?" in warnings
-    assert "operator" not in warnings
+def test_a_misspelt_column_is_refused_and_ones_own_are_listed(cli, tmp_path, command):
+    table = "device,m,n,k,{},operator,precision,time_us\nl4,512,512,512,fp32,Kim,high,30\n"
+    (tmp_path / "table.csv").write_text(table.format("dtpye"))
+    assert "table.csv:1:5: the column 'dtpye' is not read" in cli(command, "table.csv", expect=2).stderr
+    assert not (tmp_path / "calibration.yaml").exists()
+    (tmp_path / "table.csv").write_text(table.format("dtype"))
+    assert "not read, and change no prediction: operator, precision" in cli(command, "table.csv").stderr
+
+
+RUN = "node,gpus,layers,hidden,heads,vocab,seq_len"
+
+
+@pytest.mark.parametrize(
+    ("header", "theirs", "ours"),
+    [
+        ("device,m,n,k", "Precision", "dtype"),
+        ("device,m,n,k", "batch_size", "batch"),
+        ("device,m,n,k", "latency (ms)", "time_us"),
+        ("device,seq,heads,head_dim", "is_causal", "causal"),
+        ("device,seq,heads,head_dim", "num_key_value_heads", "kv_heads"),
+        ("node,op,ranks,bytes", "gpus per node", "ranks_per_node"),
+        (RUN, "tensor_model_parallel_size", "tp"),
+        (RUN, "pp_size", "pp"),
+        (RUN, "GBS", "global_batch"),
+        (RUN, "zero_stage", "sharding"),
+        (RUN, "gradient_checkpointing", "recompute"),
+        (RUN, "gpu_type", "device"),
+    ],
+)
+def test_a_column_that_means_one_of_ours_is_refused_until_it_is_renamed(cli, tmp_path, header, theirs, ours):
+    (tmp_path / "table.csv").write_text(f"{header},{theirs}\n")
+    assert f"seems to mean '{ours}'" in cli("predict", "table.csv", expect=2).stderr
+    (tmp_path / "table.csv").write_text(f"{header},note_{theirs}\n")
+    cli("predict", "table.csv")
 
 
 def test_calibrate_names_what_it_cannot_use_in_a_folder(cli, tmp_path):
