@@ -11,7 +11,7 @@ storage:
   nvme: {use: nvme-gen4, read: 450 GB/s, write: 250 GB/s, capacity: 276 TB}  # the 72 drives of all the trays as one; rates assumed
 links:
   nvlink: {between: [gpu, nvswitch], use: nvlink5}
-  c2c: {between: [gpu, cpu], use: nvlink-c2c}
+  c2c: {between: [gpu, cpu], use: nvlink-c2c, bandwidth: 223.56 GB/s}  # logs of nvidia-smi c2c: 5 links of 44.712 GB/s; a GH200 has 10
   nic_slot: {between: [nic, cpu], use: pcie5-x16}  # assumed
   drives: {between: [cpu, nvme], use: pcie4-x16, bandwidth: 15.75 GB/s}  # assumed: two drives for each Grace
 network:
