@@ -92,32 +92,43 @@ CollectivePlan Planner::plan(const CollectiveCall& call) {
   std::optional<CollectivePlan> best;
   std::string failure;
   for (const Algorithm* algorithm : candidates(call)) {
-    const Layout& laid = layout(*algorithm, call);
-    if (!laid.failure.empty()) {
-      if (failure.empty()) failure = laid.failure;
-      continue;
-    }
     const AlgorithmSpec* entry = find_named(library.algorithms, algorithm->name);
     const AlgorithmSpec& tuning = entry != nullptr ? *entry : untuned;
-    for (const ProtocolSpec* protocol : protocols_for(library, tuning)) {
-      CollectivePlan plan = timed(laid, call, tuning, *protocol);
-      plan.algorithm = algorithm->name;
-      // Rounding must not decide between equals, or equal groups would choose differently.
-      if (!best || plan.idle_time < best->idle_time * (1 - 1e-9)) best = std::move(plan);
+    for (const Layout& laid : layouts(*algorithm, call)) {
+      if (failure.empty()) failure = laid.failure;
+      if (!laid.failure.empty()) continue;
+      for (const ProtocolSpec* protocol : protocols_for(library, tuning)) {
+        CollectivePlan plan = timed(laid, call, tuning, *protocol);
+        plan.algorithm = algorithm->name;
+        // Rounding must not decide between equals, or equal groups would choose differently.
+        if (!best || plan.idle_time < best->idle_time * (1 - 1e-9)) best = std::move(plan);
+      }
     }
   }
   if (!best) throw InputError({}, failure);
   return std::move(*best);
 }
 
-const Planner::Layout& Planner::layout(const Algorithm& algorithm, const CollectiveCall& call) {
-  const Collective op = as_algorithms_see(call.op);
-  const auto [entry, is_new] = layouts_.try_emplace({&algorithm, op, call.remote_share});
-  Layout& layout = entry->second;
-  if (!is_new) return layout;
+const std::vector<Planner::Layout>& Planner::layouts(const Algorithm& algorithm, const CollectiveCall& call) {
+  std::vector<Layout>& laid = layouts_[{&algorithm, as_algorithms_see(call.op), call.remote_share}];
+  if (!laid.empty()) return laid;
+  for (const RouteChoice routes : {RouteChoice::widest, RouteChoice::shortest}) {
+    for (const RingChoice rings : {RingChoice::built, RingChoice::widest, RingChoice::quickest}) {
+      rings_.choose(rings, routes);
+      laid.push_back(lay(algorithm, call));
+      if (!rings_.has_choice_of_rings()) break;
+    }
+    if (!router_.has_choice_of_routes()) break;
+  }
+  rings_.choose(RingChoice::built, RouteChoice::widest);
+  return laid;
+}
+
+Planner::Layout Planner::lay(const Algorithm& algorithm, const CollectiveCall& call) {
+  Layout layout;
   try {
     PhaseBuilder builder(router_, rings_);
-    const Obstacle obstacle = algorithm.write({op, group_, call.remote_share}, builder);
+    const Obstacle obstacle = algorithm.write({as_algorithms_see(call.op), group_, call.remote_share}, builder);
     if (!obstacle.empty()) {
       layout.failure = fmt::format("algorithm '{}' cannot run this {}: {}", algorithm.name, name_of(call.op), obstacle);
     }

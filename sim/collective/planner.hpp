@@ -45,14 +45,16 @@ class Planner {
   };
 
   [[nodiscard]] std::vector<const Algorithm*> candidates(const CollectiveCall& call) const;
-  const Layout& layout(const Algorithm& algorithm, const CollectiveCall& call);
+  /// One for each choice of rings and routes that makes a difference.
+  const std::vector<Layout>& layouts(const Algorithm& algorithm, const CollectiveCall& call);
+  Layout lay(const Algorithm& algorithm, const CollectiveCall& call);
   [[nodiscard]] CollectivePlan timed(const Layout& layout, const CollectiveCall& call, const AlgorithmSpec& tuning,
                                      const ProtocolSpec& protocol) const;
 
   Router& router_;
   RingLayer& rings_;
   Group group_;
-  std::map<std::tuple<const Algorithm*, Collective, double>, Layout> layouts_;
+  std::map<std::tuple<const Algorithm*, Collective, double>, std::vector<Layout>> layouts_;
 };
 
 /// Throws if the library names an algorithm or a protocol that does not exist.

@@ -53,21 +53,46 @@ LaneTable lanes_between(const System& system, const std::vector<int>& nodes) {
   return lanes;
 }
 
+/// The members of a ring, numbered for a search: node by node, with a chain's root first.
+std::vector<PartId> numbered_members(const Group& group, TourKind kind) {
+  std::vector<PartId> members;
+  for (Group::InNode node : group.nodes()) {
+    std::sort(node.devices.begin() + (kind == TourKind::chain && members.empty() ? 1 : 0), node.devices.end());
+    for (const Vertex device : node.devices) members.push_back({node.node, device});
+  }
+  return members;
+}
+
 }  // namespace
 
-RingSet RingLayer::rings(const Group& group) {
-  RingSet set;
+void RingLayer::choose(RingChoice rings, RouteChoice routes) {
+  ring_choice_ = rings;
+  route_choice_ = routes;
+  router_.choose(routes);
+  has_choice_of_rings_ = false;
+}
+
+RingSet RingLayer::rings(const Group& group, TourKind kind) {
+  const auto choose_from = [&](RingSet built) {
+    for (std::vector<PartId>& ring : built.rings) {
+      if (kind == TourKind::chain) std::ranges::rotate(ring, std::ranges::find(ring, group[0]));
+    }
+    return chosen(std::move(built), kind);
+  };
   if (group.nodes().size() == 1) {
     const Group::InNode& members = group.nodes().front();
     const InNodeRings& packed = in_node(members);
-    set.strands = packed.strands;
-    for (const Cycle& cycle : packed.cycles) set.rings.push_back(Group::of({members.node, cycle}).members());
-    return set;
+    RingSet built{.strands = packed.strands};
+    for (const Cycle& cycle : packed.cycles) built.rings.push_back(Group::of({members.node, cycle}).members());
+    return choose_from(std::move(built));
   }
   const NodePaths paths = paths_through_nodes(group);
-  for (const Cycle& order : node_orders(group)) {
+  const std::vector<Cycle>& orders = node_orders(group);
+  RingSet all;
+  for (const Cycle& order : orders) {
+    RingSet built;
     for (int entry = 0; entry < paths.count; ++entry) {
-      std::vector<PartId>& ring = set.rings.emplace_back();
+      std::vector<PartId>& ring = built.rings.emplace_back();
       for (int stop = 0; stop < count_of(order); ++stop) {
         const Cycle& path = paths.through(order[stop], entry);
         for (const Vertex device : path) ring.push_back({group.nodes()[order[stop]].node, device});
@@ -75,8 +100,58 @@ RingSet RingLayer::rings(const Group& group) {
         if (stop % 2 == 1) std::reverse(ring.end() - count_of(path), ring.end());
       }
     }
+    RingSet set = choose_from(std::move(built));
+    for (int ring = 0; ring < count_of(set.rings); ++ring) {
+      all.shares.push_back(set.share(ring) / count_of(orders));
+      all.rings.push_back(std::move(set.rings[ring]));
+    }
   }
-  return set;
+  return all;
+}
+
+RingSet RingLayer::chains_for_trees(const Group& group, std::vector<VertexPair> tree_edges) {
+  const NodePaths paths = paths_through_nodes(group);
+  RingSet built;
+  for (int entry = 0; entry < paths.count; ++entry) {
+    std::vector<PartId>& chains = built.rings.emplace_back();
+    for (int node = 0; node < count_of(group.nodes()); ++node) {
+      for (const Vertex device : paths.through(node, entry)) chains.push_back({group.nodes()[node].node, device});
+    }
+  }
+  return chosen(std::move(built), TourKind::tree, std::move(tree_edges));
+}
+
+RingSet RingLayer::chosen(RingSet built, TourKind kind, std::vector<VertexPair> tree_edges) {
+  const Group group(built.rings.front());
+  TourShape shape{kind, {0}, std::move(tree_edges)};
+  for (const Group::InNode& node : group.nodes()) shape.node_starts.push_back(shape.members() + count_of(node.devices));
+  if (!shape.is_searchable()) return built;
+  const std::vector<PartId> members = numbered_members(group, kind);
+  std::vector<Tour> tours;
+  for (const std::vector<PartId>& ring : built.rings) {
+    tours.emplace_back();
+    for (const PartId member : ring)
+      tours.back().push_back(static_cast<int>(std::ranges::find(members, member) - members.begin()));
+  }
+  const System& system = router_.system();
+  const bool place_matters =
+      group.nodes().size() > 1 && system.network() != nullptr && system.network()->fabric().switches.empty();
+  std::vector<PartId> alike = members;
+  for (PartId& member : alike) {
+    if (!place_matters && !system.has_dead_links(member.node)) member.node = none;
+  }
+  const auto [search, is_new] = searches_.try_emplace({std::move(alike), shape, tours, route_choice_});
+  if (is_new) search->second = find_better_tours(router_, members, shape, tours);
+  const auto& [widest, quickest] = search->second;
+  has_choice_of_rings_ = has_choice_of_rings_ || !widest.tours.empty() || !quickest.tours.empty();
+  const TourMix& mix = ring_choice_ == RingChoice::widest ? widest : quickest;
+  if (ring_choice_ == RingChoice::built || mix.tours.empty()) return built;
+  RingSet found{.shares = mix.shares};
+  for (const Tour& tour : mix.tours) {
+    found.rings.emplace_back();
+    for (const int member : tour) found.rings.back().push_back(members[member]);
+  }
+  return found;
 }
 
 /// Cycles of positions in `group.nodes()`.
@@ -130,10 +205,11 @@ void RingLayer::pack_direct_links(const Group::InNode& members, InNodeRings& res
   std::set<ByteRate> lane_widths;
   for (int from = 0; from < count; ++from) {
     for (int to = 0; to < count; ++to) {
-      const NodeRoute* route = router_.inside(members.node).find(members.devices[from], members.devices[to]);
+      const NodeRoute* route =
+          router_.inside(members.node).find(members.devices[from], members.devices[to], RouteChoice::shortest);
       if (route == nullptr || route->hops != 1) continue;
       const LinkSpec& link = *node.links()[route->shares.front().resource / 2].spec;
-      widths[from][to] = route->width * count_of(route->shares);
+      widths[from][to] = route->width;
       lane_widths.insert(link.bandwidth * link.efficiency);
     }
   }
@@ -164,7 +240,7 @@ Cycle RingLayer::routed_cycle(const Group::InNode& members) {
   return cycle;
 }
 
-NodePaths RingLayer::paths_through_nodes(const Group& group) {
+RingLayer::NodePaths RingLayer::paths_through_nodes(const Group& group) {
   // Traffic keeps to its rail, so all the nodes do without a NIC that is dead in any of them.
   std::set<Vertex> borrowers;
   for (const PartId member : group.members()) {

@@ -98,14 +98,21 @@ bool NetworkRoutes::follow_one_path(const Crossing& crossing, const std::vector<
 
 void NetworkRoutes::find_choices(Vertex at, Vertex to, const std::vector<int>* distances) {
   choices_.clear();
+  neighbours_.clear();
+  network_.topology().next_hops(at, to, neighbours_);
   if (distances != nullptr) {
     for (const Arc& arc : network_.graph().arcs(at)) {
       if ((*distances)[arc.to] == (*distances)[at] - 1 && alive(arc)) choices_.push_back(arc);
     }
+    // A detour has no more ways on than the route that it replaces, or a dead link would add bandwidth.
+    std::size_t usual = 0;
+    for (const Vertex neighbour : neighbours_) usual += network_.graph().arcs(at, neighbour).size();
+    if (usual > 0 && choices_.size() > usual) {
+      std::ranges::rotate(choices_, choices_.begin() + to % count_of(choices_));
+      choices_.resize(usual);
+    }
     return;
   }
-  neighbours_.clear();
-  network_.topology().next_hops(at, to, neighbours_);
   for (const Vertex neighbour : neighbours_) {
     for (const Arc& arc : network_.graph().arcs(at, neighbour)) {
       if (alive(arc)) choices_.push_back(arc);

@@ -2,31 +2,29 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include <fmt/format.h>
 
 namespace stepsim {
 namespace {
 
+ByteRate nic_rate(const System& system) {
+  return system.network() != nullptr ? system.network()->fabric().spec.link.reachable() : ByteRate(unlimited);
+}
+
 NodeRoutes routes_with_faults(const System& system, int node) {
   std::vector<bool> dead_links(system.node().links().size());
   for (int link = 0; link < count_of(dead_links); ++link) {
     dead_links[link] = system.capacities()[system.in_node(node, 2 * link)] == 0;
   }
-  std::vector<bool> dead_nics;
-  const auto is_dead = [&](const Arc& arc) { return system.capacities()[system.in_network(arc.direction)] == 0; };
-  for (const Vertex nic : system.node().all(PartKind::nic)) {
-    const Network* network = system.network();
-    dead_nics.push_back(network != nullptr &&
-                        std::ranges::all_of(network->graph().arcs(system.network_vertex({node, nic})), is_dead));
-  }
-  return {system.node(), std::move(dead_links), std::move(dead_nics)};
+  return NodeRoutes(system.node(), nic_rate(system), std::move(dead_links));
 }
 
 }  // namespace
 
 Router::Router(const System& system, std::uint64_t seed)
-    : system_(system), loads_(system.capacities().size()), healthy_(system.node()) {
+    : system_(system), loads_(system.capacities().size()), healthy_(system.node(), nic_rate(system)) {
   if (system.network() != nullptr) network_.emplace(system, seed);
 }
 
@@ -68,14 +66,15 @@ void Router::draw_on_end(PartId end, int store_offset, double amount) {
 }
 
 Seconds Router::lay_inside(int node, Vertex from, Vertex to, double amount) {
-  const NodeRoute* route = inside(node).find(from, to);
+  const NodeRoute* route = inside(node).find(from, to, choice_);
   if (route == nullptr) {
     refuse({node, from}, {node, to},
            healthy_.find(from, to) != nullptr
                ? "a dead link or part cuts it off; mend that, or leave the device out with 'placement'"
                : "add a link (hosts, switches and NICs pass traffic on, but devices only with 'network.relay')");
   }
-  for (const auto& [direction, share] : route->shares) loads_.add(system_.in_node(node, direction), amount * share);
+  has_choice_of_routes_ = has_choice_of_routes_ || !route->is_shortest;
+  for (const auto& [resource, share] : route->shares) loads_.add(system_.in_node(node, resource), amount * share);
   return route->latency;
 }
 
@@ -139,21 +138,52 @@ Seconds Router::lay_between_reducing_switches(std::span<const PartId> members, d
 }
 
 const std::vector<Vertex>& Router::nics_of(PartId part) {
-  const std::vector<Vertex>& own = inside(part.node).nics_of(part.part);
-  if (!own.empty() || !network_) return own;
-  if (!system_.network()->relays() && !system_.network()->relays_as_last_resort()) return own;
-  // With no NIC of its own left, a device relays through the others.
-  const auto [spare, is_new] = spare_nics_.try_emplace(part.node);
-  for (const Vertex nic : system_.node().all(PartKind::nic)) {
-    if (is_new && inside(part.node).nic_works(nic) && relay_for(part, nic) != none) spare->second.push_back(nic);
+  const std::vector<Vertex>& usual = healthy_.nics_of(part.part);
+  if (!network_ || (!usual.empty() && !system_.has_dead_links(part.node))) return usual;
+  const auto [entry, is_new] = unusual_nics_.try_emplace(part);
+  std::vector<Vertex>& nics = entry->second;
+  if (!is_new) return nics;
+  // With no NIC of its own, a device relays through the others.
+  for (const Vertex nic : usual.empty() ? system_.node().all(PartKind::nic) : usual) {
+    if (can_use(part, nic)) nics.push_back(nic);
   }
-  return spare->second;
+  if (nics.empty() && !usual.empty()) {
+    if (const Vertex other = stand_in(part, usual.front()); other != none) nics.push_back(other);
+  }
+  return nics;
 }
 
 bool Router::has_own_nic(PartId part) {
   if (!system_.has_dead_links(part.node)) return true;
-  const std::vector<Vertex>& working = inside(part.node).nics_of(part.part);
-  return std::ranges::any_of(healthy_.nics_of(part.part), [&](Vertex nic) { return is_among(nic, working); });
+  return std::ranges::any_of(healthy_.nics_of(part.part), [&](Vertex nic) { return can_use(part, nic); });
+}
+
+bool Router::can_use(PartId part, Vertex nic) {
+  if (!network_) return false;
+  const auto is_alive = [&](const Arc& arc) { return system_.capacities()[system_.in_network(arc.direction)] > 0; };
+  if (system_.has_dead_links(part.node) &&
+      std::ranges::none_of(system_.network()->graph().arcs(system_.network_vertex({part.node, nic})), is_alive))
+    return false;
+  return inside(part.node).find(part.part, nic) != nullptr || relay_for(part, nic) != none;
+}
+
+/// The one NIC that takes over all the traffic of a lost one, or `none`. Were that shared out among several, the fault
+/// would give it more bandwidth than it had.
+Vertex Router::stand_in(PartId part, Vertex lost_nic) {
+  const std::vector<Vertex>& nics = system_.node().all(PartKind::nic);
+  Vertex best = none;
+  std::tuple<bool, bool, int> least;
+  for (int step = 1; step < count_of(nics); ++step) {
+    const Vertex nic = nics[(system_.node().index_of(lost_nic) + step) % count_of(nics)];
+    if (!can_use(part, nic)) continue;
+    const NodeRoute* route = healthy_.find(lost_nic, nic, RouteChoice::shortest);
+    const std::tuple distance =
+        route == nullptr ? std::tuple(true, true, 0) : std::tuple(false, route->through_host, route->hops);
+    if (best != none && distance >= least) continue;
+    best = nic;
+    least = distance;
+  }
+  return best;
 }
 
 /// The device through which a part reaches a NIC that is not its own, or `none` if it goes straight there.
@@ -196,10 +226,9 @@ Vertex Router::nic_on_rail(PartId part, Vertex usual_nic, int rail) {
   }
   const std::vector<Vertex>& nics = node.all(PartKind::nic);
   const int on_rail = (count_of(nics) - rail + rails - 1) / rails;
-  NodeRoutes& routes = inside(part.node);
   for (int tried = 0; tried < on_rail; ++tried) {
     const Vertex nic = nics[(node.index_of(usual_nic) / rails + tried) % on_rail * rails + rail];
-    if (routes.nic_works(nic) && (relay_for(part, nic) != none || routes.find(part.part, nic) != nullptr)) return nic;
+    if (can_use(part, nic)) return nic;
   }
   return none;
 }
@@ -218,7 +247,9 @@ VertexPair Router::choose_nics(const Flow& flow, Vertex source_nic, Vertex desti
   if (!network.rails_meet()) {
     refuse(flow.from, flow.to, "they share no working rail; set 'network.relay: true', or link them to the same rail");
   }
-  return {source_nic, destination_nic};
+  // NICs have the same numbers in every node, so the sender's on the receiver's rail is `destination_nic` too.
+  const Vertex other = system_.has_dead_links(flow.from.node) ? stand_in(flow.from, destination_nic) : none;
+  return {other != none ? other : source_nic, destination_nic};
 }
 
 void Router::queue_crossings(const Flow& flow, int index) {

@@ -42,6 +42,11 @@ class Router {
 
   Loads& loads() { return loads_; }
 
+  /// Says which routes inside nodes flows take from now on.
+  void choose(RouteChoice choice) { choice_ = choice; }
+  /// Whether any flow so far would have gone another way by the shortest route.
+  [[nodiscard]] bool has_choice_of_routes() const { return has_choice_of_routes_; }
+
   /// The routes inside a node, with its dead links left out.
   NodeRoutes& inside(int node);
 
@@ -64,13 +69,17 @@ class Router {
   VertexPair choose_nics(const Flow& flow, Vertex source_nic, Vertex destination_nic);
   Vertex nic_on_rail(PartId part, Vertex usual_nic, int rail);
   Vertex relay_for(PartId part, Vertex nic);
+  bool can_use(PartId part, Vertex nic);
+  Vertex stand_in(PartId part, Vertex lost_nic);
   [[noreturn]] void refuse(PartId from, PartId to, std::string_view advice) const;
 
   const System& system_;
   Loads loads_;
   NodeRoutes healthy_;
   std::map<int, NodeRoutes> damaged_;
-  std::map<int, std::vector<Vertex>> spare_nics_;
+  RouteChoice choice_ = RouteChoice::widest;
+  bool has_choice_of_routes_ = false;
+  std::map<PartId, std::vector<Vertex>> unusual_nics_;
   std::vector<std::vector<Vertex>> devices_on_nic_;
   std::optional<NetworkRoutes> network_;
   std::vector<Crossing> crossings_;

@@ -75,6 +75,8 @@ struct Case {
   Planner& planner;
   const Algorithm& algorithm;
   Collective op;
+  RingChoice ring_choice;
+  bool has_choice_of_rings = false;
   std::vector<Flows> phases;
 
   [[nodiscard]] const Group& group() const { return planner.group(); }
@@ -89,6 +91,17 @@ bool may_decline(const Algorithm& algorithm, const Group& group) {
          (algorithm.name == "hierarchical" && !group.is_even());
 }
 
+Obstacle follow_flows(Case& laid, RingLayer& rings) {
+  rings.choose(laid.ring_choice, RouteChoice::widest);
+  PhaseBuilder builder(laid.router, rings, [&](int phase, const Flow& flow) {
+    laid.phases.resize(phase + 1);
+    laid.phases[phase].push_back(flow);
+  });
+  const Obstacle obstacle = laid.algorithm.write({laid.op, laid.group()}, builder);
+  laid.has_choice_of_rings = rings.has_choice_of_rings();
+  return obstacle;
+}
+
 void for_each_case_of(const Cluster& cluster, Router& router, const Group& group,
                       const std::function<void(const Case&)>& test, std::set<std::string_view>& served) {
   RingLayer rings(router);
@@ -99,20 +112,16 @@ void for_each_case_of(const Cluster& cluster, Router& router, const Group& group
     for (const Collective op : algorithm.ops) {
       if (op == Collective::send || op == Collective::shift) continue;
       INFO(algorithm.name << " " << name_of(op) << " on " << cluster.network << " among " << members);
-      Case laid{cluster, router, planner, algorithm, op};
-      Obstacle obstacle;
-      {
-        PhaseBuilder builder(router, rings, [&](int phase, const Flow& flow) {
-          laid.phases.resize(phase + 1);
-          laid.phases[phase].push_back(flow);
-        });
-        obstacle = algorithm.write({op, group}, builder);
-      }
-      if (obstacle.empty()) {
-        served.insert(algorithm.name);
-        test(laid);
-      } else if (!may_decline(algorithm, group)) {
-        FAIL_CHECK("it should serve any group, but " << obstacle);
+      for (const RingChoice choice : {RingChoice::built, RingChoice::widest, RingChoice::quickest}) {
+        Case laid{cluster, router, planner, algorithm, op, choice};
+        const Obstacle obstacle = follow_flows(laid, rings);
+        if (obstacle.empty()) {
+          served.insert(algorithm.name);
+          test(laid);
+        } else if (!may_decline(algorithm, group)) {
+          FAIL_CHECK("it should serve any group, but " << obstacle);
+        }
+        if (!laid.has_choice_of_rings) break;
       }
     }
   }
@@ -250,6 +259,7 @@ TEST_CASE("A phase as one activity takes as long as its flows take one by one", 
     // a fair share elsewhere, but not if they are all alike.
     const double one_by_one = time_by_messages(laid.router, laid.phases);
     CHECK(laid.time(laid.algorithm.name) <= one_by_one * (1 + 1e-6));
+    if (laid.has_choice_of_rings) return;  // The plan may have others.
     CHECK(laid.time(laid.algorithm.name) >= one_by_one * (laid.group().nodes().size() == 1 ? 1 - 1e-6 : 0.75));
   });
 }

@@ -25,11 +25,12 @@ double edge_amount(Collective op, double n) {
 Lag add_rings(Collective op, const RingSet& set, double share, PhaseBuilder& builder) {
   Lag longest;
   std::vector<Flow> flows;
-  for (const std::vector<PartId>& ring : set.rings) {
+  for (int number = 0; number < count_of(set.rings); ++number) {
+    const std::vector<PartId>& ring = set.rings[number];
     const int n = count_of(ring);
     if (n < 2) continue;
     const bool is_chain = op == Collective::broadcast;
-    const double amount = edge_amount(op, n) * share / count_of(set.rings);
+    const double amount = edge_amount(op, n) * share * set.share(number);
     flows.clear();
     for (int index = 0; index < (is_chain ? n - 1 : n); ++index)
       flows.push_back({ring[index], ring[(index + 1) % n], amount});
@@ -44,11 +45,8 @@ Lag add_rings(Collective op, const RingSet& set, double share, PhaseBuilder& bui
 }
 
 Lag add_rings(Collective op, const Group& group, double share, PhaseBuilder& builder) {
-  RingSet set = builder.rings().rings(group);
-  if (op == Collective::broadcast) {
-    for (std::vector<PartId>& ring : set.rings) std::ranges::rotate(ring, std::ranges::find(ring, group[0]));
-  }
-  return add_rings(op, set, share, builder);
+  const TourKind kind = op == Collective::broadcast ? TourKind::chain : TourKind::ring;
+  return add_rings(op, builder.rings().rings(group, kind), share, builder);
 }
 
 Obstacle write_ring(const Request& request, PhaseBuilder& builder) {

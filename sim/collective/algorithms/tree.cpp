@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "sim/collective/algorithms/writers.hpp"
 
@@ -14,7 +15,8 @@ int parent_of(int position, int count) {
 }
 
 /// Mirrored or shifted by one, so that the leaves of the first tree are the inner members of the second.
-std::vector<PartId> complement(std::vector<PartId> members) {
+template <class Member>
+std::vector<Member> complement(std::vector<Member> members) {
   if (members.size() % 2 == 0) {
     std::ranges::reverse(members);
   } else {
@@ -51,21 +53,32 @@ void add_broadcast(const Group& group, PhaseBuilder& builder) {
   }
 }
 
+std::vector<VertexPair> edges_of_double_tree(int count) {
+  std::vector<int> positions(count);
+  std::iota(positions.begin(), positions.end(), 0);
+  std::vector<VertexPair> edges;
+  for (const std::vector<int>& tree : {positions, complement(positions)}) {
+    for (int child = 1; child < count; ++child) edges.emplace_back(tree[child], tree[parent_of(child, count)]);
+  }
+  return edges;
+}
+
 /// Trees join the nodes, a pair for each NIC, and a chain runs through each node.
 void add_trees_of_chains(const Group& group, PhaseBuilder& builder) {
-  const NodePaths paths = builder.rings().paths_through_nodes(group);
-  const int entries = paths.count;
-  for (int entry = 0; entry < entries; ++entry) {
+  const RingSet set = builder.rings().chains_for_trees(group, edges_of_double_tree(count_of(group.nodes())));
+  for (int pair = 0; pair < count_of(set.rings); ++pair) {
     std::vector<PartId> heads;
     RingSet chains;
-    for (int node = 0; node < count_of(group.nodes()); ++node) {
-      const std::vector<PartId> chain = Group::of({group.nodes()[node].node, paths.through(node, entry)}).members();
+    auto next = set.rings[pair].begin();
+    for (const Group::InNode& node : group.nodes()) {
+      const std::vector<PartId> chain(next, next + count_of(node.devices));
+      next += count_of(chain);
       heads.push_back(chain.front());
       chains.rings.push_back(chain);
       chains.rings.emplace_back(chain.rbegin(), chain.rend());
     }
-    const Lag inside = add_rings(Collective::broadcast, chains, 1.0 * count_of(chains.rings) / entries, builder);
-    builder.add_chain(inside + add_double_tree(heads, 1.0 / entries, builder) + inside);
+    const Lag inside = add_rings(Collective::broadcast, chains, set.share(pair) * count_of(chains.rings), builder);
+    builder.add_chain(inside + add_double_tree(heads, set.share(pair), builder) + inside);
   }
 }
 
