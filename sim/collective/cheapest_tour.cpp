@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <iterator>
-#include <optional>
+#include <utility>
 
 #include "sim/core/demand.hpp"
 #include "sim/core/names.hpp"
@@ -12,60 +12,76 @@
 namespace stepsim {
 namespace {
 
-constexpr int most_toured_in_node = 8;
-constexpr int most_toured = 32;
+constexpr int most_permuted = 8;
+constexpr int most_toured = 48;
 constexpr double most_choices_of_entries = 4096;
 
-/// The cheapest ways from one member through all the others in its node (Held and Karp, 1962).
-class NodeTours {
- public:
-  NodeTours(const HopCosts& costs, int first, int count, int entry)
-      : costs_(costs), first_(first), count_(count), least_(count << count, unlimited) {
-    least_[state(1U << (entry - first), entry - first)] = 0;
-    for (unsigned visited = 1; visited < all(); ++visited) {
-      for (int at = 0; at < count; ++at) {
-        const double so_far = least_[state(visited, at)];
-        if (so_far == unlimited) continue;
-        for (unsigned left = all() & ~visited; left != 0; left &= left - 1) {
-          const int next = std::countr_zero(left);
-          double& least = least_[state(visited | 1U << next, next)];
-          least = std::min(least, so_far + costs[first + at][first + next]);
-        }
+/// A way through all the members in a node.
+struct NodeWay {
+  Tour members;
+  double cost = 0;
+};
+
+/// The cheapest way from `entry` to each other member that it can end at (Held and Karp, 1962).
+std::vector<NodeWay> cheapest_ways(const HopCosts& costs, int first, int count, int entry) {
+  struct Step {
+    double cost = unlimited;
+    int before = none;
+  };
+  std::vector<Step> steps(count << count);  // By the set of members visited, and the last of them.
+  const auto step = [&](unsigned visited, int last) -> Step& { return steps[visited * count + last]; };
+  const unsigned all = (1U << count) - 1;
+  step(1U << (entry - first), entry - first).cost = 0;
+  for (unsigned visited = 1; visited < all; ++visited) {
+    for (int at = 0; at < count; ++at) {
+      const double so_far = step(visited, at).cost;
+      for (unsigned left = so_far < unlimited ? all & ~visited : 0; left != 0; left &= left - 1) {
+        const int next = std::countr_zero(left);
+        const double cost = so_far + costs[first + at][first + next];
+        if (Step& onward = step(visited | 1U << next, next); cost < onward.cost) onward = {cost, at};
       }
     }
   }
-
-  /// Of the way through the node and on to the member `next`, which may be `none`.
-  [[nodiscard]] double cost(int next) const { return last_before(all(), next).first; }
-
-  [[nodiscard]] Tour way(int next) const {
-    Tour way(count_);
-    unsigned visited = all();
-    for (int place = count_ - 1; place >= 0; --place) {
-      const int last = last_before(visited, next).second;
-      visited ^= 1U << last;
-      next = way[place] = first_ + last;
+  std::vector<NodeWay> ways;
+  for (int exit = 0; exit < count; ++exit) {
+    if (step(all, exit).cost == unlimited) continue;
+    Tour& members = ways.emplace_back(NodeWay{Tour(count), step(all, exit).cost}).members;
+    unsigned visited = all;
+    for (int place = count - 1, at = exit; place >= 0; --place) {
+      members[place] = first + at;
+      at = step(std::exchange(visited, visited ^ 1U << at), at).before;
     }
-    return way;
   }
+  return ways;
+}
 
- private:
-  [[nodiscard]] unsigned all() const { return (1U << count_) - 1; }
-  [[nodiscard]] int state(unsigned visited, int at) const { return static_cast<int>(visited) * count_ + at; }
-
-  /// The least cost of visiting some members and going on to `next`, and the last of them on that way.
-  [[nodiscard]] std::pair<double, int> last_before(unsigned visited, int next) const {
-    std::pair best(unlimited, none);
-    for (int at = 0; at < count_; ++at)
-      best = std::min(best, {least_[state(visited, at)] + (next == none ? 0 : costs_[first_ + at][next]), at});
-    return best;
+/// A large node has a switch, behind which only the two ends of a way matter.
+std::vector<NodeWay> ways_in_order(const HopCosts& costs, int first, int count, int entry) {
+  std::vector<NodeWay> ways;
+  for (int exit = first; exit < first + count; ++exit) {
+    if (exit == entry) continue;
+    NodeWay& way = ways.emplace_back(NodeWay{{entry}});
+    const auto go_to = [&](int member) {
+      way.cost += costs[way.members.back()][member];
+      way.members.push_back(member);
+    };
+    for (int member = first; member < first + count; ++member) {
+      if (member != entry && member != exit) go_to(member);
+    }
+    go_to(exit);
   }
+  return ways;
+}
 
-  const HopCosts& costs_;
-  int first_;
-  int count_;
-  std::vector<double> least_;  ///< By the members visited, and the last of them.
-};
+/// The way that costs least with the hop on to `next`, which may be `none`, and that cost.
+std::pair<const NodeWay*, double> cheapest_toward(const std::vector<NodeWay>& ways, int next, const HopCosts& costs) {
+  std::pair<const NodeWay*, double> best(nullptr, unlimited);
+  for (const NodeWay& way : ways) {
+    const double cost = way.cost + (next == none ? 0 : costs[way.members.back()][next]);
+    if (cost < best.second) best = {&way, cost};
+  }
+  return best;
+}
 
 int nodes_in(const TourShape& shape) {
   return count_of(shape.node_starts) - 1;
@@ -136,39 +152,37 @@ std::vector<TourHop> TourShape::possible_hops() const {
 
 bool TourShape::is_searchable() const {
   double choices = 1;
-  for (int node = 0; node < nodes_in(*this); ++node) {
-    const int count = node_starts[node + 1] - node_starts[node];
-    if (count > most_toured_in_node) return false;
-    choices *= count;
-  }
+  for (int node = 0; node < nodes_in(*this); ++node) choices *= node_starts[node + 1] - node_starts[node];
   return members() > 2 && members() <= most_toured && choices > 1 && choices <= most_choices_of_entries;
 }
 
 Tour cheapest_tour(const TourShape& shape, const HopCosts& costs) {
   const HopCosts paid = shape.kind == TourKind::tree ? both_ways(costs) : costs;
   const int nodes = nodes_in(shape);
-  std::vector<std::optional<NodeTours>> from_entry(shape.members());
+  std::vector<std::vector<NodeWay>> from_entry(shape.members());
   for (int node = 0; node < nodes; ++node) {
     const int first = shape.node_starts[node];
+    const int count = shape.node_starts[node + 1] - first;
     for (int entry = first; entry < end_of_entries(shape, node); ++entry)
-      from_entry[entry].emplace(paid, first, shape.node_starts[node + 1] - first, entry);
+      from_entry[entry] = (count <= most_permuted ? cheapest_ways : ways_in_order)(paid, first, count, entry);
   }
-  const auto entry_after = [&](const std::vector<int>& entries, int node) {
-    return node_after(shape, node) == none ? none : entries[node_after(shape, node)];
+  const auto through = [&](const std::vector<int>& entries, int node) {
+    const int next = node_after(shape, node);
+    return cheapest_toward(from_entry[entries[node]], next == none ? none : entries[next], paid);
   };
   std::vector<int> entries(shape.node_starts.begin(), shape.node_starts.end() - 1);
   std::vector<int> best;
   double least = unlimited;
   do {
     double cost = 0;
-    for (int node = 0; node < nodes; ++node) cost += from_entry[entries[node]]->cost(entry_after(entries, node));
+    for (int node = 0; node < nodes; ++node) cost += through(entries, node).second;
     for (const auto& [a, b] : shape.tree_edges) cost += paid[entries[a]][entries[b]] / 2;
     if (cost < least) best = entries;
     least = std::min(least, cost);
   } while (next_entries(shape, entries));
   Tour tour;
   for (int node = 0; node < count_of(best); ++node)
-    std::ranges::copy(from_entry[best[node]]->way(entry_after(best, node)), std::back_inserter(tour));
+    std::ranges::copy(through(best, node).first->members, std::back_inserter(tour));
   return tour;
 }
 

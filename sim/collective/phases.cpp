@@ -61,7 +61,7 @@ void PhaseBuilder::add_turns(int peers) {
 void PhaseBuilder::end_phase() {
   if (phase_.largest_flow == 0) return;
   phase_.senders = count_of(std::exchange(senders_, {}));
-  phase_.demands = router_.loads().take(1 / phase_.largest_flow);
+  phase_.traffic = router_.take_traffic(1 / phase_.largest_flow);
   phases_.push_back(std::exchange(phase_, {}));
 }
 

@@ -27,7 +27,7 @@ struct Lag {
 
 /// Flows that advance together, as one activity. Amounts are fractions of the collective's buffer.
 struct Phase {
-  std::vector<Demand> demands;  ///< For each byte of the largest flow.
+  Traffic traffic;  ///< For each byte of the largest flow.
   double largest_flow = 0;
   int senders = 0;
   double sent = 0;         ///< By all of those.

@@ -136,7 +136,8 @@ Planner::Layout Planner::lay(const Algorithm& algorithm, const CollectiveCall& c
   } catch (const InputError& no_route) {
     layout.failure = no_route.what();
   }
-  for (const Phase& phase : layout.phases) layout.idle_rates.push_back(router_.system().idle_rate(phase.demands));
+  for (const Phase& phase : layout.phases)
+    layout.idle_rates.push_back(router_.system().idle_rate(phase.traffic.demands));
   return layout;
 }
 
@@ -148,7 +149,8 @@ CollectivePlan Planner::timed(const Layout& layout, const CollectiveCall& call, 
   const Seconds startup = protocol.startup + tuning.startup + own_part / router_.system().spec().library.local_copy;
   for (const Phase& phase : layout.phases) {
     const Bytes payload = call.bytes * phase.largest_flow;
-    const ByteRate ceiling = buffer_limit(phase, tuning, protocol) * (phase.largest_flow / efficiency);
+    const ByteRate ceiling =
+        std::min(phase.traffic.limit, buffer_limit(phase, tuning, protocol) * (phase.largest_flow / efficiency));
     const Seconds on_links = payload / efficiency / std::min(ceiling, layout.idle_rates[plan.phases.size()]);
     Seconds delay = fixed_delay(phase, tuning, protocol);
     delay += fill_time(tuning.fill, delay, on_links);

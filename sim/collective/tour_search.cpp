@@ -38,16 +38,21 @@ class TourSearch {
   BetterTours better_than(const std::vector<Tour>& given) {
     const Tour quickest = cheapest([](const HopRoute& hop) { return hop.latency.value; });
     if (quickest.empty()) return {};
-    double longest = 0;
-    for (const Tour& tour : given) longest = std::max(longest, latency(tour));
-    BetterTours better;
-    if (latency(quickest) < longest * (1 - least_improvement)) better.quickest = {{quickest}, {1}};
+    const TourMix even{given, std::vector(given.size(), 1.0 / count_of(given))};
+    const double latency_to_beat = longest_latency(even) * (1 - least_improvement);
+    const std::vector<double> times = busy_times(even);
+    const double time = latency_to_beat < unlimited ? std::ranges::max(times) : unlimited;
+    const double time_to_beat = time * (1 - least_improvement);
 
-    const std::vector<double> times = busy_times({given, std::vector(given.size(), 1.0 / count_of(given))});
-    const double to_beat = longest < unlimited ? std::ranges::max(times) * (1 - least_improvement) : unlimited;
-    if (to_beat == 0 || (to_beat < unlimited && least_time_on_fullest(times) >= to_beat)) return better;
+    BetterTours better;
+    if (latency(quickest) < latency_to_beat) {
+      better.quickest = {{quickest}, {1}};
+    } else if (time == 0 || least_time_on_fullest(times) >= time_to_beat) {
+      return better;
+    }
     TourMix mix = widest(quickest);
-    if (std::ranges::max(busy_times(mix)) < to_beat) better.widest = std::move(mix);
+    if (std::ranges::max(busy_times(mix)) < time_to_beat || longest_latency(mix) < latency_to_beat)
+      better.widest = std::move(mix);
     return better;
   }
 
@@ -101,6 +106,12 @@ class TourSearch {
     double sum = 0;
     for (const TourHop& hop : shape_.hops(tour)) sum += hop.amount * routes_[hop.from][hop.to].latency.value;
     return sum;
+  }
+
+  [[nodiscard]] double longest_latency(const TourMix& mix) const {
+    double longest = 0;
+    for (const Tour& tour : mix.tours) longest = std::max(longest, latency(tour));
+    return longest;
   }
 
   /// How long one byte keeps each resource busy. There is one entry more, so that there is always a longest.

@@ -118,7 +118,8 @@ class Folder {
         loose.ceiling = std::min(loose.ceiling, store->per_stream * system_.speed(end));
       }
     }
-    const std::vector<Demand> pattern = router_.loads().take();
+    const auto [pattern, limit] = router_.take_traffic();
+    loose.ceiling = std::min(loose.ceiling, limit);
     result_.usage.add_user(digest_of(UserKind::flow, result_.flows.size()), {&pattern, 1});
     result_.flows.push_back(loose);
   }

@@ -51,7 +51,7 @@ GroupLayout lay_group(const Job& job, const Channel& channel, int group, Router&
     if (moves_data) plan.hold = pattern_for(holds_of(planner.group(), exchange.call.op, router.system()), layout);
     signature.add(plan.hold, plan.collective.algorithm, plan.collective.protocol);
     for (TimedPhase& phase : plan.collective.phases) {
-      plan.patterns.push_back(moves_data ? pattern_for(phase.phase->demands, layout) : none);
+      plan.patterns.push_back(moves_data ? pattern_for(phase.phase->traffic.demands, layout) : none);
       phase.phase = nullptr;
       signature.add(plan.patterns.back(), phase.delay, phase.work, phase.ceiling);
     }

@@ -70,8 +70,8 @@ void lay_path(const Ports::Port& port, PartId device, Router& router, RankLayout
       reach.rate = std::min(reach.rate, system.part(end).host().core_bandwidth);
     }
   }
-  std::vector<Demand> pattern = router.loads().take();
-  reach.rate = std::min(reach.rate, system.idle_rate(pattern));
+  auto [pattern, limit] = router.take_traffic();
+  reach.rate = std::min({reach.rate, limit, system.idle_rate(pattern)});
   // A copy at its full speed keeps one engine busy.
   if (port.by_copy_engine && reach.rate.limited()) {
     pattern.push_back({system.resource_of(device, offset::copy_engines), 1 / reach.rate.value});

@@ -155,19 +155,19 @@ std::optional<NodeRoute> NodeRoutes::staged(Vertex from, Vertex to, RouteChoice 
 }
 
 NodeRoute NodeRoutes::trace_back(const Approaches& approaches, Vertex from, Vertex to) const {
-  struct Traffic {
+  struct Passing {
     double share = 0;
     Seconds latency;
   };
   NodeRoute route;
-  std::map<Vertex, Traffic> front{{to, {.share = 1}}};
+  std::map<Vertex, Passing> front{{to, {.share = 1}}};
   for (; !front.contains(from); ++route.hops) {
-    std::map<Vertex, Traffic> behind;
+    std::map<Vertex, Passing> behind;
     for (const auto& [vertex, traffic] : front) {
       const double share = traffic.share / count_of(approaches[vertex]);
       for (const Arc& arc : approaches[vertex]) {
         route.shares.push_back({arc.direction, share});
-        Traffic& earlier = behind[arc.from];
+        Passing& earlier = behind[arc.from];
         earlier.share += share;
         const LinkSpec& link = *node_.links()[arc.link()].spec;
         const Seconds overhead = arc.from == from ? link.overhead : Seconds();

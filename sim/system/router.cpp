@@ -75,7 +75,29 @@ Seconds Router::lay_inside(int node, Vertex from, Vertex to, double amount) {
   }
   has_choice_of_routes_ = has_choice_of_routes_ || !route->is_shortest;
   for (const auto& [resource, share] : route->shares) loads_.add(system_.in_node(node, resource), amount * share);
-  return route->latency;
+  const Seconds latency = route->latency;
+  const NodeRoute* usual = system_.has_dead_links(node) ? healthy_.find(from, to, choice_) : nullptr;
+  if (usual == nullptr) return latency;
+  // Routes avoid hosts whatever their speed, so a detour through one could otherwise beat the link that died.
+  for (const auto& [resource, share] : usual->shares) {
+    if (system_.capacities()[system_.in_node(node, resource)] == 0)
+      loads_.add(system_.in_node(node, resource), amount * share);
+  }
+  return latency;
+}
+
+Traffic Router::take_traffic(double scale) {
+  Traffic traffic{loads_.take(scale)};
+  const auto is_dead = [&](const Demand& demand) {
+    return demand.resource < system_.in_network(0) && system_.capacities()[demand.resource] == 0;
+  };
+  const std::vector<double>& rated = system_.node().capacities();
+  for (const Demand& demand : traffic.demands) {
+    if (is_dead(demand))
+      traffic.limit = std::min(traffic.limit, ByteRate(rated[demand.resource % rated.size()] / demand.weight));
+  }
+  std::erase_if(traffic.demands, is_dead);
+  return traffic;
 }
 
 Seconds Router::lay_with_store(const Flow& flow) {
@@ -191,8 +213,11 @@ Vertex Router::relay_for(PartId part, Vertex nic) {
   const Node& node = system_.node();
   const Network& network = *system_.network();
   if (system_.part(part).kind != PartKind::device) return none;
-  if (!network.relays() && (!network.relays_as_last_resort() || inside(part.node).find(part.part, nic) != nullptr))
-    return none;
+  if (!network.relays()) {
+    if (!network.relays_as_last_resort()) return none;
+    const NodeRoute* straight = inside(part.node).find(part.part, nic);
+    if (straight != nullptr && !straight->through_host) return none;
+  }
   if (is_among(nic, healthy_.nics_of(part.part))) return none;
   if (devices_on_nic_.empty()) {
     devices_on_nic_.resize(node.parts().size());

@@ -21,6 +21,12 @@ struct Flow {
   bool follows_tree = false;  ///< It is to meet all others with its destination, so its path is never hashed.
 };
 
+/// What some flows ask of the system.
+struct Traffic {
+  std::vector<Demand> demands;
+  ByteRate limit{unlimited};  ///< What goes round a dead link is held to that link's rate.
+};
+
 /// Turns flows into demands on resources. It holds the caches of one run, so that the System stays read-only.
 class Router {
  public:
@@ -40,7 +46,10 @@ class Router {
   /// no link carries `amount` twice. Returns the latency up and down.
   Seconds lay_between_reducing_switches(std::span<const PartId> members, double amount);
 
+  /// The sums so far. They count what goes round a dead link on that link too.
   Loads& loads() { return loads_; }
+  /// Takes the loads, each times `scale`, for an activity.
+  Traffic take_traffic(double scale = 1);
 
   /// Says which routes inside nodes flows take from now on.
   void choose(RouteChoice choice) { choice_ = choice; }

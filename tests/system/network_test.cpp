@@ -42,7 +42,8 @@ system:
 )" + flows("{from: gpu0, to: gpu1, bytes: 1 GB}");
   CHECK(step_s(text) == near(2 * ms + 1e9 / 20e9));
   CHECK(step_s(text, {degrade("{part: fabric, speed: 0}")}) == near(1e9 / 10e9));
-  CHECK(step_s(text, {degrade("{part: fabric, speed: 0}, {link: [gpu1, gpu0], speed: 0}")}) == near(1e9 / 900e9));
+  // Through the host it is held to the rate of the route that died.
+  CHECK(step_s(text, {degrade("{part: fabric, speed: 0}, {link: [gpu1, gpu0], speed: 0}")}) == near(1e9 / 20e9));
 }
 
 TEST_CASE("A route between nodes is a shortest one in every topology", "[system]") {
