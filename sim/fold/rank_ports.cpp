@@ -56,10 +56,34 @@ PartId part_at(const Place& place, PartId device, Router& router) {
   return host;
 }
 
+/// All ranks make the same copies, so a longer route must be the wider one when all the node's devices take theirs.
+RouteChoice best_for_all_devices(const Ports::Port& port, int node, Router& router) {
+  const auto rate = [&](RouteChoice choice) {
+    router.choose(choice);
+    for (const Vertex device : router.system().node().all(PartKind::device)) {
+      const Flow flow{part_at(port.from, {node, device}, router), part_at(port.to, {node, device}, router)};
+      try {
+        router.lay({&flow, 1});
+      } catch (const InputError& /*cut_off*/) {
+        continue;  // It need not be one of the job's.
+      }
+    }
+    const Traffic traffic = router.take_traffic();
+    return std::min(traffic.limit, router.system().idle_rate(traffic.demands));
+  };
+  return rate(RouteChoice::widest) >= rate(RouteChoice::shortest) ? RouteChoice::widest : RouteChoice::shortest;
+}
+
 void lay_path(const Ports::Port& port, PartId device, Router& router, RankLayout& layout) {
   const System& system = router.system();
   const Flow flow{part_at(port.from, device, router), part_at(port.to, device, router)};
   PortReach reach{router.lay({&flow, 1}).front()};
+  if (router.has_choice_of_routes()) {
+    router.loads().take();
+    router.choose(best_for_all_devices(port, device.node, router));
+    reach.latency = router.lay({&flow, 1}).front();
+    router.choose(RouteChoice::widest);
+  }
   for (const PartId end : {flow.from, flow.to}) {
     if (const StoreSpec* store = system.store(end)) {
       router.loads().add(system.resource_of(end, offset::requests), port.requests_per_byte);

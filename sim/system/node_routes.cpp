@@ -52,7 +52,7 @@ const NodeRoute* NodeRoutes::find(Vertex from, Vertex to, RouteChoice choice) {
 
 bool NodeRoutes::lacks_peer_access(Vertex from, Vertex to) const {
   const auto lacks = [](const Part& part, const Part& peer) {
-    return part.kind == PartKind::device && !true /*PEER*/ && peer.kind != PartKind::host;
+    return part.kind == PartKind::device && !part.device().peer_access && peer.kind != PartKind::host;
   };
   return lacks(node_.parts()[from], node_.parts()[to]) || lacks(node_.parts()[to], node_.parts()[from]);
 }
