@@ -149,4 +149,12 @@ std::filesystem::path resolve_path(std::string_view path, const Position& positi
   return as_typed ? std::filesystem::path(path) : beside;
 }
 
+std::filesystem::path from_any_folder(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path absolute = std::filesystem::absolute(path, error);
+  // The file keeps its own name even if it is a link, since a name can tell a trace's format or its rank.
+  const std::filesystem::path folder = std::filesystem::weakly_canonical(absolute.parent_path(), error);
+  return error ? path : folder / absolute.filename();
+}
+
 }  // namespace stepsim

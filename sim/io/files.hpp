@@ -27,4 +27,7 @@ void write_atomically(const std::filesystem::path& path, std::string_view conten
 /// A path as the file at `position` means it.
 std::filesystem::path resolve_path(std::string_view path, const Position& position);
 
+/// The same file, named so that it is found from any folder.
+std::filesystem::path from_any_folder(const std::filesystem::path& path);
+
 }  // namespace stepsim

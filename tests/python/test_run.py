@@ -6,13 +6,14 @@ import os
 import pty
 import re
 import select
+import shutil
 import signal
 import subprocess
 
 import h5py
 import pytest
 
-from support import PATIENCE_S, PLAIN, PLAIN_MEAN, PLAIN_STEP_S, PROGRAM, TERMS, TWO_JOBS, environment
+from support import PATIENCE_S, PLAIN, PLAIN_MEAN, PLAIN_STEP_S, PROGRAM, ROOT, TERMS, TWO_JOBS, environment, stepsim_in
 
 MISSPELT = "system:\n  devices:\n    gpu: {paek: 1 TFLOP/s}\nworkload: {ops: [{op: kernel, time: 1 ms}]}\n"
 TOO_LARGE = "system: dgx-h100\nworkload: {training: {model: llama-3.1-405b, sequence: 8192}}\n"
@@ -157,3 +158,34 @@ def test_ctrl_c_stops_a_long_run_and_leaves_no_file(tmp_path):
         finally:
             process.kill()
     assert (process.returncode, output, files_in(tmp_path)) == (130, "", [])
+
+
+@pytest.mark.parametrize(
+    "workload",
+    [
+        "{flows: data/flows.csv}",
+        "{trace: data/step.json}",
+        "{use: data/replay.yaml}",
+        "{training: {model: data/config.json, sequence: 128}, flows: ../work é/data/flows.csv}",
+    ],
+)
+def test_a_resolved_scenario_runs_from_any_folder(cli, tmp_path, workload):
+    data = tmp_path / "work é/data"
+    data.mkdir(parents=True)
+    shutil.copy(ROOT / "tests/fuzz/seeds/pytorch-trace/step.json", data)
+    shutil.copy(ROOT / "tests/io/imports/config.json", data)
+    shutil.copy(ROOT / "tests/python/stored/calibration-1.yaml", data)
+    (data / "flows.csv").write_text("from,to,bytes\ngpu0,gpu1,1e9\n")
+    (data / "replay.yaml").write_text("trace: {file: step.json}\n")
+    text = f"system: dgx-h100\ncalibration: data/calibration-1.yaml\nworkload: {workload}\n"
+    (data.parent / "job.yaml").write_text(text, encoding="utf-8")
+    job = "work é/job.yaml"
+    expected = json.loads(cli("run", job, "--json").stdout)["step_time_s"]
+    with h5py.File(tmp_path / "job.h5") as result:
+        stored = result["scenario"][()].decode()
+    for folder in ("kept", "far/away"):
+        (tmp_path / folder).mkdir(parents=True)
+    for resolved in (stored, cli("show", job).stdout):
+        (tmp_path / "kept/resolved.yaml").write_text(resolved, encoding="utf-8")
+        again = stepsim_in(tmp_path / "far/away", "run", "../../kept/resolved.yaml", "--json")
+        assert json.loads(again.stdout)["step_time_s"] == expected

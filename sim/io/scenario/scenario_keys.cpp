@@ -45,7 +45,7 @@ std::vector<FlowSpec> read_flow_table(Tree& path, Warnings& warnings) {
     read_value(cell(bytes), flows[row].bytes, {});
     if (start != none && !table.text(row, start).empty()) read_value(cell(start), flows[row].start.value, {});
   }
-  path.text = file.string();  // So that the resolved scenario runs from where the command was given.
+  path.text = from_any_folder(file).string();  // For the resolved scenario.
   return flows;
 }
 

@@ -17,7 +17,7 @@ void read_recording(Keys& keys, Tree& path, TraceSpec& spec) {
   const std::filesystem::path file = resolve_path(text, path.position);
   spec.recording = shared_trace(file, path.position);
   spec.loading = spec.recording->loading;
-  path.text = file.string();  // So that the resolved scenario runs from where the command was given.
+  path.text = from_any_folder(file).string();  // For the resolved scenario.
   for (const std::string& doubt : spec.recording->doubts) keys.warnings().add(path.position, doubt);
 }
 
