@@ -33,6 +33,7 @@ class Replayer {
   void write() && {
     if (const Seconds late = lateness(); late > Seconds(0))
       builder_.add(builder_.stream("host"), blocking(pause("late start", Term::waiting, late)));
+    keep_steady_pace();
     while (count_of(deliveries_) < std::min(batches_.ahead, count_of(batches_.list))) order_batch();
     for (int index = 0; index < count_of(rank_.ops); ++index) {
       const TracedOp& op = rank_.ops[index];
@@ -103,6 +104,8 @@ class Replayer {
         take_batch();
         break;
       case TracedKind::step_end:
+        if (count_of(builder_.program().step_ends) + 1 == count_of(rank_.step_times))
+          builder_.wait(stream_, steady_pace_);
         builder_.program().step_ends.push_back(add(builder_.mark("end of step")));
         break;
     }
@@ -179,6 +182,13 @@ class Replayer {
     add(only_receives ? builder_.receive(exchange) : builder_.exchange(exchange));
   }
 
+  /// Steps that `run` picks out of the trace are left as they come.
+  void keep_steady_pace() {
+    if (batches_.steady_time == Seconds(0) || builder_.table().job().steps.warmup > 0) return;
+    steady_pace_ =
+        builder_.add(builder_.stream("loader pace"), pause("load batches", Term::load, batches_.steady_time));
+  }
+
   void order_batch() {
     const Seconds time = batches_.list[deliveries_.size()].by_workers;
     deliveries_.push_back(builder_.add(builder_.stream("loader workers"), pause("load batch", Term::load, time)));
@@ -201,6 +211,7 @@ class Replayer {
 
   std::vector<OpId> added_;  ///< The last for each traced op.
   std::vector<OpId> deliveries_;
+  OpId steady_pace_ = none;
   int taken_ = 0;
   StreamId stream_ = 0;
   Time thread_time_;

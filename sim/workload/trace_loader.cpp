@@ -1,6 +1,7 @@
 #include "sim/workload/trace_loader.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -38,8 +39,29 @@ void hand_to_workers(BatchPlan& plan, int workers, double running, Seconds first
   plan.ahead = batches_ahead_for_each_worker * workers;
   const Seconds head_start = first_step - plan.list.front().by_host;
   for (BatchPlan::Batch& batch : plan.list) batch = {batch.by_host / running, Seconds(0)};
+  for (const BatchPlan::Batch& batch : plan.list) plan.steady_time += batch.by_workers;
   // They began on the first one during the step before.
   plan.list.front().by_workers = std::max(Seconds(0), plan.list.front().by_workers - head_start);
+}
+
+/// Workers that starve a trace show their pace between the first and the last batch that it waited for. Since it did
+/// get all its batches, they needed no longer than it took.
+Seconds steady_time_as_traced(const RankTrace& rank) {
+  int batches = 0;
+  int first = none;
+  int last = none;
+  Seconds between;
+  for (const TracedOp& op : rank.ops) {
+    if (op.kind != TracedKind::batch) continue;
+    if (op.gap > Seconds(0)) {
+      if (first == none) first = batches;
+      if (first != batches) between += op.gap;
+      last = batches;
+    }
+    ++batches;
+  }
+  const Seconds traced = std::accumulate(rank.step_times.begin(), rank.step_times.end(), Seconds(0));
+  return last > first ? std::min(traced, between * (1.0 * batches / (last - first))) : Seconds(0);
 }
 
 }  // namespace
@@ -57,7 +79,7 @@ BatchPlan plan_batches(const TraceSpec& spec, const RankTrace& rank, const Job& 
                            : running_here(*spec.traced_workers);
     slowdown = ran / running_here(spec.workers.value_or(*spec.traced_workers));
   }
-  BatchPlan plan;
+  BatchPlan plan{.steady_time = steady_time_as_traced(rank) * (slowdown / spec.host_speed)};
   for (const TracedOp& op : rank.ops) {
     if (op.kind != TracedKind::batch) continue;
     const bool was_awaited = op.gap > Seconds(0);

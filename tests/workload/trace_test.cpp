@@ -184,6 +184,22 @@ TEST_CASE("workers that starved the trace also hold a faster device back", "[wor
   CHECK_THAT(input_error([&] { replay({profiler}, {"workload.trace.workers=4"}); }), says("traced_workers"));
 }
 
+TEST_CASE("a faster device takes a replay no faster than its workers deliver", "[workload][trace]") {
+  Profiler in_process;
+  Profiler in_bursts;  // Two workers deliver together every 8 ms.
+  for (int step = 0; step < 4; ++step) {
+    in_process.load_batch(12000);
+    in_bursts.load_batch(step % 2 == 0 ? 4000 : 1, true);
+    for (Profiler* profiler : {&in_process, &in_bursts}) {
+      profiler->kernel(1994);
+      profiler->synchronise();
+      profiler->end_step();
+    }
+  }
+  CHECK(replayed_s(in_process, {faster_memory, "workload.trace.workers=3"}) == about(4 * ms));
+  CHECK(replayed_s(in_bursts, {faster_memory}) == about(4 * ms, 1e-3));
+}
+
 TEST_CASE("workers that had cores of their own slow down on a host with fewer", "[workload][trace]") {
   Profiler profiler;
   for (int step = 0; step < 4; ++step) {
