@@ -34,12 +34,14 @@ Ports::OfKernel ports_of_kernel(const NamedKernel& kernel, std::string_view name
   const ProcessorSpec& processor = kernel.on_host ? static_cast<const ProcessorSpec&>(*host) : device;
   const Place own{kernel.on_host ? Place::host : Place::device};
   // What fits nowhere has been reported, and runs from the main memory all the same.
-  const Residence residence =
-      residence_of(kernel.shape, processor, host, system).value_or(Residence{.tier = main_memory(processor)});
+  const Residence residence = residence_of(kernel.shape, kernel.nearest, processor, host, system)
+                                  .value_or(Residence{.tier = main_memory(processor)});
   Ports::OfKernel result{table.add({own, own, offset::compute}, name, kernel.position), none, residence};
   if (residence.kind != Residence::own_memory) {
     const Place outer{residence.kind == Residence::store ? Place::store : Place::host, residence.store_id};
     result.memory = table.add({outer, own}, name, kernel.position);
+    if (outer.kind == Place::store)
+      result.requests = table.add({outer, outer, offset::requests}, name, kernel.position);
   } else if (residence.tier != none) {
     result.memory = table.add({own, own, offset::first_tier + residence.tier}, name, kernel.position);
   }

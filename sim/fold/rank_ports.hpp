@@ -13,7 +13,7 @@ namespace stepsim {
 
 /// The ways in which a program draws on the hardware around one kind of device, each of which becomes a pattern.
 struct Ports {
-  /// One resource of the rank's device or host, or the path between two places.
+  /// One resource of a device, a host or a store, or the path between two places.
   struct Port {
     Place from;
     Place to;
@@ -28,6 +28,7 @@ struct Ports {
     int compute = none;
     int memory = none;
     Residence residence;
+    int requests = none;  ///< Of the store that serves it.
   };
 
   std::vector<Port> ports;

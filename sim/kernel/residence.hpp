@@ -15,8 +15,9 @@ struct Residence {
   PartId store_id;  ///< Any node but `none` stands for the kernel's own.
 };
 
-/// For a kernel on `processor`, whose node has `host`, or null. Empty if its working set fits nowhere that it may go.
-std::optional<Residence> residence_of(const Kernel& kernel, const ProcessorSpec& processor, const HostSpec* host,
-                                      const System& system);
+/// For a kernel on `processor`, whose node has `host`, or null. Empty if its working set fits nowhere that it may go,
+/// from `nearest` outward.
+std::optional<Residence> residence_of(const Kernel& kernel, Residence::Kind nearest, const ProcessorSpec& processor,
+                                      const HostSpec* host, const System& system);
 
 }  // namespace stepsim

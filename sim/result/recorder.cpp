@@ -57,14 +57,30 @@ void add_spans(const StepTimeline& step, int number, const RankClass& rank, cons
   }
 }
 
+std::vector<std::pair<Time, const MemoryChange*>> memory_changes_in_time(const Program& program,
+                                                                         const RankTimeline& timeline, Time begin) {
+  std::vector<std::pair<Time, const MemoryChange*>> changes;
+  changes.reserve(program.memory_changes.size());
+  Time at = begin;
+  for (const MemoryChange& change : program.memory_changes) {
+    if (change.when == MemoryChange::in_turn) {
+      if (change.after != none) at = std::max(at, timeline.ops[change.after].end);
+    } else {
+      at = change.when == MemoryChange::at_start ? timeline.ops[change.after].start : timeline.ops[change.after].end;
+    }
+    changes.emplace_back(at, &change);
+  }
+  std::ranges::stable_sort(changes, {}, [](const auto& change) { return change.first; });
+  return changes;
+}
+
 void add_memory(const StepTimeline& step, int stage, const Program& program, const RankTimeline& timeline,
                 Table& table) {
   MemoryUse use;
-  Time at = step.begin;
-  for (const MemoryChange& change : program.memory_changes) {
-    if (change.after != none) at = std::max(at, timeline.ops[change.after].end);
-    use[change.kind] = std::max(Bytes(0), use[change.kind] + change.bytes);
-    std::apply([&](const auto&... bytes) { table.add_row(stage, at.seconds() + step.skipped, bytes...); }, use.values);
+  for (const auto& [at, change] : memory_changes_in_time(program, timeline, step.begin)) {
+    use[change->kind] = std::max(Bytes(0), use[change->kind] + change->bytes);
+    const Seconds time = at.seconds() + step.skipped;
+    std::apply([&](const auto&... bytes) { table.add_row(stage, time, bytes...); }, use.values);
   }
 }
 

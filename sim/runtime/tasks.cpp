@@ -72,7 +72,7 @@ class RankPricer {
     RankTasks tasks{.launch = host_.launch + rank_.program->dispatch, .host_speed = system_.speed(rank_.host)};
     std::size_t demands = 0;
     for (const Ports::OfKernel& ports : rank_.ports->kernels)
-      demands += pattern(ports.compute).size() + pattern(ports.memory).size();
+      demands += pattern(ports.compute).size() + pattern(ports.memory).size() + pattern(ports.requests).size();
     tasks.kernel_demands.reserve(demands);  // Never to move, since the activities point into it.
     for (int kernel = 0; kernel < count_of(rank_.program->kernels); ++kernel) {
       tasks.kernels.push_back(
@@ -135,12 +135,22 @@ class RankPricer {
     return here > Seconds(0) && there > Seconds(0) ? replayed.time * (here / there) : replayed.time;
   }
 
+  /// Each access to a store is a request.
+  void hold_to_request_rate(const Kernel& shape, const Residence& residence, KernelCost& cost) const {
+    if (residence.kind != Residence::store) return;
+    const Seconds least(shape.accesses / system_.store(residence.store_id)->requests_per_second);
+    if (least <= cost.time) return;
+    cost.time = least;
+    cost.bound = Bound::latency;
+  }
+
   KernelTask kernel_task(const NamedKernel& kernel, const Ports::OfKernel& ports, std::vector<Demand>& demands) const {
     auto [feed, served_by] = feed_for(kernel, ports);
     warn_of_missing_hardware(kernel, feed);
-    const KernelCost cost = blaming(kernel.position, [&, &feed = feed] {
+    KernelCost cost = blaming(kernel.position, [&, &feed = feed] {
       return kernel.on_host ? cost_on_core(kernel.shape, host_, feed) : cost_on_device(kernel.shape, device_, feed);
     });
+    hold_to_request_rate(kernel.shape, ports.residence, cost);
     // The work is the time that it takes alone, so its rate is the fraction of that speed which it gets.
     const Seconds alone = (kernel.replayed ? replayed_time(kernel.shape, *kernel.replayed) : cost.time) /
                           system_.speed(kernel.on_host ? rank_.host : rank_.device);
@@ -153,6 +163,7 @@ class RankPricer {
     if (alone > Seconds(0) && !kernel.replayed) {
       add(ports.compute, kernel.on_host ? 1 : cost.compute_time / cost.time);
       add(ports.memory, (cost.traffic / alone).value);
+      add(ports.requests, kernel.shape.accesses / alone.value);
     }
     const Activity activity{.work = alone.value,
                             .ceiling = 1,

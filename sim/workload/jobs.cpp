@@ -35,10 +35,9 @@ std::vector<Job> build_jobs(const WorkloadSpec& workload, const JobContext& cont
   std::vector<Job> jobs;
   for (const JobSpec* spec : specs) {
     if (!spec->has_steps()) continue;
-    Job& job = jobs.emplace_back(build_job(*spec, placer.offer(*spec), context));
-    placer.take(job);
-    check_memory(job, context);
+    placer.take(jobs.emplace_back(build_job(*spec, placer.offer(*spec), context)));
   }
+  check_memory(jobs, context);
   std::ranges::sort(jobs, {}, [](const Job& job) { return job.spec->name; });
   return jobs;
 }

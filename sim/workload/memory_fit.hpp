@@ -28,9 +28,12 @@ inline bool leaves_headroom(Bytes use, Bytes capacity, double headroom = advised
 
 FullestDevice fullest_device(const Job& job, const System& system);
 
-/// If the job does not fit in its devices or hosts, says what filled them and what would fit: as a CannotRun, or
-/// under `out_of_memory: warn` as a warning.
-void check_memory(Job& job, const JobContext& context);
+/// Throws a CannotRun, or under `out_of_memory: warn` adds a warning and marks the job.
+void report_out_of_memory(Job& job, const Position& position, std::string_view message, const JobContext& context);
+
+/// If a job does not fit in its devices, or in its hosts beside the others, reports what filled them and what would
+/// fit.
+void check_memory(std::span<Job> jobs, const JobContext& context);
 
 /// The largest batch whose cache and activations fit beside the weights; nothing if the memory has no limit.
 std::optional<int> largest_batch(const Job& job, const InferenceSpec& spec, const System& system);

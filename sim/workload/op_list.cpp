@@ -266,14 +266,10 @@ class OpListBuilder {
     const OpSpec& spec = ops_[entry];
     const StreamId stream = builder.stream(spec.stream);
     const Op op = make_op(builder, entry);
-    const bool on_device = definitions_[entry]->family == OpFamily::kernel && !spec.spill && !spec.zero_copy;
-    const Bytes held = on_device ? spec.working_set.value_or(Bytes(0)) : Bytes(0);
-    builder.allocate(MemoryKind::buffers, held);
     for (int count = spec.repeat * (spec.fused ? 1 : spec.chain); count > 0; --count) {
       if (definitions_[entry]->family == OpFamily::drain) builder.wait_for_all(stream);
       builder.add(stream, op);
     }
-    builder.release(MemoryKind::buffers, held);
   }
 
   Op make_op(ProgramBuilder& builder, int entry) const {

@@ -9,6 +9,7 @@
 #include "sim/core/demand.hpp"
 #include "sim/core/time.hpp"
 #include "sim/kernel/kernel.hpp"
+#include "sim/kernel/residence.hpp"
 #include "sim/system/system.hpp"
 
 namespace stepsim {
@@ -82,6 +83,7 @@ struct NamedKernel {
   bool on_host = false;
   Position position;
   std::optional<ReplayedTime> replayed;
+  Residence::Kind nearest = Residence::own_memory;  ///< Other working sets leave it no room in anything nearer.
 };
 
 /// Workers that each read and then preprocess one batch at a time, ahead of the steps.
@@ -106,9 +108,13 @@ struct MemoryUse : EnumArray<MemoryKind, Bytes> {
 };
 
 struct MemoryChange {
+  /// Once the op has ended and the changes before this one are made, or at the op's own start or end.
+  enum When : std::uint8_t { in_turn, at_start, at_end };
+
   OpId after = none;  ///< None before the step's first op.
   MemoryKind kind = MemoryKind::buffers;
   Bytes bytes;
+  When when = in_turn;
 };
 
 /// One step of one rank, as shapes and not as times. Ranks that do the same share one.

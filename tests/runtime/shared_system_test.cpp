@@ -57,7 +57,7 @@ TEST_CASE("A null that removes nothing and a fault that slows nothing get a warn
 
 TEST_CASE("The working sets of a host's ranks must fit in it together", "[runtime]") {
   const Settings node{"system.devices.gpu={count: 4, memory: {hbm: {capacity: 80 GB}}}",
-                      "system.hosts.cpu.memory.dram.capacity=300 GB"};
+                      "system.hosts.cpu.memory.dram.capacity=300 GB", "system.storage.disk.capacity=1 GB"};
   const std::string spills = "op: kernel, bytes: 25 GB, working_set: 100 GB, spill: true";
   CHECK(step_s(workstation + ops("{ranks: 0-2, " + spills + "}"), node) == near(1));
   CHECK_THAT(cannot_run(workstation + ops("{" + spills + "}"), node), says("host cpu needs 400 GB"));

@@ -18,9 +18,9 @@ void declare_kernel_keys(Keys& keys, OpSpec& op) {
   keys.value("working_set", op.working_set,
              "The bytes come from the fastest tier that holds this; without it, from main memory.");
   keys.value("spill", op.spill,
-             "A working set too large for the device is served by the host's memory, or else by a store.");
+             "A working set that the device has no room for is served by the host's memory, or else by a store.");
   keys.value("zero_copy", op.zero_copy, "The kernel reads the host's memory over the links.");
-  keys.value("accesses", op.accesses, "That each wait for the tier's latency.");
+  keys.value("accesses", op.accesses, "That each wait for the tier's latency. To a store, each is a request.");
   keys.value("in_flight", op.in_flight, "How many of those overlap.", at_least(1));
   keys.value("occupancy", op.occupancy, "The fraction of the device's threads that are resident.", fraction());
   keys.value("access", op.access, "Unless it is coalesced, part of each `line` is fetched in vain.");
