@@ -295,6 +295,11 @@ void PathFinder::on_step(const StepTimeline& step) {
   next_.on_step(step);
 }
 
+void PathFinder::on_rerun() {
+  paths_.assign(jobs_.size(), {});
+  next_.on_rerun();
+}
+
 std::vector<PathPiece> PathFinder::mean_path(int job, const JobResult& result, const RunTotals& totals) const {
   std::vector<StepPath> paths = paths_[job];
   for (StepPath& path : paths) {

@@ -55,6 +55,7 @@ class PathFinder final : public StepObserver {
 
   void on_step(const StepTimeline& step) override;
   void on_repeat(int job, int period, int steps) override { next_.on_repeat(job, period, steps); }
+  void on_rerun() override;
 
   /// Through all the measured steps, as the time in a mean one. The longest piece comes first.
   [[nodiscard]] std::vector<PathPiece> mean_path(int job, const JobResult& result, const RunTotals& totals) const;

@@ -30,6 +30,7 @@ class Recorder final : public StepObserver {
 
   void on_step(const StepTimeline& step) override;
   void on_repeat(int job, int period, int steps) override;
+  void on_rerun() override { recordings_ = std::vector<JobRecording>(jobs_.size()); }
 
   JobRecording take(int job) { return std::move(recordings_[job]); }
 

@@ -46,42 +46,73 @@ double steps_in_budget(const WholeRunSpec& spec, const StepYield& yield) {
   return std::ceil(*spec.tokens / yield.tokens);
 }
 
+/// A run of `steps` is whole periods, of which only the first has no earlier write to wait for, and then the steps that
+/// are left over. It ends no sooner than its last write.
+Seconds duration_of(double steps, const Pace& pace, Seconds mtbf, Seconds restart) {
+  // A checkpoint protects nothing until it is written, so a failure also loses the work done meanwhile.
+  const Seconds setback = restart + pace.write;
+  const double periods = pace.every > 0 ? std::floor(steps / pace.every) : 0;
+  const Seconds rest = pace.step * (steps - periods * pace.every);
+  if (periods == 0) return with_failures(rest, mtbf, restart);
+  Seconds duration = with_failures(pace.period, mtbf, setback) + std::max(Seconds(0), pace.write - rest);
+  if (periods > 1)
+    duration += with_failures(std::max(pace.period, pace.write + pace.stall), mtbf, setback) * (periods - 1);
+  return rest > Seconds(0) ? duration + with_failures(rest, mtbf, setback) : duration;
+}
+
+void find_best_interval(const Pace& pace, Seconds mtbf, WholeRun& run) {
+  run.best_goodput = pace.every > run.steps ? run.goodput : 0;
+  Pace tried = pace;
+  for (tried.every = 1; tried.every <= std::min<double>(run.steps, limits::steps);
+       tried.every += 1 + tried.every / 100) {
+    tried.period = pace.step * tried.every + pace.stall;
+    const double goodput = pace.step * run.steps / duration_of(run.steps, tried, mtbf, run.restart);
+    if (!(goodput > run.best_goodput)) continue;
+    run.best_goodput = goodput;
+    run.best_interval = tried.every;
+  }
+  // The search has only every hundredth interval.
+  if (run.best_interval && run.goodput > run.best_goodput) {
+    run.best_goodput = run.goodput;
+    run.best_interval = pace.every;
+  }
+}
+
 }  // namespace
 
-WholeRun project_whole_run(const WholeRunSpec& spec, const JobResult& result, int nodes,
-                           const CheckpointTimes& checkpoints, const EnergyModel& energy) {
-  const auto [step, stall] = step_and_stall(result);
-  const Seconds mtbf = spec.node_mtbf / nodes;
-  WholeRun run{.steps = steps_in_budget(spec, result.yield.value_or(StepYield())),
-               .restart = spec.restart + checkpoints.read_back};
-  // A checkpoint protects nothing until it is written, so a failure also loses the work done meanwhile.
-  const Seconds setback = run.restart + checkpoints.write;
-  const double period = checkpoints.every > 0 ? std::min<double>(checkpoints.every, run.steps) : run.steps;
-  // The measured steps may hold only the first checkpoint, which has no earlier write to wait for.
-  const Seconds with_checkpoint = std::max(result.step_time * period, checkpoints.write + stall);
-  const bool ends_before_checkpoint = checkpoints.every > run.steps;
-  const Seconds of_period = ends_before_checkpoint ? step * period : with_checkpoint;
-  run.duration = with_failures(of_period, mtbf, setback) * (run.steps / period);
-  run.goodput = run.duration > Seconds(0) ? step * run.steps / run.duration : 1;
-  run.failures = run.duration / mtbf;
+void Pace::add_to_step(Seconds time, double joules) {
+  time = std::max(time, -step);
+  step += time;
+  period += time * every;
+  joules_above_idle += joules;
+}
 
-  if (mtbf.limited() && std::ranges::any_of(result.records, &StepRecord::has_checkpoint)) {
-    run.best_goodput = ends_before_checkpoint ? run.goodput : 0;
-    for (int every = 1; every <= std::min<double>(run.steps, limits::steps); every += 1 + every / 100) {
-      // The next checkpoint waits for the last one's write.
-      const Seconds cycle = std::max(step * every, checkpoints.write) + stall;
-      if (const double goodput = step * every / with_failures(cycle, mtbf, setback); goodput > run.best_goodput) {
-        run.best_goodput = goodput;
-        run.best_interval = every;
-      }
-    }
-  }
+Pace pace_of(const JobResult& result, int every, Seconds write, const EnergyModel& energy) {
+  const auto [step, stall] = step_and_stall(result);
+  const Seconds wait_for_write = std::max(Seconds(0), write - step * every);
+  const Seconds period = result.step_time * every;
+  return {.every = every,
+          .step = step,
+          .stall = stall,
+          .write = write,
+          .period = std::max(period - wait_for_write, std::min(period, step * every + stall)),
+          .joules_above_idle = result.energy_per_step_j - energy.idle_joules(result.step_time)};
+}
+
+WholeRun project_whole_run(const WholeRunSpec& spec, const StepYield& yield, int nodes, const Pace& pace,
+                           Seconds read_back, const EnergyModel& energy) {
+  const Seconds mtbf = spec.node_mtbf / nodes;
+  WholeRun run{.steps = steps_in_budget(spec, yield), .restart = spec.restart + read_back};
+  run.duration = duration_of(run.steps, pace, mtbf, run.restart);
+  run.goodput = run.duration > Seconds(0) ? pace.step * run.steps / run.duration : 1;
+  run.failures = run.duration / mtbf;
+  if (mtbf.limited() && pace.every > 0) find_best_interval(pace, mtbf, run);
   if (!run.duration.limited()) run.energy_j = run.cost = unlimited;
-  if (!run.duration.limited() || result.step_time == Seconds(0)) return run;
+  if (!run.duration.limited() || run.duration == Seconds(0)) return run;
   // Lost work draws as much as kept work; a restart leaves the hardware idle.
-  const Seconds restarting = std::min(run.duration, run.restart * run.failures);
-  run.energy_j =
-      result.energy_per_step_j * ((run.duration - restarting) / result.step_time) + energy.idle_joules(restarting);
+  const Seconds working = std::max(Seconds(0), run.duration - run.restart * run.failures);
+  const double steps_done = run.steps * (working / duration_of(run.steps, pace, Seconds(unlimited), run.restart));
+  run.energy_j = pace.joules_above_idle * steps_done + energy.idle_joules(run.duration);
   run.cost = energy.cost(run.duration, run.energy_j);
   return run;
 }

@@ -4,8 +4,9 @@
 #include <deque>
 #include <numeric>
 
-#include "sim/runtime/background.hpp"
+#include "sim/runtime/checkpoint_writer.hpp"
 #include "sim/runtime/deadlock.hpp"
+#include "sim/runtime/loader_run.hpp"
 #include "sim/runtime/meetings.hpp"
 #include "sim/runtime/steady_state.hpp"
 
@@ -33,7 +34,8 @@ class Simulation {
     for (int index = 0; index < count_of(folding.ranks); ++index) {
       const RankClass& rank = folding.ranks[index];
       RankRun& added = ranks_.emplace_back(index, *rank.program, tasks.ranks[index]);
-      backgrounds_.emplace_back(rank.job, index, added, starter_);
+      loaders_.emplace_back(rank.job, index, added, starter_);
+      writers_.emplace_back(rank.job, index, added, starter_);
       StepTimeline& step = states_[rank.job].step;
       if (step.ranks.empty()) step.first_class = index;
       step.ranks.push_back(&added.timeline());
@@ -41,6 +43,7 @@ class Simulation {
     std::iota(flow_order_.begin(), flow_order_.end(), 0);
     std::ranges::stable_sort(flow_order_, {}, [&](int flow) { return folding.flows[flow].spec->start; });
     totals_.flow_finishes.resize(folding.flows.size());
+    totals_.stock_changes.resize(jobs.size());
   }
 
   RunTotals run(const RunControl& control) && {
@@ -57,7 +60,7 @@ class Simulation {
     totals_.longest_write.resize(jobs_.size());
     for (int index = 0; index < count_of(ranks_); ++index) {
       Seconds& longest = totals_.longest_write[folding_.ranks[index].job];
-      longest = std::max(longest, backgrounds_[index].longest_write().seconds());
+      longest = std::max(longest, writers_[index].longest_write().seconds());
     }
     return std::move(totals_);
   }
@@ -69,6 +72,7 @@ class Simulation {
     std::int64_t ops = 0;
     std::int64_t ops_left = 0;
     bool running = false;
+    std::vector<double> first_stocks;  ///< Of each class's loader, before the measured steps.
   };
 
   void handle(const Token& token) {
@@ -87,9 +91,11 @@ class Simulation {
       case Errand::phase:
         return meetings_.end_phase(token.owner, token.item, ended_);
       case Errand::worker:
-        return end(token.owner, backgrounds_[token.owner].end_worker_stage(token.item));
+        return end(token.owner, loaders_[token.owner].end_own_time(token.item));
+      case Errand::loader_stage:
+        return end(token.owner, loaders_[token.owner].end_service(token.item));
       case Errand::write:
-        return end(token.owner, backgrounds_[token.owner].end_write());
+        return end(token.owner, writers_[token.owner].end_write());
       default:
         return end(token.owner, token.item);
     }
@@ -135,11 +141,11 @@ class Simulation {
       case OpKind::receive:
         return meetings_.arrive(ref, ended_);
       case OpKind::take_batch:
-        return end(ref.rank_class, backgrounds_[ref.rank_class].take_batch(ref.op));
+        return end(ref.rank_class, loaders_[ref.rank_class].take_batch(ref.op));
       case OpKind::await_write:
-        return end(ref.rank_class, backgrounds_[ref.rank_class].await_write(ref.op));
+        return end(ref.rank_class, writers_[ref.rank_class].await_write(ref.op));
       case OpKind::start_write:
-        backgrounds_[ref.rank_class].start_write(op.item);
+        writers_[ref.rank_class].start_write(op.item);
         break;
       case OpKind::mark:
         break;
@@ -169,6 +175,7 @@ class Simulation {
     meetings_.begin_step(step.job);
     job.ops = 0;
     for (int index = step.first_class; index < step.first_class + count_of(step.ranks); ++index) {
+      if (step.step == jobs_[step.job].steps.warmup) job.first_stocks.push_back(loaders_[index].stock());
       ranks_[index].timeline().background.clear();
       ranks_[index].begin_step(step.begin, step.has_checkpoint,
                                starter_.jitter(run_.jitter.host, Errand::launch, index, none, step.step), ready_);
@@ -184,8 +191,10 @@ class Simulation {
     step.end = starter_.now();
     Digest state;
     for (int index = step.first_class; index < step.first_class + count_of(step.ranks); ++index) {
-      backgrounds_[index].close_spans();
-      backgrounds_[index].describe_state(state);
+      loaders_[index].close_spans();
+      loaders_[index].describe_state(state);
+      writers_[index].close_span();
+      writers_[index].describe_state(state);
     }
     const bool was_measured = step.step >= total;
     if (was_measured) {
@@ -198,10 +207,21 @@ class Simulation {
       report_own_steps(step);
       step.step = total;
     }
-    if (!was_measured && step.step >= total && --jobs_left_ == 0) return stop_jobs();
+    if (!was_measured && step.step >= total) {
+      note_stock_change(job);
+      if (--jobs_left_ == 0) return stop_jobs();
+    }
     // A job that has been measured runs on for the others to meet, unless it cannot affect them.
     job.running = step.step < total || (step.end > step.begin && folding_.meets_others[step.job]);
     if (job.running) begin_step(job);
+  }
+
+  void note_stock_change(const JobState& job) {
+    StockChange& change = totals_.stock_changes[job.step.job];
+    for (int member = 0; member < count_of(job.first_stocks); ++member) {
+      const double added = loaders_[job.step.first_class + member].stock() - job.first_stocks[member];
+      change = {std::max(change.drawn, -added), std::max(change.added, added)};
+    }
   }
 
   /// Cuts a program that has all its steps into them. Each ends when the last rank ends it.
@@ -267,7 +287,8 @@ class Simulation {
   StepObserver& observer_;
   Starter starter_;
   std::vector<RankRun> ranks_;
-  std::deque<Background> backgrounds_;
+  std::deque<LoaderRun> loaders_;
+  std::deque<CheckpointWriter> writers_;
   Meetings meetings_;
   std::vector<JobState> states_;
   std::vector<OpRef> ready_;

@@ -13,7 +13,8 @@ enum class Errand : std::uint8_t {
   launch,  ///< The wait for an op's launch; `owner` is the class, and `item` the op.
   op,
   phase,   ///< `owner` is an exchange's tasks, and `item` the occurrence.
-  worker,  ///< `item` is the worker.
+  worker,  ///< A worker's own time for a batch; `item` is the worker.
+  loader_stage,
   write,
   next_flow,
   flow,

@@ -62,14 +62,23 @@ class StepObserver {
   virtual void on_step(const StepTimeline& step) = 0;
   /// Each of the job's next `steps` steps is the same as the one `period` before it.
   virtual void on_repeat(int job, int period, int steps) = 0;
+  /// The steps so far are void, and the run begins again.
+  virtual void on_rerun() = 0;
+};
+
+/// By how many batches the measured steps left the stock of a job's loaders lower, or higher, at the most.
+struct StockChange {
+  double drawn = 0;
+  double added = 0;
 };
 
 /// What a run leaves beside its steps.
 struct RunTotals {
   Seconds end;
   std::vector<Seconds> flow_finishes;
-  std::vector<Bytes> moved;            ///< By each pattern of the quotient.
-  std::vector<Seconds> longest_write;  ///< By job: of a checkpoint that was written in the background.
+  std::vector<Bytes> moved;                ///< By each pattern of the quotient.
+  std::vector<Seconds> longest_write;      ///< By job: of a checkpoint that was written in the background.
+  std::vector<StockChange> stock_changes;  ///< By job.
 };
 
 }  // namespace stepsim

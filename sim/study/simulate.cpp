@@ -1,17 +1,15 @@
 #include "sim/study/simulate.hpp"
 
-#include <set>
-
 #include <fmt/format.h>
 
 #include "sim/core/units.hpp"
 #include "sim/result/critical_path.hpp"
+#include "sim/result/energy.hpp"
+#include "sim/result/job_projection.hpp"
 #include "sim/result/link_use.hpp"
-#include "sim/result/whole_run.hpp"
-#include "sim/runtime/simulation.hpp"
+#include "sim/runtime/steady_run.hpp"
 #include "sim/system/survey.hpp"
 #include "sim/workload/jobs.hpp"
-#include "sim/workload/training.hpp"
 
 namespace stepsim {
 namespace {
@@ -51,35 +49,6 @@ void announce_cost(const Scenario& scenario, std::span<const Job> jobs, const Fo
   }
 }
 
-/// How long all the ranks take to read their shares of a checkpoint back.
-Seconds read_back_time(const Job& job, const TrainingSpec& training, const JobContext& context) {
-  if (!training.checkpoint) return {};
-  const RunSpec plain_run;
-  const JobContext plain{context.system, plain_run, context.warnings};
-  const std::array restart{restart_of(job, training, plain)};
-  const Folding folding = fold(context.system, restart, WorkloadSpec(), plain_run, {});
-  const Tasks tasks = make_tasks(folding, restart, plain);
-  Recorder recorder(restart, folding, plain_run);
-  return run_jobs(restart, folding, tasks, plain_run, recorder, {}).end;
-}
-
-void add_whole_run(const FinishedRun& run, int number, const JobContext& context, JobResult& result) {
-  const Job& job = run.jobs[number];
-  if (!job.spec->training || !job.spec->training->whole_run) return;
-  const TrainingSpec& training = *job.spec->training;
-  const WholeRunSpec& spec = *job.spec->training->whole_run;
-  std::set<int> nodes;
-  for (const PartId device : job.devices) nodes.insert(device.node);
-  const EnergyModel energy(
-      run.system, std::span(run.folding.ranks).subspan(run.folding.class_of_rank[number].front(), result.classes));
-  const CheckpointTimes checkpoints{job.steps.checkpoint_every, run.totals.longest_write[number],
-                                    read_back_time(job, training, context)};
-  result.whole_run = project_whole_run(spec, result, count_of(nodes), checkpoints, energy);
-  if (!training.checkpoint && spec.node_mtbf.limited()) {
-    context.warnings.add(spec.at("node_mtbf"), "without a 'checkpoint', every failure starts the whole run again");
-  }
-}
-
 void warn_of_idle_prices(const System& system, Warnings& warnings) {
   const FacilitySpec& facility = system.spec().facility;
   const bool costs_only_power = facility.price_per_kwh > 0 && facility.price_per_device_hour == 0;
@@ -96,15 +65,15 @@ Result run_scenario(const Scenario& scenario, const RunControl& control, bool fi
   system.warn_of_idle_keys(warnings);
   warn_of_idle_prices(system, warnings);
   const JobContext context{system, scenario.run, warnings};
-  const std::vector<Job> jobs = build_jobs(scenario.workload, context);
+  std::vector<Job> jobs = build_jobs(scenario.workload, context);
   const Folding folding = fold(system, jobs, scenario.workload, scenario.run, control);
   announce_cost(scenario, jobs, folding, control);
   const Tasks tasks = make_tasks(folding, jobs, context);
   Recorder recorder(jobs, folding, scenario.run);
   PathFinder paths(system, jobs, folding, tasks, recorder);
   StepObserver& observer = finds_paths ? static_cast<StepObserver&>(paths) : recorder;
-  const RunTotals totals =
-      blaming(scenario.at("workload"), [&] { return run_jobs(jobs, folding, tasks, scenario.run, observer, control); });
+  const RunTotals totals = blaming(
+      scenario.at("workload"), [&] { return run_until_steady(jobs, folding, tasks, scenario.run, observer, control); });
 
   const FinishedRun run{system, jobs, folding, tasks, totals};
   Result result{.name = scenario.name,
@@ -119,7 +88,7 @@ Result run_scenario(const Scenario& scenario, const RunControl& control, bool fi
                   "the stored timeline is full, and leaves out the last {} of ranks; every other figure has them all",
                   counted(recording.classes_left_out, "class")));
     }
-    add_whole_run(run, job, context, result.jobs.emplace_back(summarise_job(run, job, std::move(recording))));
+    add_whole_run(run, job, context, control, result.jobs.emplace_back(summarise_job(run, job, std::move(recording))));
     if (finds_paths) result.jobs.back().critical_path = paths.mean_path(job, result.jobs.back(), totals);
   }
   if (jobs.empty()) {

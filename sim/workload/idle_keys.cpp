@@ -91,7 +91,7 @@ void warn_of_idle_keys(const TrainingSpec& spec, const Layout& layout, const Ste
               "without 'frozen' layers or 'lora'");
   idle.unless(spec.recompute != Recompute::selective || spec.model.is_transformer(), spec.at, {"recompute"},
               "on a model without attention; use 'full'");
-  idle.unless(steps.plain_steps_from(steps.warmup) < steps.measured, spec.at, {"checkpoint"},
+  idle.unless(spec.whole_run || steps.plain_steps_from(steps.warmup) < steps.measured, spec.at, {"checkpoint"},
               "on the measured steps, which end before the next one; raise 'run.steps'");
   if (!spec.input) return;
   const InputSpec& input = *spec.input;

@@ -88,15 +88,6 @@ TrainingPlan make_plan(const TrainingSpec& spec, const Layout& layout) {
   return plan;
 }
 
-/// A whole run repeats the mean measured step, which must therefore have its right share of a checkpoint.
-void warn_of_partial_period(const TrainingSpec& spec, const StepPlan& steps, Warnings& warnings) {
-  const bool measures_checkpoint = steps.plain_steps_from(steps.warmup) < steps.measured;
-  if (!spec.whole_run || !measures_checkpoint || steps.measured % steps.checkpoint_every == 0) return;
-  warnings.add(spec.at("whole_run"), fmt::format("the whole run has too many or too few checkpoints, since it repeats "
-                                                 "{}; make 'run.steps' a multiple of {}, or remove it",
-                                                 counted(steps.measured, "measured step"), steps.checkpoint_every));
-}
-
 /// Of one copy of the weights and the optimizer state.
 CheckpointShare checkpoint_share_of(const TrainingSpec& spec, int ranks) {
   const StateSizes sizes(spec);
@@ -142,7 +133,6 @@ void build_training(Job& job, const TrainingSpec& spec, const JobContext& contex
   const TrainingPlan plan = make_plan(spec, layout);
   job.steps = plan_steps(spec, context.run);
   warn_of_idle_keys(spec, layout, job.steps, context.warnings);
-  warn_of_partial_period(spec, job.steps, context.warnings);
 
   const double samples_of_replica = 1.0 * plan.shape.micro_batches * spec.batch.micro;
   LayerOptions whole_batch = options_of(spec);

@@ -78,7 +78,8 @@ StepPlan plan_steps(const TrainingSpec& spec, const RunSpec& run) {
   constexpr int many_bursts = 100;
   StepPlan plan{0, run.jitter.any() ? steps_for_percentiles : 1};
   if (spec.input && spec.input->workers > 0) {
-    // The queue needs time to fill, and workers that cannot keep up deliver in bursts of one batch each.
+    // The queue needs time to fill, and workers that were held up together go on to deliver in bursts of one batch
+    // each.
     plan.warmup = 2 * spec.input->workers * spec.input->prefetch;
     plan.measured = rounded_up(std::max(plan.measured, steps_with_loader), spec.input->workers);
   }

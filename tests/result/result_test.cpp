@@ -91,7 +91,7 @@ TEST_CASE("Failures cost what Daly says, and the best interval is Young's", "[re
 
 TEST_CASE("An async checkpoint protects work only once it is written", "[result]") {
   CHECK(whole_run({failures, "workload.training.checkpoint.mode=async"}).duration.value ==
-        near(1000 * with_failures(1000, 300 + 5 + 10)));
+        near(1000 * with_failures(1000, 300 + 5 + 10) + 10));  // The run ends with its last write.
 }
 
 TEST_CASE("Jitter has the percentiles of a log-normal factor, and its seed decides it", "[result]") {
@@ -149,7 +149,8 @@ TEST_CASE("What a write in the background takes from later steps is not goodput"
                    "checkpoint: {every: 4, to: disk, mode: async}, whole_run: {samples: 1000}"),
       {"system.hosts.cpu.memory.dram.bandwidth=14 GB/s"});
   CHECK(job.step_time.value == near((4 * 2 + 1 + 1) / 4.0));
-  CHECK(job.whole_run.value_or(WholeRun()).goodput == near(4 * 2 / (4 * 2 + 1 + 1.0)));
+  // The run of 250 periods ends with a write of its own.
+  CHECK(job.whole_run.value_or(WholeRun()).goodput == Approx(4 * 2 / (4 * 2 + 1 + 1.0)).epsilon(1 / 1000.0));
 }
 
 TEST_CASE("The timeline splits a wait for a batch between load and host, as the breakdown does", "[result]") {

@@ -114,10 +114,46 @@ TEST_CASE("The measured steps are whole periods of both the checkpoint and the w
         near(10));
 }
 
-TEST_CASE("A whole run warns if it repeats part of a checkpoint's period", "[workload]") {
+TEST_CASE("A whole run is as long as a simulation of all its steps, however few are measured", "[workload]") {
+  const Settings system{"system.storage.disk.write=10 GB/s", "system.devices.gpu.power={idle: 100 W, busy: 500 W}",
+                        "system.facility={price_per_device_hour: 2, price_per_kwh: 1}"};
+  const auto with = [&](const std::string& run) {
+    Settings settings = system;
+    settings.push_back("run={" + run + "}");
+    return settings;
+  };
+  for (const char* mode : {"blocking", "async"}) {
+    for (const int every : {1, 10, 100, 300}) {
+      for (const int steps : {200, 257}) {
+        const std::string text = job_with(fmt::format(
+            "checkpoint: {{every: {}, to: disk, mode: {}}}, whole_run: {{samples: {}}}", every, mode, steps));
+        const Result all = run(text, with(fmt::format("warmup: 0, steps: {}", steps)));
+        for (const char* measured : {"", "steps: 1", "steps: 15", "warmup: 0, steps: 5", "warmup: 3"}) {
+          CAPTURE(mode, every, steps, measured);
+          const Result few = run(text, with(measured));
+          const WholeRun whole = few.headline().whole_run.value();
+          CHECK(whole.duration.value == near(all.total_time.value));
+          CHECK(whole.energy_j == near(all.energy_j));
+          CHECK(whole.cost == near(2 * all.total_time.value / 3600 + all.energy_j / 3.6e6));
+          CHECK(few.warnings.empty());
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("A whole run takes its step from jitter and neighbours, and still counts its checkpoints", "[workload]") {
   const std::string text = job_with("checkpoint: {every: 10, to: disk}, whole_run: {samples: 1000}");
-  CHECK_THAT(warnings_of(run(text, {"run.steps=15"})), says("a multiple of 10"));
-  CHECK(warnings_of(run(text, {"run.steps=20"})).empty());
+  const JobResult job = run_job(text, {"run={warmup: 0, steps: 3, jitter: {kernel: 0.5}}"});
+  REQUIRE(job.step_time.value != near(20 * ms));
+  CHECK(job.whole_run.value().duration.value == near(1000 * job.step_time.value + 100 * staging));
+}
+
+TEST_CASE("A whole run has the loader's steady pace, even if only its cold start is measured", "[workload]") {
+  const JobResult job = run_job(job_with("input: {preprocess: 400 ms, workers: 4}, whole_run: {samples: 1000}"),
+                                {"run={warmup: 0, steps: 1}"});
+  CHECK(job.step_time.value == near((400 + 20) * ms));
+  CHECK(job.whole_run.value().duration.value == near(1000 * 100 * ms));
 }
 
 TEST_CASE("State that is offloaded to the host is not staged for a checkpoint", "[workload]") {
@@ -126,16 +162,11 @@ TEST_CASE("State that is offloaded to the host is not staged for a checkpoint", 
   CHECK(exposed_s(run_job(text, {"system.hosts.cpu.memory.dram.capacity=14.1 GB"}), save) == near(2e9 / 25e9));
 }
 
-TEST_CASE("A whole run waits for each write, even if the measured steps hold only the first", "[workload]") {
-  const std::string text = job_with("checkpoint: {every: 10, to: disk, mode: async}, whole_run: {samples: 1000}");
-  const JobResult job = run_job(text, {"system.storage.disk.write=1 GB/s", "run.warmup=0"});
-  CHECK(job.whole_run.value().duration.value == near(100 * (staging + state / 1e9)));
-}
-
-TEST_CASE("A whole run names no best interval unless a checkpoint was simulated", "[workload]") {
-  const std::string text = job_with("checkpoint: {every: 100, to: disk}, whole_run: {samples: 1e6, node_mtbf: 1 d}");
-  CHECK(run_job(text).whole_run.value().best_interval.has_value());
-  CHECK_FALSE(run_job(text, {"run.warmup=0", "run.steps=10"}).whole_run.value().best_interval.has_value());
+TEST_CASE("A whole run has the same best interval however few steps are measured", "[workload]") {
+  const std::string text = job_with("checkpoint: {every: 100, to: disk}, whole_run: {samples: 1e8, node_mtbf: 1 d}");
+  const double young = std::sqrt(2 * staging * 86400) / (20 * ms);
+  for (const Settings& settings : {Settings(), Settings{"run.warmup=0", "run.steps=10"}})
+    CHECK(run_job(text, settings).whole_run.value().best_interval.value() == Approx(young).epsilon(0.03));
 }
 
 TEST_CASE("A whole run that ends before its first checkpoint pays for none", "[workload]") {

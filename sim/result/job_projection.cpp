@@ -1,0 +1,93 @@
+#include "sim/result/job_projection.hpp"
+
+#include <array>
+#include <set>
+
+#include "sim/result/whole_run.hpp"
+#include "sim/runtime/steady_run.hpp"
+#include "sim/workload/training.hpp"
+#include "sim/workload/training_io.hpp"
+
+namespace stepsim {
+namespace {
+
+/// One job with the system to itself and no jitter, so that its ranks fold and its steps repeat.
+class SoloRun {
+ public:
+  SoloRun(Job job, const JobContext& context, const RunControl& control)
+      : system_(context.system),
+        control_(control),
+        run_{.seed = context.run.seed, .timeline = 0},
+        jobs_{std::move(job)},
+        folding_(fold(system_, jobs_, WorkloadSpec(), run_, control)),
+        tasks_(make_tasks(folding_, jobs_, {system_, run_, context.warnings})) {}
+
+  [[nodiscard]] Seconds total_time() const {
+    Recorder recorder(jobs_, folding_, run_);
+    return run_jobs(jobs_, folding_, tasks_, run_, recorder, control_).end;
+  }
+
+  /// In the steps that `chosen` asks for.
+  Pace pace(const RunSpec& chosen) {
+    StepPlan& steps = jobs_.front().steps;
+    steps = plan_steps(*jobs_.front().spec->training, chosen);
+    run_.steps = chosen.steps;
+    run_.warmup = chosen.warmup;
+    Recorder recorder(jobs_, folding_, run_);
+    const RunTotals totals = run_until_steady(jobs_, folding_, tasks_, run_, recorder, control_);
+    return pace_of(summarise_job({system_, jobs_, folding_, tasks_, totals}, 0, recorder.take(0)),
+                   steps.checkpoint_every, totals.longest_write.front(), EnergyModel(system_, folding_.ranks));
+  }
+
+ private:
+  const System& system_;
+  const RunControl& control_;
+  RunSpec run_;
+  std::array<Job, 1> jobs_;
+  Folding folding_;
+  Tasks tasks_;
+};
+
+Pace long_run_pace(const FinishedRun& run, int number, const Pace& measured, const JobContext& context,
+                   const RunControl& control) {
+  const Job& job = run.jobs[number];
+  const TrainingSpec& training = *job.spec->training;
+  const bool carries_state = training.checkpoint || (training.input && training.input->workers > 0);
+  if (!carries_state || (!context.run.steps && !context.run.warmup)) return measured;
+  const bool is_disturbed = context.run.jitter.any() || run.folding.meets_others[number];
+  // Only the measured steps can tell what jitter and neighbours do to a checkpoint.
+  if (is_disturbed && training.checkpoint && job.steps.measured % job.steps.checkpoint_every == 0) return measured;
+  SoloRun solo(job, context, control);
+  Pace pace = solo.pace(RunSpec());
+  if (is_disturbed) {
+    const Pace undisturbed = solo.pace(context.run);
+    pace.add_to_step(measured.step - undisturbed.step, measured.joules_above_idle - undisturbed.joules_above_idle);
+  }
+  return pace;
+}
+
+}  // namespace
+
+void add_whole_run(const FinishedRun& run, int job, const JobContext& context, const RunControl& control,
+                   JobResult& result) {
+  const Job& own = run.jobs[job];
+  if (!own.spec->training || !own.spec->training->whole_run) return;
+  const TrainingSpec& training = *own.spec->training;
+  const WholeRunSpec& spec = *training.whole_run;
+  std::set<int> nodes;
+  for (const PartId device : own.devices) nodes.insert(device.node);
+  const EnergyModel energy(
+      run.system, std::span(run.folding.ranks).subspan(run.folding.class_of_rank[job].front(), result.classes));
+  const Pace measured = pace_of(result, own.steps.checkpoint_every, run.totals.longest_write[job], energy);
+  const RunSpec plain;
+  const Seconds read_back =
+      training.checkpoint
+          ? SoloRun(restart_of(own, training, {context.system, plain, context.warnings}), context, control).total_time()
+          : Seconds(0);
+  result.whole_run = project_whole_run(spec, result.yield.value_or(StepYield()), count_of(nodes),
+                                       long_run_pace(run, job, measured, context, control), read_back, energy);
+  if (!training.checkpoint && spec.node_mtbf.limited())
+    context.warnings.add(spec.at("node_mtbf"), "without a 'checkpoint', every failure starts the whole run again");
+}
+
+}  // namespace stepsim
