@@ -1,5 +1,6 @@
 # Compiles each folder of a target as one unit, since most of a file's time goes into the headers that it shares with
-# its neighbours. So names that are local to a file must be unique in its folder.
+# its neighbours. So names that are local to a file must be unique in its folder. A subfolder of up to four source files
+# joins its parent.
 # -DSTEPSIM_UNITY=OFF compiles file by file, which rebuilds a single file sooner.
 option(STEPSIM_UNITY "Compile each folder as one unit" ON)
 
@@ -8,10 +9,13 @@ function(stepsim_compile_by_folder target)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME name)
-    cmake_path(GET folder PARENT_PATH parent)
-    cmake_path(GET parent FILENAME parent_name)
-    string(MAKE_C_IDENTIFIER "${parent_name}_${name}" group)
+    file(GLOB neighbours ${folder}/*.cpp)
+    list(LENGTH neighbours count)
+    if(count LESS_EQUAL 4 AND folder MATCHES "/sim/[a-z_]+/[a-z_]+$")
+      cmake_path(GET folder PARENT_PATH folder)
+    endif()
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER "${folder}" group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()

@@ -10,7 +10,7 @@
 #include "sim/collective/algorithm.hpp"
 #include "sim/core/units.hpp"
 #include "sim/io/scenario/load.hpp"
-#include "sim/study/simulate.hpp"
+#include "sim/result/simulate.hpp"
 
 namespace {
 

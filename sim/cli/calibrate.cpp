@@ -1,4 +1,4 @@
-#include "sim/study/calibration/calibrate.hpp"
+#include "sim/calibrate/calibrate.hpp"
 
 #include <algorithm>
 #include <iostream>
@@ -6,18 +6,18 @@
 
 #include <fmt/format.h>
 
+#include "sim/calibrate/columns.hpp"
+#include "sim/calibrate/newcomers.hpp"
+#include "sim/calibrate/row_filter.hpp"
+#include "sim/calibrate/timed_scenario.hpp"
 #include "sim/cli/calibration_report.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/cli/terminal.hpp"
+#include "sim/config/keys/entry.hpp"
 #include "sim/core/demand.hpp"
 #include "sim/core/units.hpp"
-#include "sim/io/files.hpp"
-#include "sim/io/inputs.hpp"
-#include "sim/io/scenario/entry.hpp"
-#include "sim/study/calibration/columns.hpp"
-#include "sim/study/calibration/newcomers.hpp"
-#include "sim/study/calibration/row_filter.hpp"
-#include "sim/study/calibration/timed_scenario.hpp"
+#include "sim/files/files.hpp"
+#include "sim/files/inputs.hpp"
 
 namespace stepsim {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "sim/calibrate/calibrate.hpp"
 #include "sim/cli/terminal.hpp"
-#include "sim/study/calibration/calibrate.hpp"
 
 namespace stepsim {
 

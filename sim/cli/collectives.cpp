@@ -5,8 +5,8 @@
 
 #include "sim/cli/command.hpp"
 #include "sim/cli/terminal.hpp"
-#include "sim/io/result/json.hpp"
-#include "sim/io/scenario/sections.hpp"
+#include "sim/config/keys/sections.hpp"
+#include "sim/output/json.hpp"
 #include "sim/study/collective_table.hpp"
 
 namespace stepsim {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/config/keys/values.hpp"
 #include "sim/io/scenario/load.hpp"
-#include "sim/io/scenario/values.hpp"
 
 namespace stepsim {
 

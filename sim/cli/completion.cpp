@@ -9,7 +9,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/io/yaml/catalog.hpp"
+#include "sim/config/yaml/catalog.hpp"
 
 namespace stepsim {
 namespace {

@@ -2,9 +2,9 @@
 #include <memory>
 
 #include "sim/cli/command.hpp"
-#include "sim/io/csv.hpp"
-#include "sim/io/result/perfetto.hpp"
-#include "sim/io/result/result_file.hpp"
+#include "sim/files/csv.hpp"
+#include "sim/output/perfetto.hpp"
+#include "sim/output/result_file.hpp"
 
 namespace stepsim {
 namespace {

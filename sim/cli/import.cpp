@@ -9,9 +9,9 @@
 
 #include "sim/cli/command.hpp"
 #include "sim/cli/terminal.hpp"
-#include "sim/io/files.hpp"
-#include "sim/io/import/importer.hpp"
-#include "sim/io/inputs.hpp"
+#include "sim/files/files.hpp"
+#include "sim/files/inputs.hpp"
+#include "sim/import/importer.hpp"
 
 namespace stepsim {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "sim/cli/command.hpp"
 #include "sim/cli/terminal.hpp"
-#include "sim/io/scenario/json_schema.hpp"
-#include "sim/io/scenario/key_reference.hpp"
-#include "sim/io/yaml/catalog.hpp"
+#include "sim/config/keys/json_schema.hpp"
+#include "sim/config/keys/key_reference.hpp"
+#include "sim/config/yaml/catalog.hpp"
 
 namespace stepsim {
 namespace {

@@ -11,7 +11,7 @@
 #include "sim/cli/completion.hpp"
 #include "sim/cli/python.hpp"
 #include "sim/cli/terminal.hpp"
-#include "sim/io/inputs.hpp"
+#include "sim/files/inputs.hpp"
 
 namespace stepsim {
 namespace {

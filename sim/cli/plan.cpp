@@ -8,7 +8,7 @@
 
 #include "sim/cli/study_output.hpp"
 #include "sim/core/units.hpp"
-#include "sim/io/files.hpp"
+#include "sim/files/files.hpp"
 #include "sim/workload/memory_fit.hpp"
 
 namespace stepsim {

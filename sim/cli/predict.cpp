@@ -1,16 +1,16 @@
-#include "sim/study/calibration/predict.hpp"
+#include "sim/calibrate/predict.hpp"
 
 #include <iostream>
 #include <memory>
 
 #include <fmt/format.h>
 
+#include "sim/calibrate/columns.hpp"
+#include "sim/calibrate/newcomers.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/cli/terminal.hpp"
+#include "sim/config/keys/entry.hpp"
 #include "sim/core/units.hpp"
-#include "sim/io/scenario/entry.hpp"
-#include "sim/study/calibration/columns.hpp"
-#include "sim/study/calibration/newcomers.hpp"
 
 namespace stepsim {
 namespace {

@@ -3,10 +3,10 @@
 
 #include "sim/cli/command.hpp"
 #include "sim/cli/summary.hpp"
-#include "sim/io/files.hpp"
-#include "sim/io/result/json.hpp"
-#include "sim/io/result/result_file.hpp"
-#include "sim/study/simulate.hpp"
+#include "sim/files/files.hpp"
+#include "sim/output/json.hpp"
+#include "sim/output/result_file.hpp"
+#include "sim/result/simulate.hpp"
 
 namespace stepsim {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "sim/cli/command.hpp"
 #include "sim/cli/terminal.hpp"
+#include "sim/config/yaml/catalog.hpp"
 #include "sim/core/units.hpp"
-#include "sim/io/dot.hpp"
-#include "sim/io/yaml/catalog.hpp"
+#include "sim/output/dot.hpp"
 #include "sim/system/survey.hpp"
 
 namespace stepsim {

@@ -11,10 +11,10 @@
 #include <fmt/format.h>
 
 #include "sim/core/units.hpp"
-#include "sim/io/files.hpp"
-#include "sim/io/inputs.hpp"
-#include "sim/io/result/result_file.hpp"
-#include "sim/io/result/study_json.hpp"
+#include "sim/files/files.hpp"
+#include "sim/files/inputs.hpp"
+#include "sim/output/result_file.hpp"
+#include "sim/output/study_json.hpp"
 
 namespace stepsim {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "sim/cli/command.hpp"
 #include "sim/cli/text_table.hpp"
-#include "sim/result/study.hpp"
+#include "sim/study/study.hpp"
 
 // What the commands that make a Study have in common.
 

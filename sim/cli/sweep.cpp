@@ -8,7 +8,7 @@
 
 #include "sim/cli/study_output.hpp"
 #include "sim/core/units.hpp"
-#include "sim/io/result/study_json.hpp"
+#include "sim/output/study_json.hpp"
 
 namespace stepsim {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "sim/result/whole_run.hpp"
 #include "sim/runtime/steady_run.hpp"
-#include "sim/workload/training.hpp"
-#include "sim/workload/training_io.hpp"
+#include "sim/workload/training/training.hpp"
+#include "sim/workload/training/training_io.hpp"
 
 namespace stepsim {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/workload/trace_kernels.hpp"
+#include "sim/workload/trace/trace_kernels.hpp"
 
 namespace stepsim {
 namespace {

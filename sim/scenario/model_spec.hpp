@@ -6,7 +6,7 @@
 
 #include "sim/scenario/vocabulary.hpp"
 
-// A model as the user described it. sim/io/scenario/model_keys.cpp explains each field.
+// A model as the user described it. sim/config/keys/model_keys.cpp explains each field.
 
 namespace stepsim {
 

@@ -18,7 +18,7 @@ constexpr auto names_of(Pass /*tag*/) {
   return spellings("forward", "backward");
 }
 
-/// One entry of an op list. sim/io/scenario/op_keys.cpp explains each field, and sim/workload/op_kinds.cpp says
+/// One entry of an op list. sim/config/keys/op_keys.cpp explains each field, and sim/workload/ops/op_kinds.cpp says
 /// which of them each `op` takes.
 struct OpSpec {
   Places at;

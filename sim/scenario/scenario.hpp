@@ -10,7 +10,7 @@
 #include "sim/scenario/trace_spec.hpp"
 #include "sim/scenario/training_spec.hpp"
 
-// What the user asked for. sim/io/scenario/scenario_keys.cpp explains each field.
+// What the user asked for. sim/config/keys/scenario_keys.cpp explains each field.
 
 namespace stepsim {
 

@@ -6,7 +6,7 @@
 
 #include "sim/scenario/vocabulary.hpp"
 
-// The hardware as the user described it. Every default is ideal. sim/io/scenario/system_keys.cpp explains each field.
+// The hardware as the user described it. Every default is ideal. sim/config/keys/system_keys.cpp explains each field.
 
 namespace stepsim {
 

@@ -14,7 +14,7 @@ struct TracedSystem;
 /// Where the traced job's batches came from.
 enum class Loading : std::uint8_t { none, in_process, by_workers };
 
-/// A trace to replay, and what is to be different. sim/io/scenario/trace_keys.cpp explains each key.
+/// A trace to replay, and what is to be different. sim/config/keys/trace_keys.cpp explains each key.
 struct TraceSpec {
   Places at;
   std::optional<SystemSpec> traced_on;

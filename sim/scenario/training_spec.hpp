@@ -6,7 +6,7 @@
 
 #include "sim/scenario/model_spec.hpp"
 
-// Training and inference as the user described them. sim/io/scenario/training_keys.cpp explains each field.
+// Training and inference as the user described them. sim/config/keys/training_keys.cpp explains each field.
 // An empty optional takes the framework's choice.
 
 namespace stepsim {

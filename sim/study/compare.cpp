@@ -8,9 +8,9 @@
 
 #include <fmt/format.h>
 
+#include "sim/config/yaml/inherit.hpp"
 #include "sim/core/units.hpp"
-#include "sim/io/result/result_file.hpp"
-#include "sim/io/yaml/inherit.hpp"
+#include "sim/output/result_file.hpp"
 #include "sim/study/like_for_like.hpp"
 #include "sim/study/plan/plan.hpp"
 #include "sim/study/premises.hpp"

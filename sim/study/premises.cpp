@@ -4,7 +4,7 @@
 
 #include "sim/core/digest.hpp"
 #include "sim/scenario/trace.hpp"
-#include "sim/workload/op_kinds.hpp"
+#include "sim/workload/ops/op_kinds.hpp"
 
 namespace stepsim {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "sim/result/study.hpp"
 #include "sim/scenario/scenario.hpp"
+#include "sim/study/study.hpp"
 
 namespace stepsim {
 

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "sim/core/parallel.hpp"
-#include "sim/io/result/json.hpp"
-#include "sim/io/result/study_json.hpp"
-#include "sim/study/simulate.hpp"
+#include "sim/output/json.hpp"
+#include "sim/output/study_json.hpp"
+#include "sim/result/simulate.hpp"
 
 namespace stepsim {
 

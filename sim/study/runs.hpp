@@ -8,7 +8,7 @@
 #include "sim/core/control.hpp"
 #include "sim/io/scenario/load.hpp"
 #include "sim/result/result.hpp"
-#include "sim/result/study.hpp"
+#include "sim/study/study.hpp"
 
 // What all studies of many runs have in common.
 

@@ -10,11 +10,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "sim/config/yaml/inherit.hpp"
 #include "sim/core/parallel.hpp"
 #include "sim/core/units.hpp"
-#include "sim/io/files.hpp"
-#include "sim/io/result/study_json.hpp"
-#include "sim/io/yaml/inherit.hpp"
+#include "sim/files/files.hpp"
+#include "sim/output/study_json.hpp"
 #include "sim/study/like_for_like.hpp"
 #include "sim/study/premises.hpp"
 

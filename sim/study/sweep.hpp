@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/io/result/journal.hpp"
+#include "sim/output/journal.hpp"
 #include "sim/study/runs.hpp"
 
 namespace stepsim {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "sim/workload/inference.hpp"
+#include "sim/workload/inference/inference.hpp"
 #include "sim/workload/memory_fit.hpp"
-#include "sim/workload/op_list.hpp"
+#include "sim/workload/ops/op_list.hpp"
 #include "sim/workload/placement.hpp"
-#include "sim/workload/trace.hpp"
-#include "sim/workload/training.hpp"
+#include "sim/workload/trace/trace.hpp"
+#include "sim/workload/training/training.hpp"
 
 namespace stepsim {
 

@@ -6,15 +6,15 @@
 
 #include <fmt/format.h>
 
+#include "sim/calibrate/measurements.hpp"
+#include "sim/calibrate/row_filter.hpp"
+#include "sim/config/keys/entry.hpp"
 #include "sim/core/units.hpp"
-#include "sim/io/files.hpp"
-#include "sim/io/import/importer.hpp"
-#include "sim/io/result/journal.hpp"
-#include "sim/io/scenario/entry.hpp"
+#include "sim/files/files.hpp"
+#include "sim/import/importer.hpp"
+#include "sim/import/trace/read_trace.hpp"
 #include "sim/io/scenario/load.hpp"
-#include "sim/io/trace/read_trace.hpp"
-#include "sim/study/calibration/measurements.hpp"
-#include "sim/study/calibration/row_filter.hpp"
+#include "sim/output/journal.hpp"
 #include "sim/study/sweep.hpp"
 #include "sim/system/system.hpp"
 #include "tests/support/folder.hpp"

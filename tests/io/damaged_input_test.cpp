@@ -1,8 +1,8 @@
 #include <fstream>
 #include <iterator>
 
-#include "sim/io/files.hpp"
-#include "sim/io/import/importer.hpp"
+#include "sim/files/files.hpp"
+#include "sim/import/importer.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/support.hpp"
 

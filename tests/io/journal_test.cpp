@@ -1,4 +1,4 @@
-#include "sim/io/result/journal.hpp"
+#include "sim/output/journal.hpp"
 
 #include "tests/support/support.hpp"
 

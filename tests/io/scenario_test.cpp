@@ -1,4 +1,4 @@
-#include "sim/io/yaml/catalog.hpp"
+#include "sim/config/yaml/catalog.hpp"
 #include "tests/support/support.hpp"
 
 namespace stepsim::test {

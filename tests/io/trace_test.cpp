@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <string>
 
-#include "sim/io/import/importer.hpp"
-#include "sim/io/trace/read_trace.hpp"
-#include "sim/io/trace/trace_names.hpp"
+#include "sim/import/importer.hpp"
+#include "sim/import/trace/read_trace.hpp"
+#include "sim/import/trace/trace_names.hpp"
 #include "tests/support/support.hpp"
 #include "tests/support/traces.hpp"
 

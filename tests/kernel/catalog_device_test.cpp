@@ -1,5 +1,5 @@
-#include "sim/io/scenario/entry.hpp"
-#include "sim/io/yaml/catalog.hpp"
+#include "sim/config/keys/entry.hpp"
+#include "sim/config/yaml/catalog.hpp"
 #include "sim/kernel/cost.hpp"
 #include "tests/kernel/one_op.hpp"
 

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# A folder may include itself, the folders named here, and all that those may include.
+# A folder may include itself, the folders named here, and all that those may include. A subfolder that is not listed
+# counts as its parent.
 USES: dict[str, list[str]] = {
     "core": [],
     "scenario": ["core"],
@@ -18,26 +19,34 @@ USES: dict[str, list[str]] = {
     "fold": ["collective", "workload"],
     "runtime": ["engine", "fold"],
     "result": ["runtime"],
-    "io": ["result"],
-    "study": ["io"],
-    "cli": ["study"],
+    "study": ["result"],
+    "calibrate": ["result"],
+    "files": ["core"],
+    "config": ["files", "collective", "workload"],
+    "import/trace": ["config"],
+    "io": ["import/trace"],
+    "import": ["io", "calibrate"],
+    "output": ["files", "study", "calibrate"],
+    "commands": ["import", "output"],
+    "cli": ["commands"],
+    "python": ["commands"],
 }
 
 # How a library's headers begin, and how the paths that may include them begin.
-HOMES: dict[str, str] = {
-    "boost/": "sim/system/graph.cpp",
-    "CLI/": "sim/cli/main.cpp",
-    "Eigen/": "sim/study/",
-    "H5": "sim/io/",
-    "hdf5": "sim/io/",
-    "nlohmann/": "sim/io/",
-    "protozero/": "sim/io/",
-    "pugixml": "sim/io/",
-    "simdjson": "sim/io/",
-    "toml++/": "sim/io/",
-    "unsupported/Eigen/": "sim/study/",
-    "yaml-cpp/": "sim/io/",
-    "zlib": "sim/io/",
+HOMES: dict[str, tuple[str, ...]] = {
+    "boost/": ("sim/system/graph.cpp",),
+    "CLI/": ("sim/cli/main.cpp",),
+    "Eigen/": ("sim/calibrate/",),
+    "H5": ("sim/output/",),
+    "hdf5": ("sim/output/",),
+    "nlohmann/": ("sim/config/", "sim/import/", "sim/output/"),
+    "protozero/": ("sim/import/",),
+    "pugixml": ("sim/import/",),
+    "simdjson": ("sim/import/",),
+    "toml++/": ("sim/import/",),
+    "unsupported/Eigen/": ("sim/calibrate/",),
+    "yaml-cpp/": ("sim/config/",),
+    "zlib": ("sim/files/", "sim/output/"),
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
@@ -47,12 +56,17 @@ def reach(folder: str) -> set[str]:
     return {folder}.union(*(reach(used) for used in USES[folder]))
 
 
+def layer_of(path: Path) -> str:
+    subfolder = "/".join(path.parts[1:3])
+    return subfolder if subfolder in USES else path.parts[1]
+
+
 def fault_of_own_header(source: Path, header: str) -> str | None:
     parts = Path(header).parts
     if len(parts) < 3 or parts[0] != "sim" or ".." in parts:
         return f'write "{header}" as a path from the top of the repository'
-    if parts[1] not in reach(source.parts[1]):
-        return f"sim/{source.parts[1]} may not use sim/{parts[1]}"
+    if layer_of(Path(header)) not in reach(layer_of(source)):
+        return f"sim/{layer_of(source)} may not use sim/{layer_of(Path(header))}"
     return None
 
 
@@ -61,7 +75,7 @@ def fault_of_library_header(source: Path, header: str) -> str | None:
     if home is None:
         return None
     if not source.as_posix().startswith(home):
-        return f"<{header}> belongs in {home}"
+        return f"<{header}> belongs in {' or '.join(home)}"
     return f"<{header}> is slow to compile; keep it out of our headers" if source.suffix == ".hpp" else None
 
 

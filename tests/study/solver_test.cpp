@@ -1,4 +1,4 @@
-#include "sim/study/calibration/solver.hpp"
+#include "sim/calibrate/solver.hpp"
 
 #include "tests/support/support.hpp"
 

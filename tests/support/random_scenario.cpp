@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "sim/system/topology.hpp"
-#include "sim/workload/schedule.hpp"
+#include "sim/workload/training/schedule.hpp"
 #include "tests/support/support.hpp"
 
 // The order in which arguments are evaluated differs between compilers, so each draw is a statement of its own.

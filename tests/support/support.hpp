@@ -12,7 +12,7 @@
 
 #include "sim/core/random.hpp"
 #include "sim/io/scenario/load.hpp"
-#include "sim/study/simulate.hpp"
+#include "sim/result/simulate.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/folder.hpp"
 #include "tests/support/systems.hpp"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/io/trace/chakra_nodes.hpp"
+#include "sim/import/trace/chakra_nodes.hpp"
 
 namespace stepsim::test {
 

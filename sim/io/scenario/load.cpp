@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "sim/io/hugging_face.hpp"
-#include "sim/io/scenario/basis.hpp"
-#include "sim/io/scenario/entry.hpp"
-#include "sim/io/scenario/precision.hpp"
-#include "sim/io/yaml/catalog.hpp"
+#include "sim/config/hugging_face.hpp"
+#include "sim/config/keys/basis.hpp"
+#include "sim/config/keys/entry.hpp"
+#include "sim/config/keys/precision.hpp"
+#include "sim/config/yaml/catalog.hpp"
 
 namespace stepsim {
 namespace {

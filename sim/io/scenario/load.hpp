@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/io/yaml/calibration.hpp"
-#include "sim/io/yaml/tree.hpp"
+#include "sim/config/yaml/calibration.hpp"
+#include "sim/config/yaml/tree.hpp"
 #include "sim/scenario/scenario.hpp"
 
 namespace stepsim {

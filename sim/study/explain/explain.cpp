@@ -9,8 +9,8 @@
 #include <fmt/ranges.h>
 
 #include "sim/core/units.hpp"
+#include "sim/result/simulate.hpp"
 #include "sim/study/premises.hpp"
-#include "sim/study/simulate.hpp"
 
 namespace stepsim {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/io/scenario/sections.hpp"
+#include "sim/config/keys/sections.hpp"
 #include "sim/study/explain/changes.hpp"
 
 namespace stepsim {

@@ -7,7 +7,7 @@
 
 #include "sim/study/plan/choices.hpp"
 #include "sim/study/plan/pipeline_clock.hpp"
-#include "sim/workload/training_stage.hpp"
+#include "sim/workload/training/training_stage.hpp"
 
 namespace stepsim {
 

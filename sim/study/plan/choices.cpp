@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/workload/schedule.hpp"
+#include "sim/workload/training/schedule.hpp"
 
 namespace stepsim {
 namespace {

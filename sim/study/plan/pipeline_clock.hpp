@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sim/study/plan/rehearsal.hpp"
-#include "sim/workload/schedule.hpp"
+#include "sim/workload/training/schedule.hpp"
 
 namespace stepsim {
 

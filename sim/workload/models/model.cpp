@@ -7,7 +7,7 @@
 
 #include "sim/core/units.hpp"
 #include "sim/workload/models/families.hpp"
-#include "sim/workload/op_kinds.hpp"
+#include "sim/workload/ops/op_kinds.hpp"
 
 namespace stepsim {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/workload/schedule.hpp"
+#include "sim/workload/training/schedule.hpp"
 
 namespace stepsim {
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "sim/calibrate/row.hpp"
+
+namespace stepsim {
+
+/// The system that a row's columns `node`, `device` and `network` describe.
+struct Machine {
+  Tree system;
+  int nodes = 1;
+  int devices_per_node = 1;  ///< That the job uses. The last node may have fewer.
+  int ranks = 1;
+  bool has_spare_nodes = false;  ///< A grid keeps its size, however small the job.
+};
+
+/// How a row's ranks lie on its nodes.
+struct Spread {
+  int ranks = 1;
+  int together = 1;  ///< So many ranks in a row stay in one node, if it has room for them.
+  std::optional<int> ranks_per_host;
+};
+
+/// With as few nodes as hold the ranks, unless `ranks_per_host` spreads them more thinly.
+Machine machine_of(const Row& row, const Spread& spread);
+
+/// Of a `network` that is taken for Ethernet only because the catalog lacks it.
+void warn_of_unknown_fabric(const Row& row, Warnings& warnings);
+
+/// Of a `ranks_per_node` above the devices of the row's node, which makes the row take more nodes than it ran on.
+void warn_of_overfull_node(const Row& row, Warnings& warnings);
+
+/// Gives `system` the network that a cell describes, as `fabric:rate`.
+void set_network(const Row& row, std::string_view column, Tree& system);
+
+}  // namespace stepsim

@@ -1,0 +1,199 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "sim/calibrate/experiment.hpp"
+#include "sim/calibrate/machine.hpp"
+#include "sim/config/keys/entry.hpp"
+
+namespace stepsim {
+namespace {
+
+/// A column, and the key that it is under another name.
+using Renaming = std::pair<std::string_view, std::string_view>;
+
+void copy_cells(const Row& row, std::initializer_list<Renaming> columns, Tree& target) {
+  for (const auto& [column, key] : columns) {
+    if (row.has(column)) target.set_path(key, row.cell(column));
+  }
+}
+
+Tree truth(const Row& row, std::string_view column) {
+  return row.yaml(row.is_set(column) ? "true" : "false", column);
+}
+
+/// The table has no columns for the rest of a block. A gated MLP goes with Llama's choices, and a plain one with GPT's.
+Tree model_of(const Row& row) {
+  Tree model = Tree::mapping(row.at("layers"));
+  copy_cells(row,
+             {{"layers", "layers"},
+              {"hidden", "hidden"},
+              {"ffn_hidden", "ffn_hidden"},
+              {"heads", "heads"},
+              {"kv_heads", "kv_heads"},
+              {"vocab", "vocab"},
+              {"mlp", "mlp"}},
+             model);
+  if (row.is_set("tied_embeddings")) model.set("tied_embeddings", truth(row, "tied_embeddings"));
+  if (row.word("mlp") == "swiglu") {
+    model.set("norm", row.yaml("rmsnorm"));
+  } else {
+    model.set("positions", row.cell("seq_len"));
+  }
+  // Dropout went out of use as fused attention came in.
+  if (row.word("attention") == "unfused" && row.word("mlp") != "swiglu") {
+    model.set("dropout", row.yaml("true"));
+    model.set("bias", row.yaml("all"));
+  }
+  if (row.get_or("experts", 0, at_least(0)) > 0)
+    copy_cells(row, {{"experts", "experts.count"}, {"top_k", "experts.top_k"}}, model);
+  return model;
+}
+
+Tree parallel_of(const Row& row) {
+  Tree parallel = Tree::mapping(row.at("dp"));
+  copy_cells(row, {{"dp", "data"}, {"sharding", "sharding"}}, parallel);
+  for (const auto& [column, key] :
+       {Renaming{"tp", "tensor"}, {"pp", "pipeline"}, {"cp", "context"}, {"ep", "expert"}}) {
+    if (row.get_or(column, 1) > 1) parallel.set(key, row.cell(column));
+  }
+  if (row.get_or("pp", 1) > 1 && row.get_or("virtual_stages", 1) > 1)
+    parallel.set("virtual_stages", row.cell("virtual_stages"));
+  if (row.get_or("tp", 1) > 1 && row.has("sequence_parallel"))
+    parallel.set("sequence_parallel", truth(row, "sequence_parallel"));
+  return parallel;
+}
+
+/// `none`, or the axes that overlap, such as `data+tensor`.
+Tree overlap_of(const Row& row) {
+  const std::string text = row.word("overlap");
+  const std::vector<std::string_view> axes = split(text, '+');
+  const std::vector<std::string> known{"none", "data", "tensor", "pipeline", "context"};
+  for (const std::string_view axis : axes) {
+    if (!is_among(axis, known))
+      throw InputError(row.at("overlap"), fmt::format("unknown overlap '{}'; {}", axis, suggest(axis, known)));
+  }
+  const auto lists = [&](std::string_view axis) { return is_among(axis, axes); };
+  Tree overlap = row.yaml(
+      fmt::format("{{data: {}, tensor: {}}}", lists("data"), lists("tensor") && row.get_or("tp", 1) > 1), "overlap");
+  for (const auto& [axis, degree] : {Renaming{"pipeline", "pp"}, {"context", "cp"}}) {
+    if (lists(axis) && row.get_or(degree, 1) > 1) overlap.set(axis, row.yaml("true", "overlap"));
+  }
+  return overlap;
+}
+
+Tree training_keys_of(const Row& row) {
+  Tree training = Tree::mapping(row.at());
+  training.set("model", model_of(row));
+  copy_cells(row,
+             {{"framework", "framework"},
+              {"seq_len", "sequence"},
+              {"global_batch", "batch.global"},
+              {"micro_batch", "batch.micro"},
+              {"dtype", "precision"},
+              {"recompute", "recompute"},
+              {"attention", "attention"}},
+             training);
+  if (row.word("attention") == "flash3") training.set("attention", row.yaml("flash", "attention"));
+  if (row.has("compiled")) training.set("fused", truth(row, "compiled"));
+  training.set("parallel", parallel_of(row));
+  if (row.has("overlap")) training.set("overlap", overlap_of(row));
+  return training;
+}
+
+Reference framework_of(const Row& row) {
+  return row.has("framework") ? row.name("framework") : Reference{"pytorch"};
+}
+
+/// A step grows by the same time with each further micro-batch, so two short ones give a long one's time.
+/// Interleaving only shortens the pipeline's fill.
+void add_sketch(const Row& row, Experiment& experiment) {
+  constexpr double few_layer_passes = 400;
+  if (!row.has("dp") || !row.has("global_batch") || !experiment.scenario) return;
+  const double round = 1.0 * row.get<int>("dp") * row.get_or("micro_batch", 1);
+  const double micro_batches = row.get<int>("global_batch") / round;
+  if (micro_batches <= 4 || micro_batches * row.get<int>("layers") <= few_layer_passes) return;
+  const auto shortened = [&](int count) {
+    Tree scenario = *experiment.scenario;
+    scenario.set_path("workload.training.batch.global", row.yaml(fmt::format("{}", count * round)));
+    scenario.set_path("workload.training.parallel.virtual_stages", row.yaml("1"));
+    return scenario_experiment(row, std::move(scenario)).answer;
+  };
+  const double saved = (row.get_or("pp", 1) - 1) * (1 - 1.0 / row.get_or("virtual_stages", 1));
+  experiment.sketch = [one = shortened(1), two = shortened(2),
+                       further = micro_batches - 1 - saved](const Calibration& calibration) {
+    const Seconds first = one(calibration).front().time;
+    return std::vector{Answer{first + (two(calibration).front().time - first) * further}};
+  };
+}
+
+/// What no table of kernels shows: the clock after hours of real work, and the speed of the first FlashAttention.
+std::vector<Constant> device_constants_of(const Row& row, const Calibration& calibration) {
+  if (!row.has("device")) return {};
+  const Reference device = row.name("device");
+  const EfficiencySpec efficiency = read_spec(use_of(device), device_section, calibration).efficiency;
+  ConstantList list("devices", device, calibration);
+  list.add("efficiency.in_job", efficiency.in_job, 0.75, 1.1);
+  if (row.word("attention") == "flash1") list.add("efficiency.flash1", efficiency.flash1, 0.2, 1);
+  return list.take();
+}
+
+/// The efficiency of the network's link, unless collectives were measured on it.
+std::vector<Constant> network_constants_of(const Row& row, const Machine& machine, const Calibration& calibration) {
+  const Tree* network = machine.system.find("network");
+  const Tree* link = network != nullptr ? network->find("link") : nullptr;
+  if (link == nullptr || link->find("use") == nullptr) return {};
+  const Reference entry{link->find("use")->text, row.at("network")};
+  const auto is_measured = [&](const Evidence& evidence) {
+    return evidence.name == entry.name && evidence.table != training_table;
+  };
+  if (std::ranges::any_of(calibration.evidence(), is_measured)) return {};
+  std::vector<Constant> constants = link_constants(entry, calibration);
+  std::erase_if(constants, [](const Constant& constant) { return constant.key != "efficiency"; });
+  return constants;
+}
+
+Experiment training_experiment(const Row& row) {
+  const int gpus = row.get<int>("gpus", between(1, limits::devices));
+  const Machine machine = machine_of(row, {gpus, row.get_or("tp", 1)});
+  Tree scenario = Tree::mapping(row.at());
+  if (row.has("id")) scenario.set("description", Tree::scalar(row.text("id"), row.at("id")));
+  scenario.set("system", machine.system);
+  scenario.set_path("workload.placement.devices_per_node", row.yaml(std::to_string(machine.devices_per_node), "gpus"));
+  if (machine.has_spare_nodes) scenario.set_path("workload.placement.count", row.yaml(std::to_string(machine.nodes)));
+  scenario.set_path("workload.training", training_keys_of(row));
+  scenario.set("run", row.yaml("out_of_memory: warn"));
+  const double ranks = 1.0 * row.get_or("dp", 1) * row.get_or("tp", 1) * row.get_or("pp", 1) * row.get_or("cp", 1);
+  if (row.has("dp") && ranks != gpus) {
+    throw InputError(row.at("gpus"), fmt::format("dp x tp x pp x cp is {}, and must equal 'gpus'", ranks));
+  }
+  if (std::fmod(gpus, ranks) != 0)
+    throw InputError(row.at("gpus"), fmt::format("tp x pp x cp is {}, and must divide 'gpus'", ranks));
+  if (!row.has("dp") && machine.nodes * machine.devices_per_node > gpus)  // Or the job would fill the last node.
+    scenario.set_path("workload.training.parallel.data", row.yaml(fmt::to_string(gpus / ranks), "gpus"));
+  Experiment experiment = scenario_experiment(row, std::move(scenario));
+  experiment.constants = [row, machine](const Calibration& calibration) {
+    return framework_constants(framework_of(row), calibration) + device_constants_of(row, calibration) +
+           network_constants_of(row, machine, calibration);
+  };
+  add_sketch(row, experiment);
+  return experiment;
+}
+
+}  // namespace
+
+TableKind training_runs_table() {
+  return {.name = training_table,
+          .columns = {"node", "gpus", "layers", "hidden", "heads", "vocab", "seq_len"},
+          .optional_columns =
+              "framework device network ffn_hidden kv_heads mlp tied_embeddings experts top_k attention "
+              "dtype global_batch micro_batch dp tp pp cp ep virtual_stages sequence_parallel sharding "
+              "recompute compiled overlap",
+          .measure = Measure::step,
+          .stage = FitStage::frameworks,
+          .independent_rows = 8,
+          .experiments = each_row<training_experiment>};
+}
+
+}  // namespace stepsim

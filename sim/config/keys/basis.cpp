@@ -1,0 +1,63 @@
+#include "sim/config/keys/basis.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace stepsim {
+namespace {
+
+/// The nearest of the lineage's entries that has evidence decides.
+Support support_of(std::string part, const Lineage& lineage, const Calibration& calibration) {
+  Support support{std::move(part), lineage.changed ? "" : lineage.names.front(), Footing::assumed};
+  for (const std::string& name : lineage.names) {
+    const Evidence* evidence = find_named(calibration.evidence(), name);
+    if (evidence == nullptr) continue;
+    const std::string& origin = evidence->borrowed_from.empty() ? name : evidence->borrowed_from;
+    support.footing = origin == support.name ? Footing::fitted : Footing::borrowed;
+    if (origin != support.name) support.from = origin;
+    break;
+  }
+  if (lineage.names.front() == "ideal" && !lineage.changed) support.footing = Footing::ideal;
+  return support;
+}
+
+/// Runs of the same framework, on the same device if there were any.
+std::optional<Evidence> similar_runs(std::span<const Lineage> lineages, const Calibration& calibration) {
+  const auto framework = std::ranges::find(lineages, "frameworks", &Lineage::kind);
+  const auto device = std::ranges::find(lineages, "devices", &Lineage::kind);
+  if (framework == lineages.end() || device == lineages.end()) return std::nullopt;
+  for (const std::string& name : framework->names) {
+    for (const std::string& on : {device->names.front(), std::string()}) {
+      const auto found = std::ranges::find_if(calibration.evidence(), [&](const Evidence& evidence) {
+        return evidence.name == name && evidence.on == on && evidence.table == training_table;
+      });
+      if (found != calibration.evidence().end()) return *found;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Basis basis_of(const Scenario& scenario, std::span<const Lineage> lineages, const Calibration& calibration) {
+  Basis basis;
+  const auto add = [&](const std::string& part, std::string_view kind, bool is_present, bool has_constants) {
+    const std::size_t before = basis.supports.size();
+    for (const Lineage& lineage : lineages) {
+      const bool is_new = std::ranges::count(basis.supports, lineage.names.front(), &Support::name) == 0;
+      if (lineage.kind == kind && is_new) basis.supports.push_back(support_of(part, lineage, calibration));
+    }
+    if (is_present && basis.supports.size() == before)
+      basis.supports.push_back({part, "", has_constants ? Footing::assumed : Footing::ideal});
+  };
+  const SystemSpec& system = scenario.system;
+  const auto states_efficiency = [](const DeviceSpec& device) { return device.at.states("efficiency"); };
+  const bool trains = scenario.workload.training.has_value();
+  add("device", "devices", !system.devices.empty(), std::ranges::any_of(system.devices, states_efficiency));
+  add("library", "libraries", system.at.states("library"), true);
+  add("framework", "frameworks", trains, trains && !scenario.workload.training->framework.at.keys().empty());
+  if (trains) basis.similar_runs = similar_runs(lineages, calibration);
+  return basis;
+}
+
+}  // namespace stepsim

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "sim/config/yaml/inherit.hpp"
+#include "sim/scenario/scenario.hpp"
+
+namespace stepsim {
+
+/// What a scenario's devices, collective library and frameworks rest on, given the entries that reading it used.
+Basis basis_of(const Scenario& scenario, std::span<const Lineage> lineages, const Calibration& calibration);
+
+}  // namespace stepsim

@@ -1,0 +1,147 @@
+#include "sim/collective/algorithm.hpp"
+#include "sim/config/keys/sections.hpp"
+#include "sim/system/topology.hpp"
+
+namespace stepsim {
+namespace {
+
+void declare_port(Keys& keys, PortSpec& port) {
+  keys.value("price", port.price, "In any currency.");
+  keys.value("power", port.power.idle, "Drawn all the time.");
+}
+constexpr Section<PortSpec> port_section{"port", "", declare_port};
+
+/// The other links of a network take what they leave out from `network.link`.
+void inherit(CableSpec& cable, const CableSpec& usual) {
+  if (!cable.at.states("bandwidth")) cable.bandwidth = usual.bandwidth;
+  if (!cable.at.states("lanes")) cable.lanes = usual.lanes;
+  if (!cable.at.states("efficiency")) cable.efficiency = usual.efficiency;
+  if (!cable.at.states("latency")) cable.latency = usual.latency;
+  if (!cable.at.states("overhead")) cable.overhead = usual.overhead;
+  if (!cable.at.states("price")) cable.price = usual.price;
+  if (!cable.at.states("power")) cable.power = usual.power;
+}
+
+void declare_network(Keys& keys, NetworkSpec& network) {
+  const Rule count = between(1, limits::nodes);
+  const Rule ratio = between(0.01, 1e4);
+  keys.value("topology", network.topology, "See [topologies](topologies.md).", one_of(names_in(topology_kinds())));
+  keys.mapping("link", network.link, cable_section, "Each link of the network.");
+  keys.mapping("port", network.port, port_section, "Each port of a switch that has a link.");
+  keys.value("radix", network.radix,
+             "The ports of a real switch, by which `show` counts them. By default it counts the switches as wired.",
+             between(2, limits::nodes));
+  keys.value("routing", network.routing,
+             "Among equal paths: evenly, by a hash of the two NICs and `run.seed`, or by the destination's number.");
+  keys.value("rails", network.rails, "NIC i is on rail i mod `rails`. By default each NIC of a node has its own.",
+             count);
+  keys.value("relay", network.relay,
+             "Traffic for another rail first crosses the node. The default for `rail` and `rail-only`.");
+  keys.value("reduces", network.reduces, "Whether the switches can sum and multicast, for the algorithm `in-switch`.");
+  keys.value("nodes_per_leaf", network.nodes_per_leaf, "By default, as many as fill 32 ports.", count);
+  keys.value("oversubscription", network.oversubscription,
+             "A leaf's bandwidth toward the nodes over that toward the spines.", ratio);
+  keys.value("spines", network.spines, "Or the spines of a pod, with one link from each leaf to each.", count);
+  keys.value("leaves_per_pod", network.leaves_per_pod, "With more leaves than this, a third level joins the pods.",
+             count);
+  keys.value("core_oversubscription", network.core_oversubscription,
+             "A spine's bandwidth toward the leaves over that toward the cores.", ratio);
+  keys.value("shape", network.shape, "Extents that multiply to `nodes`. By default two, as near a square as can be.",
+             count);
+  keys.value("nodes_per_router", network.nodes_per_router, "Of a dragonfly.", count);
+  keys.value("routers_per_group", network.routers_per_group,
+             "By default twice a router's NICs, or more if the nodes need it.", between(1, 4096));
+  keys.value("global_links", network.global_links, "Of each router. By default half the routers of a group.",
+             between(1, 4096));
+  keys.mapping("global_link", network.global_link, cable_section, "Where links between groups differ from `link`.");
+  keys.named("switches", network.switches, nic_section, "Of a `graph`.");
+  keys.named("links", network.links, link_section, "Of a `graph`. A group of NICs stands for those of all the nodes.");
+  for (LinkSpec& link : network.links) inherit(link, network.link);
+  if (network.global_link) inherit(*network.global_link, network.link);
+}
+constexpr Section<NetworkSpec> network_section{"network", "", declare_network};
+
+void declare_fault(Keys& keys, DegradeSpec& fault) {
+  keys.value("part", fault.part, "Such as `node1.gpu3`, `spine2` or a store.");
+  keys.value("link", fault.link, "Or the two ends of a link.");
+  keys.value("speed", fault.speed, "The fraction that is left; 0 is dead.", between(0, 1).needed());
+}
+constexpr Section<DegradeSpec> fault_section{"fault", "", declare_fault};
+
+void declare_protocol(Keys& keys, ProtocolSpec& protocol) {
+  keys.value("startup", protocol.startup, "Once for each collective.");
+  keys.value("hop", protocol.hop, "For each dependent step inside a node, beside the links' latency.");
+  keys.value("network_hop", protocol.network_hop, "For each dependent step between nodes.");
+  keys.value("efficiency", protocol.efficiency, "The payload's fraction of the traffic.", fraction());
+  keys.value("limit", protocol.limit, "The most payload that a rank can send.", positive());
+  keys.value("network_limit", protocol.network_limit, "A further such limit, for a phase that spans nodes.",
+             positive());
+}
+constexpr Section<ProtocolSpec> protocol_section{"protocol", "", declare_protocol};
+
+void declare_algorithm(Keys& keys, AlgorithmSpec& algorithm) {
+  keys.value("ops", algorithm.ops, "Those for which `auto` may take it. By default all that it can do.");
+  keys.value("between_nodes", algorithm.between_nodes, "`auto` takes it only for a group that spans nodes.");
+  keys.value("protocols", algorithm.protocols, "Those that it runs with. By default all.");
+  keys.value("startup", algorithm.startup, "Beside the protocol's.");
+  keys.value("peer", algorithm.peer,
+             "For each peer that a rank serves in turn: those in other nodes for `direct`, those on its switch for "
+             "`in-switch`.");
+  keys.value("fill", algorithm.fill,
+             "Filling and draining the pipeline of chunks takes this many times sqrt(a phase's delay x its time on "
+             "the links). A chain that stores and forwards chunks of the best size has 2.",
+             between(0, 10));
+  keys.value("efficiency", algorithm.efficiency, "Beside the protocol's.", fraction());
+  keys.value("limit", algorithm.limit, "The most payload that a rank can send inside its node.", positive());
+}
+constexpr Section<AlgorithmSpec> algorithm_section{"algorithm", "", declare_algorithm};
+
+void declare_library(Keys& keys, LibrarySpec& library) {
+  keys.named("algorithms", library.algorithms, algorithm_section, "Those among which `auto` chooses. By default all.");
+  keys.named("protocols", library.protocols, protocol_section, "Each collective takes the fastest for its size.");
+  keys.value("local_copy", library.local_copy,
+             "The rate at which a rank copies its own part of the buffer, which small groups notice.", positive());
+  keys.value("compute_share", library.compute_share, "Of a device's compute, held while a collective runs.",
+             between(0, 0.9));
+  keys.value("send_share", library.send_share, "The same for a send.", between(0, 0.9));
+  keys.value("memory_share", library.memory_share, "Of its main memory's bandwidth, held beside what the data takes.",
+             between(0, 0.9));
+}
+
+void declare_facility(Keys& keys, FacilitySpec& facility) {
+  keys.value("pue", facility.pue, "All the facility's power over that of the hardware.", between(1, 10));
+  keys.value("price_per_kwh", facility.price_per_kwh, "Of electricity.");
+  keys.value("price_per_device_hour", facility.price_per_device_hour, "Rent.");
+  keys.value("lifetime", facility.lifetime, "The time over which the parts' prices are spread.", positive());
+}
+constexpr Section<FacilitySpec> facility_section{"facility", "", declare_facility};
+
+void declare_system(Keys& keys, SystemSpec& system) {
+  keys.named("hosts", system.hosts, host_section, "A rank's host is the nearest.");
+  keys.named("devices", system.devices, device_section,
+             "Ranks number them node by node, with the groups in alphabetical order.");
+  keys.named("switches", system.switches, switch_section, "Inside the node.");
+  keys.named("nics", system.nics, nic_section, "What the network joins.");
+  keys.named("storage", system.storage, store_section, "Each node has its own.");
+  keys.named("links", system.links, link_section, "Inside the node. None is ever implied.");
+  keys.value("nodes", system.nodes, "Copies of the node. With several, parts are `node0.gpu0` and so on.",
+             between(1, limits::nodes));
+  keys.mapping("network", system.network, network_section, "Joins the nodes' NICs.");
+  keys.named("shared_storage", system.shared_storage, shared_store_section, "Once for all the nodes.");
+  keys.sequence("degrade", system.degrade, fault_section, "Slow and dead parts and links.");
+  keys.mapping("library", system.library, library_section, "The software that runs collectives.");
+  keys.mapping("facility", system.facility, facility_section, "For energy and cost.");
+}
+
+}  // namespace
+
+Rule algorithm_rule() {
+  std::vector<std::string> names = names_in(algorithms());
+  names.insert(names.begin(), "auto");
+  return one_of(std::move(names));
+}
+
+const Section<LibrarySpec> library_section{"library", "libraries", declare_library};
+const Section<SystemSpec> system_section{"system", "nodes", declare_system};
+
+}  // namespace stepsim

@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "sim/config/keys/sections.hpp"
+#include "sim/files/files.hpp"
+#include "sim/import/trace/read_trace.hpp"
+#include "sim/import/trace/traced_system.hpp"
+
+namespace stepsim {
+namespace {
+
+void read_recording(Keys& keys, Tree& path, TraceSpec& spec) {
+  std::string text;
+  read_value(path, text, {});
+  const std::filesystem::path file = resolve_path(text, path.position);
+  spec.recording = shared_trace(file, path.position);
+  spec.loading = spec.recording->loading;
+  path.text = from_any_folder(file).string();  // For the resolved scenario.
+  for (const std::string& doubt : spec.recording->doubts) keys.warnings().add(path.position, doubt);
+}
+
+void default_to_catalog_system(Keys& keys, const Trace& trace) {
+  const GpuModel* model = gpu_model_of(trace);
+  if (model == nullptr || keys.peek("traced_on") != nullptr) return;
+  keys.default_to("traced_on", model->node);
+  Tree& traced_on = *keys.raw("traced_on", "", "");
+  traced_on = parse_yaml(fmt::format("{{use: {}, devices: {{gpu: {{use: {}}}}}}}", model->node, model->name),
+                         *traced_on.position.source, false);
+}
+
+void declare_trace(Keys& keys, TraceSpec& spec) {
+  Tree* path =
+      keys.raw("file", "path", "A PyTorch profiler trace or a Chakra trace, or a folder with one for each rank.");
+  if (path != nullptr) read_recording(keys, *path, spec);
+  if (spec.recording) default_to_catalog_system(keys, *spec.recording);
+  keys.mapping("traced_on", spec.traced_on, system_section,
+               "Where it was recorded. Times are scaled from there to `system`. By default the catalog's node for the "
+               "GPU that the trace names.");
+  const Tree* ranks = keys.peek("ranks");
+  spec.fills_system = ranks != nullptr && ranks->text == "all";
+  if (spec.fills_system) {
+    keys.raw("ranks", "", "");
+  } else {
+    keys.value("ranks", spec.ranks, "By default as many as the traced job had. `all` fills the `placement`.",
+               between(1, limits::devices));
+  }
+  keys.value("host_speed", spec.host_speed, "How many times as fast as the traced one the host is, in its loader too.",
+             between(1e-3, 1e6));
+  keys.value("workers", spec.workers, "Of each rank's data loader. By default as traced.", between(0, 1024));
+  keys.value("traced_workers", spec.traced_workers,
+             "How many it had, if it had any. A trace does not say, and `workers` needs to know.", between(1, 1024));
+  if (spec.recording && spec.traced_on)
+    spec.traced_system = std::make_shared<const TracedSystem>(model_traced_system(*spec.recording, *spec.traced_on));
+}
+constexpr Section<TraceSpec> trace_section{"trace", "", declare_trace};
+
+/// A path is short for `{file: path}`. A setting beside such a path has made it a `use`.
+void spell_out(Tree& trace) {
+  const Tree* path = trace.is(Tree::Kind::scalar) ? &trace : trace.find("use");
+  if (path == nullptr || path->text.ends_with(".yaml") || path->text.ends_with(".yml")) return;
+  const Tree file = *path;
+  if (path == &trace) trace = Tree::mapping(file.position);
+  trace.erase("use");
+  if (trace.find("file") == nullptr) trace.set("file", file);
+}
+
+}  // namespace
+
+void declare_trace_of_job(Keys& keys, JobSpec& job) {
+  if (keys.peek("trace") != nullptr) spell_out(*keys.raw("trace", "", ""));
+  keys.mapping("trace", job.trace, trace_section, "Or the replay of a trace. Its path alone will do.");
+  if (job.trace && !job.trace->recording) throw InputError(job.trace->at(), "this trace needs the key 'file'");
+}
+
+}  // namespace stepsim

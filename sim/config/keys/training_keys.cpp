@@ -1,0 +1,216 @@
+#include "sim/config/keys/sections.hpp"
+#include "sim/workload/training/schedule.hpp"
+
+namespace stepsim {
+namespace {
+
+void declare_overlap(Keys& keys, OverlapSpec& overlap) {
+  keys.value("data", overlap.data,
+             "Gradients are reduced, and sharded weights prefetched, beside compute. Ideally true.");
+  keys.value("parameters", overlap.parameters,
+             "Under zero1 and zero2, weights are gathered during the next forward pass. Ideally false.");
+  keys.value("tensor", overlap.tensor, "Tensor collectives run beside their matrix products. Ideally false.");
+  keys.value("pipeline", overlap.pipeline, "A send between stages does not block the sender. Ideally true.");
+  keys.value("context", overlap.context, "Keys and values travel while attention runs. Ideally true.");
+}
+constexpr Section<OverlapSpec> overlap_section{"overlap", "", declare_overlap};
+
+void declare_framework(Keys& keys, FrameworkSpec& framework) {
+  const Rule speed{0, 2, true};
+  keys.value("kernel_efficiency", framework.kernel_efficiency,
+             "The speed of its kernels in a running job, over that of a benchmark's.", speed);
+  keys.value("attention_efficiency", framework.attention_efficiency, "A further factor on fused attention.", speed);
+  keys.value("sliced_efficiency", framework.sliced_efficiency,
+             "A further factor on a product that is cut into slices to overlap its tensor collective.", speed);
+  keys.value("collective_efficiency", framework.collective_efficiency,
+             "The bandwidth of collectives among ranks that are never quite in step, over a benchmark's.", fraction());
+  keys.value("elementwise_traffic", framework.elementwise_traffic,
+             "The bytes of its element-wise kernels over those that the model counts: copies, casts and transposes.",
+             between(0.1, 100));
+  keys.value("cast_traffic", framework.cast_traffic, "The same for casting operands to 8 bits or fewer.",
+             between(0.1, 100));
+
+  keys.value("dispatch", framework.dispatch, "Host time for each launch, beside the host's own `launch`.");
+  keys.value("collective_dispatch", framework.collective_dispatch, "Further host time for each collective or send.");
+  keys.value("update_overhead", framework.update_overhead,
+             "Host time in the optimizer, for each layer that a rank holds.");
+  keys.value("micro_batch_overhead", framework.micro_batch_overhead, "Host time before each forward pass of a stage.");
+  keys.value("step_overhead", framework.step_overhead, "Host time at the start of each step.");
+  keys.value("weights", framework.weights, "As kept. By default 16 bits, with an fp32 copy in the optimizer.");
+  keys.value("gradients", framework.gradients, "As kept. By default 16 bits.");
+  keys.value("reduce", framework.reduce, "Of gradients on the wire. By default as kept.");
+  keys.value("bucket", framework.bucket, "Whole layers' gradients are gathered up to this before they are reduced.");
+  keys.value("workspace", framework.workspace, "Device memory that libraries take.");
+  keys.value("optimizer_passes", framework.optimizer_passes, "The optimizer's traffic over that of one fused kernel.",
+             between(1, 100));
+  keys.value("clips_gradients", framework.clips_gradients,
+             "A norm over all the ranks, which the host reads, precedes the optimizer.");
+  keys.value("reduces_each_micro_batch", framework.reduces_each_micro_batch,
+             "Sharded gradients are not accumulated whole, unless there is a pipeline.");
+  keys.value("copies_shards", framework.copies_shards, "Gathered weights and reduced gradients pass through a copy.");
+  keys.value("fp32_logits", framework.fp32_logits, "The loss keeps its input in fp32.");
+  keys.value("overlaps_weight_gradients", framework.overlaps_weight_gradients,
+             "Tensor collectives of the backward pass hide behind a gradient's product.");
+  keys.value("drains_micro_batches", framework.drains_micro_batches,
+             "The host waits for the device before each forward pass, and so cannot run ahead.");
+  keys.value("scatters_activations", framework.scatters_activations,
+             "Between stages, each tensor rank sends its share of the activations, and the receivers gather them.");
+  keys.value("accumulates_apart", framework.accumulates_apart,
+             "A kernel of its own adds each micro-batch's gradients to the kept ones.");
+  keys.value("vocab_multiple", framework.vocab_multiple,
+             "Each tensor rank's share of the logits is padded to a multiple of this.", between(1, 65536));
+  keys.value("selective", framework.selective,
+             "What `recompute: selective` repeats: the core of attention, or all but that and every other product.");
+  keys.value("fused", framework.fused, "The default for `fused`.");
+  keys.value("graph", framework.graph, "The default for its job's `graph`.");
+  keys.value("attention", framework.attention, "The default for `attention`.");
+  keys.value("sharding", framework.sharding, "The default for `parallel.sharding`.");
+  keys.value("sequence_parallel", framework.sequence_parallel, "The default for `parallel.sequence_parallel`.");
+  keys.value("expert_dispatch", framework.expert_dispatch, "The default for `experts.dispatch`.");
+  keys.mapping("overlap", framework.overlap, overlap_section, "The defaults for `overlap`.");
+}
+
+void declare_parallel(Keys& keys, ParallelSpec& parallel) {
+  const Rule degree = between(1, limits::devices);
+  keys.value("data", parallel.data, "Replicas. By default as many as fill the job's devices.", degree);
+  keys.value("tensor", parallel.tensor, "Ranks that split each matrix.", degree);
+  keys.value("pipeline", parallel.pipeline, "Ranks that split the layers.", between(1, 4096));
+  keys.value("context", parallel.context, "Ranks that split each sequence.", between(1, 4096));
+  keys.value("expert", parallel.expert, "Ranks that split the experts. They are taken from the others, and add none.",
+             degree);
+  keys.value("order", parallel.order, "From the fastest-varying axis on. By default tensor, context, data, pipeline.");
+  keys.value("sequence_parallel", parallel.sequence_parallel, "Tensor ranks also split norms and residuals.");
+  keys.value("sharding", parallel.sharding,
+             "What replicas share out: the optimizer; also gradients; also weights; or all three within groups.");
+  keys.value("shard_group", parallel.shard_group,
+             "The size of a group under `hsdp`. By default the replicas in a node.", degree);
+  keys.value("reshard", parallel.reshard,
+             "Gathered weights are freed after each pass. By default, unless there is a pipeline.");
+  keys.value("schedule", parallel.schedule, "With `virtual_stages`, the default is `interleaved`.",
+             one_of(names_in(schedules())));
+  keys.value("virtual_stages", parallel.virtual_stages, "Chunks of layers on each pipeline rank.", between(1, 1024));
+  keys.value("stage_layers", parallel.stage_layers,
+             "The layers of each stage, virtual ones included. By default as even as can be.",
+             between(0, limits::layers));
+}
+constexpr Section<ParallelSpec> parallel_section{"parallel", "", declare_parallel};
+
+void declare_expert_traffic(Keys& keys, ExpertTrafficSpec& experts) {
+  keys.value("dispatch", experts.dispatch, "How tokens reach their experts.");
+  keys.value("precision", experts.precision, "Of the tokens on their way there.");
+  keys.value("max_nodes", experts.max_nodes, "A token goes to at most so many nodes, and to each of them once.");
+  keys.value("imbalance", experts.imbalance, "The busiest rank's tokens over the mean.", at_least(1));
+}
+constexpr Section<ExpertTrafficSpec> expert_traffic_section{"expert traffic", "", declare_expert_traffic};
+
+void declare_layer_precision(Keys& keys, LayerPrecisionSpec& range) {
+  keys.value("layers", range.layers, "Counted from 0.", required());
+  keys.value("precision", range.precision, "Of their matrix products.", required());
+}
+constexpr Section<LayerPrecisionSpec> layer_precision_section{"layer precision", "", declare_layer_precision};
+
+void declare_model_run(Keys& keys, ModelRunSpec& run, std::string_view default_framework) {
+  keys.mapping("model", run.model, model_section, "A catalog name, a Hugging Face `config.json`, or a shape.",
+               required());
+  if (run.model.plain_layers.empty()) keys.default_to("framework", default_framework);
+  keys.mapping("framework", run.framework, framework_section,
+               "Defaults and overheads. By default `pytorch`; for inference `serving`, and for plain layers `ideal`.");
+  keys.mapping("parallel", run.parallel, parallel_section, "Ranks = data x tensor x pipeline x context.");
+  keys.value(
+      "precision", run.precision,
+      "Of the matrix products. By default bf16, or fp16 on a device without it. Below 16 bits, all else stays in 16.");
+  keys.sequence("layer_precision", run.layer_precision, layer_precision_section, "Layers that differ.");
+  keys.value("weight_precision", run.weight_precision, "In which matrices that do not train are stored.");
+  keys.mapping("sparsity", run.sparsity, sparsity_section, "Of the blocks' matrices.");
+  keys.value("fused", run.fused, "Each element-wise operation is one kernel, as when compiled.");
+  keys.value("attention", run.attention,
+             "`flash` is the device's best kernel, and `flash2` and `flash1` are older ones. `unfused` passes the "
+             "whole score matrix through memory.");
+  keys.mapping("overlap", run.overlap, overlap_section, "What runs beside compute. By default as the framework does.");
+  keys.mapping("experts", run.experts, expert_traffic_section, "Shapes the traffic between expert ranks.");
+}
+
+void declare_batch(Keys& keys, BatchSpec& batch) {
+  keys.value("global", batch.global, "Samples in a step. By default one micro-batch for each replica.");
+  keys.value("micro", batch.micro, "Samples in one forward pass.");
+}
+constexpr Section<BatchSpec> batch_section{"batch", "", declare_batch};
+
+void declare_input(Keys& keys, InputSpec& input) {
+  keys.value("from", input.from, "A store.");
+  keys.value("sample", input.sample, "As stored.");
+  keys.value("decoded", input.decoded, "A sample as it is copied to the device. By default `sample`.");
+  keys.value("preprocess", input.preprocess, "For one sample, on one core.");
+  keys.value("workers", input.workers,
+             "For each rank. With 0, the launching thread fetches the batch when the step begins.", between(0, 1024));
+  keys.value("prefetch", input.prefetch, "Batches for each worker.", between(1, 1024));
+  keys.value("file", input.file,
+             "The size of a file or a shard, each of which is one request. By default a batch is one.", positive());
+  keys.value("dataset", input.dataset, "The size of the data that a node draws from.", positive());
+  keys.value("cache", input.cache, "A node's page cache, which serves its fraction of `dataset`.");
+  keys.value("pinned", input.pinned, "Whether the batch is copied from pinned memory.");
+}
+constexpr Section<InputSpec> input_section{"input", "", declare_input};
+
+void declare_checkpoint(Keys& keys, CheckpointSpec& checkpoint) {
+  keys.value("every", checkpoint.every, "Steps.", between(1, limits::steps).needed());
+  keys.value("to", checkpoint.to, "A store.", required());
+  keys.value("mode", checkpoint.mode, "`async` waits for the write before, stages to the host, and goes on.");
+}
+constexpr Section<CheckpointSpec> checkpoint_section{"checkpoint", "", declare_checkpoint};
+
+void declare_offload(Keys& keys, OffloadSpec& offload) {
+  keys.value("optimizer", offload.optimizer, "`host` or a store. The state passes through the device for each update.");
+  keys.value("parameters", offload.parameters, "`host` or a store. Each pass fetches each layer's weights.");
+  keys.value("activations", offload.activations, "`host` or a store, from the forward pass to the backward pass.");
+}
+constexpr Section<OffloadSpec> offload_section{"offload", "", declare_offload};
+
+void declare_lora(Keys& keys, LoraSpec& lora) {
+  keys.value("rank", lora.rank, "Of the adapters.", required());
+}
+constexpr Section<LoraSpec> lora_section{"lora", "", declare_lora};
+
+void declare_whole_run(Keys& keys, WholeRunSpec& run) {
+  keys.value("tokens", run.tokens, "The budget.", positive());
+  keys.value("samples", run.samples, "Or the budget in samples.", positive());
+  keys.value("node_mtbf", run.node_mtbf, "The mean time between failures of one node.", positive());
+  keys.value("restart", run.restart, "To notice a failure and start again, before the checkpoint is read back.");
+}
+constexpr Section<WholeRunSpec> whole_run_section{"whole run", "", declare_whole_run};
+
+void declare_training(Keys& keys, TrainingSpec& training) {
+  declare_model_run(keys, training, training_framework);
+  keys.value("sequence", training.sequence, "Tokens in a sample.");
+  keys.mapping("batch", training.batch, batch_section, "In samples.");
+  keys.value(
+      "recompute", training.recompute,
+      "`selective` repeats a part of each block's forward pass, which the framework chooses, and `full` all of it.");
+  keys.value("optimizer", training.optimizer, "Two fp32 moments for each parameter, or one.");
+  keys.value("frozen", training.frozen, "Layers that do not train. With layer 0, the embedding is frozen too.");
+  keys.mapping("lora", training.lora, lora_section,
+               "Freezes the model, and trains adapters beside the blocks' matrices.");
+  keys.mapping("offload", training.offload, offload_section, "What is kept off the device.");
+  keys.mapping("input", training.input, input_section, "The input pipeline.");
+  keys.mapping("checkpoint", training.checkpoint, checkpoint_section,
+               "One copy of the weights and the optimizer, shared out among the ranks.");
+  keys.mapping("whole_run", training.whole_run, whole_run_section,
+               "Carries the step over to days, goodput, energy and cost.");
+}
+
+void declare_inference(Keys& keys, InferenceSpec& inference) {
+  declare_model_run(keys, inference, serving_framework);
+  keys.value("batch", inference.batch, "Samples that each replica serves together.");
+  keys.value("micro_batches", inference.micro_batches, "Parts of the batch that follow each other through a pipeline.");
+  keys.value("prompt", inference.prompt, "Tokens of each sample.", required());
+  keys.value("generate", inference.generate, "Tokens for each sample. The prefill yields the first.", required());
+  keys.value("cache_precision", inference.cache_precision, "Of keys and values. By default that of the activations.");
+}
+
+}  // namespace
+
+const Section<FrameworkSpec> framework_section{"framework", "frameworks", declare_framework};
+const Section<TrainingSpec> training_section{"training", "", declare_training};
+const Section<InferenceSpec> inference_section{"inference", "", declare_inference};
+
+}  // namespace stepsim

@@ -1,0 +1,109 @@
+#include "sim/import/framework_settings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include "sim/core/names.hpp"
+#include "sim/core/units.hpp"
+#include "sim/import/words.hpp"
+
+namespace stepsim {
+
+void FrameworkSettings::add(Setting setting) {
+  constexpr int most_settings = 5000;
+  std::erase_if(settings_, [&](const Setting& older) { return older.name == setting.name; });
+  if (count_of(settings_) == most_settings)
+    throw InputError(setting.position, fmt::format("this is over the limit of {} settings", most_settings));
+  settings_.push_back(std::move(setting));
+}
+
+const FrameworkSettings::Setting* FrameworkSettings::find(std::string_view name) const {
+  return find_named(settings_, name);
+}
+
+FrameworkSettings::Setting* FrameworkSettings::take(Names names) {
+  for (const std::string_view name : names) {
+    const auto found = std::ranges::find(settings_, name, &Setting::name);
+    if (found == settings_.end()) continue;
+    found->is_followed = true;
+    return &*found;
+  }
+  return nullptr;
+}
+
+void FrameworkSettings::give_up(std::string_view name) {
+  const auto found = std::ranges::find(settings_, name, &Setting::name);
+  if (found != settings_.end()) found->is_followed = false;
+}
+
+bool FrameworkSettings::flag(Names names) {
+  bool is_on = false;
+  for (const std::string_view name : names) {
+    Setting* setting = take({name});
+    if (setting == nullptr) continue;
+    setting->is_switch = true;
+    is_on = is_on || lower_case(setting->value) != "false";
+  }
+  return is_on;
+}
+
+std::string FrameworkSettings::text(Names names, std::string_view by_default) {
+  const Setting* setting = take(names);
+  return setting != nullptr ? setting->value : std::string(by_default);
+}
+
+std::string_view FrameworkSettings::choice(Names names, Names choices) {
+  const Setting* setting = take(names);
+  if (setting == nullptr) return *choices.begin();
+  const auto* found = std::ranges::find(choices, lower_case(setting->value));
+  if (found != choices.end()) return *found;
+  const std::vector<std::string> words(choices.begin(), choices.end());
+  throw InputError(setting->position,
+                   fmt::format("{} cannot be '{}'; {}", setting->name, setting->value, suggest(setting->value, words)));
+}
+
+std::optional<std::int64_t> FrameworkSettings::number(Names names) {
+  const Setting* setting = take(names);
+  if (setting == nullptr) return std::nullopt;
+  std::string digits = setting->value;
+  std::erase(digits, '_');
+  const std::optional<double> number = parse_number(digits);
+  if (number && *number == std::floor(*number) && std::abs(*number) < 1e18) return static_cast<std::int64_t>(*number);
+  throw InputError(setting->position,
+                   contains(setting->value, "$")
+                       ? fmt::format("{} is {}, which this file does not set; write the number in its place",
+                                     setting->name, setting->value)
+                       : fmt::format("{} needs a whole number, and has '{}'", setting->name, setting->value));
+}
+
+int FrameworkSettings::count(Names names, int by_default) {
+  const std::optional<std::int64_t> value = number(names);
+  if (value && (*value < 1 || *value > 100'000'000)) {
+    const Setting& setting = *take(names);
+    throw InputError(setting.position, fmt::format("{} must be from 1 to 100,000,000", setting.name));
+  }
+  return static_cast<int>(value.value_or(by_default));
+}
+
+std::vector<std::string> FrameworkSettings::take_matching(std::span<const std::string_view> patterns) {
+  std::vector<std::string> names;
+  for (Setting& setting : settings_) {
+    const auto matches = [&](std::string_view pattern) {
+      return ::fnmatch(std::string(pattern).c_str(), setting.name.c_str(), 0) == 0;
+    };
+    if (setting.is_followed || std::ranges::none_of(patterns, matches)) continue;
+    setting.is_followed = true;
+    names.push_back(setting.name);
+  }
+  return names;
+}
+
+std::string unset_flags_message(std::string_view variable) {
+  return fmt::format("{} is not set in this file, so its flags are missing", variable);
+}
+
+}  // namespace stepsim

@@ -1,0 +1,158 @@
+#include "sim/import/hardware_names.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "sim/config/yaml/catalog.hpp"
+#include "sim/config/yaml/inherit.hpp"
+#include "sim/import/words.hpp"
+#include "sim/import/yaml_text.hpp"
+#include "sim/io/scenario/load.hpp"
+
+namespace stepsim {
+namespace {
+
+constexpr auto gpu_models = std::to_array<GpuModel>({
+    {"v100-sxm-16gb", "dgx-1", 3, "nvlink2", 6, "ib-edr"},
+    {"v100-sxm-32gb", "dgx-1", 3, "nvlink2", 6, "ib-edr"},
+    {"a100-sxm-40gb", "dgx-a100", 4, "nvlink3", 12, "ib-hdr"},
+    {"a100-sxm-80gb", "dgx-a100", 4, "nvlink3", 12, "ib-hdr"},
+    {"a100-pcie-40gb", "pcie-8", 4, "nvlink3", 12, "ib-hdr"},
+    {"a100-pcie-80gb", "pcie-8", 4, "nvlink3", 12, "ib-hdr"},
+    {"h100-sxm", "dgx-h100", 5, "nvlink4", 18, "ib-ndr"},
+    {"h100-96gb-500w", "dgx-h100", 5, "nvlink4", 18, "ib-ndr"},
+    {"h100-pcie", "pcie-8", 5, "nvlink4", 12, "ib-ndr"},
+    {"h200-sxm", "dgx-h100", 5, "nvlink4", 18, "ib-ndr"},
+    {"gh200", "gh200-4", 5, "nvlink4", 18, "slingshot-11"},
+    {"b200", "dgx-b200", 5, "nvlink5", 18, "ib-ndr"},
+    {"gb200", "gb200-nvl72", 5, "nvlink5", 18, "ib-ndr"},
+    {"mi300x", "mi300x-8", 5, "infinity-fabric", 7, "ib-ndr"},
+    {"a40", "pcie-8", 4, "nvlink3", 4, "eth-100g"},
+    {"l40s", "pcie-8", 4, "", 0, "eth-200g"},
+    {"l4", "pcie-8", 4, "", 0, "eth-100g"},
+    {"rtx-4090", "pcie-8", 4, "", 0, "eth-100g"},
+    {"t4", "pcie-8", 3, "", 0, "eth-100g"},
+});
+
+/// The first row whose words are all in a product's name applies. The 800s are the 100s with fewer NVLinks.
+constexpr auto products = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"v100 16gb", "v100-sxm-16gb"},
+    {"v100", "v100-sxm-32gb"},
+    {"v100s", "v100-sxm-32gb"},
+    {"a100 pcie 40gb", "a100-pcie-40gb"},
+    {"a100 pcie", "a100-pcie-80gb"},
+    {"a800 pcie", "a100-pcie-80gb"},
+    {"a100 40gb", "a100-sxm-40gb"},
+    {"a100", "a100-sxm-80gb"},
+    {"a800", "a100-sxm-80gb"},
+    {"h100 pcie", "h100-pcie"},
+    {"h100 nvl", "h100-pcie"},
+    {"h800 pcie", "h100-pcie"},
+    {"h100", "h100-sxm"},
+    {"h800", "h100-sxm"},
+    {"h200", "h200-sxm"},
+    {"gh200", "gh200"},
+    {"b200", "b200"},
+    {"gb200", "gb200"},
+    {"mi300x", "mi300x"},
+    {"a40", "a40"},
+    {"l40s", "l40s"},
+    {"l4", "l4"},
+    {"4090", "rtx-4090"},
+    {"t4", "t4"},
+});
+
+/// From the PCI ID Repository.
+constexpr auto pci_ids = std::to_array<std::pair<int, std::string_view>>({
+    {0x1db1, "v100-sxm-16gb"}, {0x1db5, "v100-sxm-32gb"}, {0x1db8, "v100-sxm-32gb"},  {0x1eb8, "t4"},
+    {0x20b0, "a100-sxm-40gb"}, {0x20b2, "a100-sxm-80gb"}, {0x20b5, "a100-pcie-80gb"}, {0x20f1, "a100-pcie-40gb"},
+    {0x2235, "a40"},           {0x2330, "h100-sxm"},      {0x2331, "h100-pcie"},      {0x2335, "h200-sxm"},
+    {0x2342, "gh200"},         {0x2684, "rtx-4090"},      {0x26b9, "l40s"},           {0x27b8, "l4"},
+    {0x2901, "b200"},          {0x2941, "gb200"},         {0x74a1, "mi300x"},
+});
+
+template <class Groups>
+int parts_in(const Groups& groups) {
+  int parts = 0;
+  for (const auto& group : groups) parts += group.count.value_or(1);
+  return parts;
+}
+
+/// The start of the name of the catalog's link that a node's network uses. Ethernet if it uses none.
+std::string fabric_of(const std::string& node) {
+  Warnings ignored;
+  Tree system = Tree::scalar(node, Position::of("--node"));
+  Inheritance(ignored).expand(system, "nodes scenarios");
+  const Tree* link = system.find("network") != nullptr ? system.find("network")->find("link") : nullptr;
+  if (link != nullptr && link->find("use") != nullptr) link = link->find("use");
+  const bool is_named = link != nullptr && find_named(catalog(), link->text) != nullptr;
+  return is_named ? link->text.substr(0, link->text.find('-')) : "eth";
+}
+
+}  // namespace
+
+const GpuModel* gpu_model(std::string_view device) {
+  return find_named(gpu_models, device);
+}
+
+std::string_view device_named(std::string_view product) {
+  std::string name = lower_case(product);
+  std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
+  const Words words = words_of(name);
+  for (const auto& [needed, device] : products) {
+    if (std::ranges::all_of(words_of(needed), [&](std::string_view word) { return has_word(words, word); }))
+      return device;
+  }
+  return {};
+}
+
+std::string_view device_with_pci_id(int id) {
+  const auto* found = std::ranges::find(pci_ids, id, &std::pair<int, std::string_view>::first);
+  return found == pci_ids.end() ? std::string_view() : found->second;
+}
+
+std::string_view chosen_device(const ImportOptions& options) {
+  if (options.device.empty()) return {};
+  if (const GpuModel* model = gpu_model(options.device)) return model->name;
+  if (const std::string_view device = device_named(options.device); !device.empty()) return device;
+  throw InputError({}, fmt::format("--device '{}' is no GPU of the catalog; {}", options.device,
+                                   suggest(options.device, names_in(gpu_models))));
+}
+
+std::string chosen_link(const ImportOptions& options) {
+  const std::string& name = options.network;
+  const std::vector<std::string> links = catalog_names("links");
+  if (name.empty() || is_among(name, links)) return name;
+  throw InputError({}, fmt::format("--network '{}' is none of the catalog's links; {}", name, suggest(name, links)));
+}
+
+int chosen_nodes(const ImportOptions& options) {
+  if (options.nodes.empty()) return 0;
+  const std::optional<int> nodes = small_integer(options.nodes);
+  if (nodes.value_or(0) < 1 || nodes > limits::nodes)
+    throw InputError({}, fmt::format("--nodes takes a whole number from 1 to {}", limits::nodes));
+  return nodes.value_or(0);
+}
+
+NodeOutline chosen_node(const ImportRequest& request, std::string_view usual) {
+  const std::string name = request.options.node.empty() ? std::string(usual) : request.options.node;
+  const std::optional<SystemSpec> system = load_description(name).system;
+  if (!system || system->devices.empty())
+    throw InputError({}, fmt::format("--node '{}' describes no node with devices; 'stepsim list' names some", name));
+  NodeOutline node{find_named(catalog(), name) != nullptr ? name : path_from_output(request, name)};
+  node.device_group = system->devices.front().name;
+  node.devices = parts_in(system->devices);
+  node.nics = parts_in(system->nics);
+  if (!system->storage.empty()) node.store = system->storage.front().name;
+  if (system->network && system->network->link.at.states("bandwidth")) {
+    node.nic_rate = system->network->link.bandwidth * system->network->link.lanes;
+    node.fabric = fabric_of(name);
+  }
+  return node;
+}
+
+}  // namespace stepsim

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/core/quantity.hpp"
+#include "sim/import/importer.hpp"
+
+namespace stepsim {
+
+/// What usually comes with a GPU of the catalog. All are catalog names.
+struct GpuModel {
+  std::string_view name;
+  std::string_view node;  ///< The nearest of the catalog's.
+  int pcie_generation = 0;
+  std::string_view peer_link;  ///< NVLink or its like. Empty if it has none.
+  int peer_links = 0;
+  std::string_view network;
+
+  /// A card in a slot, which has NVLinks only if a bridge joins it to its neighbour.
+  [[nodiscard]] bool is_card() const { return node == "pcie-8"; }
+};
+
+/// What is taken when nothing names the GPU.
+inline constexpr std::string_view usual_gpu = "a100-sxm-80gb";
+
+/// Null for a device that is no such GPU.
+const GpuModel* gpu_model(std::string_view device);
+
+/// The catalog's nearest device to a product's name, such as "NVIDIA H100 80GB HBM3". Empty if there is none.
+std::string_view device_named(std::string_view product);
+
+/// The same for a PCI device id, such as 0x2330.
+std::string_view device_with_pci_id(int id);
+
+/// The device that `--device` names, by its catalog name or its product's. Empty if the flag is absent.
+std::string_view chosen_device(const ImportOptions& options);
+
+/// The catalog's link that `--network` names. Empty if the flag is absent.
+std::string chosen_link(const ImportOptions& options);
+
+/// What `--nodes` says; zero if it is absent.
+int chosen_nodes(const ImportOptions& options);
+
+struct NodeOutline {
+  std::string use;           ///< As the output must name it.
+  std::string device_group;  ///< The key of its devices, such as `gpu`.
+  int devices = 0;
+  int nics = 0;
+  std::string store;   ///< One of its stores, if it has any.
+  std::string fabric;  ///< The kind of its network's link, such as `ib`.
+  ByteRate nic_rate;   ///< Zero if it has no network.
+};
+
+/// The node that `--node` names, or else the catalog's `usual`.
+NodeOutline chosen_node(const ImportRequest& request, std::string_view usual);
+
+}  // namespace stepsim

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "sim/import/framework_settings.hpp"
+#include "sim/import/importer.hpp"
+
+namespace stepsim {
+
+/// The command that starts Megatron-LM.
+struct MegatronLaunch {
+  FrameworkSettings flags;  ///< Spelled with dashes, as in `--num-layers`.
+  std::string program;      ///< Such as `pretrain_gpt.py`, if it is named.
+  int nodes = 0;            ///< As torchrun, DeepSpeed or Slurm is told. Zero if none is.
+  int devices_per_node = 0;
+};
+
+bool has_megatron_flags(std::string_view text);
+
+/// From a command line or a launch script.
+MegatronLaunch read_megatron_launch(const ImportRequest& request, Warnings& warnings);
+
+/// A pattern of layers with its repeats written out: `[0]+[1,0]*2` is `01010`, and `E(t|)*2L` is `Et|t|L`. Empty if it
+/// is malformed.
+std::string spell_out_layers(std::string pattern);
+
+}  // namespace stepsim

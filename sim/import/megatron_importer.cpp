@@ -1,0 +1,399 @@
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "sim/core/names.hpp"
+#include "sim/core/units.hpp"
+#include "sim/import/importers.hpp"
+#include "sim/import/megatron_flags.hpp"
+#include "sim/import/training_job.hpp"
+#include "sim/import/words.hpp"
+#include "sim/scenario/vocabulary.hpp"
+
+// The flags and their defaults are those of Megatron-LM's megatron/training/arguments.py, with the few that
+// Megatron-DeepSpeed adds.
+
+namespace stepsim {
+namespace {
+
+constexpr auto harmless_flags = spellings(
+    // What the optimizer and the loss compute
+    "*-lr", "*-lr-*", "--adam-*", "*-weight-decay*", "--clip-grad", "*-loss-scale*", "--hysteresis", "*-coeff",
+    "*-per-token-loss", "*-scheduler", "*-amax-*", "*-for-nan-*",
+    // What the model computes
+    "*-init-*", "--seed", "*-rotary-*", "*-rope-scaling*", "--rope-type", "--rope-theta", "*-eps", "*-epsilon",
+    "*-layernorm-1p", "--mscale*", "*-score-function", "*-scaling-factor", "*-load-balancing*",
+    "--max-position-embeddings",
+    // Data
+    "*data*-path", "*-dir", "*-file", "*-tokenizer*", "--tiktoken-*", "--split", "--mock-data", "--data-impl",
+    "*-mmap-*", "*-dataloader*", "--num-workers", "--eod-*",
+    // Between steps
+    "*-log-*", "*-logging*", "*-logger*", "--eval-*", "--wandb-*", "*-tensorboard*", "*-profile*", "--load", "--save*",
+    "--no-load-*", "--no-save-*", "*-ckpt*", "--finetune", "--exit-*", "--manual-gc*",
+    // The launcher
+    "*-timeout*", "--distributed-backend", "--master-*", "--node-rank");
+
+/// The sizes of the usual vocabularies, for scripts that leave it to the tokenizer's files.
+constexpr auto vocabularies = std::to_array<std::pair<std::string_view, int>>(
+    {{"GPT2", 50257}, {"Llama3", 128256}, {"Llama2", 32000}, {"SentencePiece", 32000}, {"Bert", 30522}});
+
+class MegatronReader {
+ public:
+  MegatronReader(const ImportRequest& request, Imported& imported)
+      : request_(request),
+        imported_(imported),
+        launch_(read_megatron_launch(request, imported.warnings)),
+        flags_(launch_.flags),
+        job_(request, imported),
+        tensor_(flags_.count({"--tensor-model-parallel-size", "--model-parallel-size"}, 1)),
+        is_deepspeed_(flags_.flag({"--deepspeed"}) || has("--deepspeed-config")) {}
+
+  void write() {
+    if (request_.options.model.empty() || has("--hidden-size")) read_model();
+    job_.settle_model();
+    read_framework();
+    const int sequence = needed({"--seq-length", "--encoder-seq-length"});
+    job_.set("sequence", sequence);
+    read_layout();
+    read_pipeline();
+    read_sharding();
+    read_batch(sequence);
+    read_precision();
+    read_attention();
+    read_recompute();
+    read_optimizer();
+    if (flags_.take({"--save"}) != nullptr)
+      job_.set_checkpoint(flags_.number({"--save-interval"}).value_or(0), flags_.flag({"--async-save"}));
+    job_.write(flags_, harmless_flags);
+  }
+
+ private:
+  [[nodiscard]] bool has(std::string_view flag) const { return flags_.find(flag) != nullptr; }
+  [[nodiscard]] bool is_bert() const { return contains(launch_.program, "bert"); }
+
+  int needed(FrameworkSettings::Names names) {
+    const int value = flags_.count(names, 0);
+    if (value == 0) throw InputError({}, fmt::format("the command has no {}; copy all of it", *names.begin()));
+    return value;
+  }
+
+  void copy(FrameworkSettings::Names names, std::string_view path) {
+    if (const int value = flags_.count(names, 0); value > 0) job_.set(path, value);
+  }
+
+  void read_model() {
+    for (const std::string_view other : {"t5", "mamba", "vlm", "vision", "retro"}) {
+      if (contains(launch_.program, other) && request_.options.model.empty())
+        throw InputError({},
+                         fmt::format("{} trains neither a GPT nor a BERT; name a model with --model", launch_.program));
+    }
+    const int layers = needed({"--num-layers", "--encoder-num-layers"});
+    const int hidden = needed({"--hidden-size"});
+    const bool is_swiglu = flags_.flag({"--swiglu"});
+    job_.set("model.layers", layers);
+    job_.set("model.hidden", hidden);
+    job_.set("model.heads", needed({"--num-attention-heads"}));
+    const int groups = flags_.count({"--num-query-groups"}, 1);
+    if (flags_.flag({"--group-query-attention"})) job_.set("model.kv_heads", groups);
+    copy({"--num-key-value-heads"}, "model.kv_heads");
+    copy({"--kv-channels"}, "model.head_dim");
+    // With --swiglu, the default keeps the MLP's size, in multiples of 64.
+    const int ffn_hidden = flags_.count({"--ffn-hidden-size"}, is_swiglu ? 8 * hidden / 3 / 64 * 64 : 4 * hidden);
+    job_.set("model.ffn_hidden", ffn_hidden);
+    job_.set("model.vocab", vocabulary());
+    job_.set("model.mlp", flags_.flag({"--swiglu", "--quick-geglu"}) ? "swiglu" : "gelu");
+    job_.set("model.norm", flags_.choice({"--normalization"}, {"layernorm", "rmsnorm"}));
+    read_model_details();
+    read_experts(layers, ffn_hidden);
+    if (flags_.flag({"--multi-latent-attention"})) read_latent();
+  }
+
+  void read_model_details() {
+    const bool qkv_bias = flags_.flag({"--add-qkv-bias"});
+    job_.set("model.bias", !flags_.flag({"--disable-bias-linear"}) ? "all" : (qkv_bias ? "qkv" : "none"));
+    job_.set_flag("model.tied_embeddings", !flags_.flag({"--untie-embeddings-and-output-weights"}));
+    const bool has_no_table = flags_.flag({"--use-rotary-position-embeddings", "--no-position-embedding"});
+    const std::string_view positions =
+        flags_.choice({"--position-embedding-type"},
+                      {"learned_absolute", "rope", "yarn", "mrope", "relative", "alibi", "rotary", "absolute", "none"});
+    if (positions.ends_with("absolute") && !has_no_table) copy({"--max-position-embeddings"}, "model.positions");
+    for (const std::string_view flag : {"--attention-dropout", "--hidden-dropout"}) {
+      const std::optional<double> rate = parse_number(flags_.text({flag}, "0.1"));
+      if (!rate) flags_.give_up(flag);
+      if (rate != 0) job_.set_flag("model.dropout", true);
+    }
+    if (flags_.flag({"--qk-layernorm"}) && !has("--multi-latent-attention")) job_.set_flag("model.qk_norm", true);
+    if (!is_bert()) return;
+    job_.set_flag("model.encoder", true);
+    job_.set("model.token_types", 2);
+  }
+
+  /// Megatron pads it so that each tensor rank has a multiple of 128 rows.
+  std::int64_t vocabulary() {
+    if (const int padded = flags_.count({"--padded-vocab-size"}, 0); padded > 0) return padded;
+    int size = flags_.count({"--vocab-size"}, 0);
+    if (size == 0) {
+      const std::string tokenizer = flags_.text({"--tokenizer-type"}, is_bert() ? "Bert" : "GPT2");
+      const auto* known =
+          std::ranges::find_if(vocabularies, [&](const auto& row) { return contains(tokenizer, row.first); });
+      size = known != vocabularies.end() ? known->second : vocabularies.front().second;
+      const std::string note =
+          fmt::format("the tokenizer is taken to have {} tokens; add --vocab-size to the command if not", size);
+      if (known != vocabularies.end()) {
+        imported_.assume(note);
+      } else {
+        imported_.warnings.add(request_.file.position(), note);
+      }
+    }
+    const std::int64_t multiple = std::int64_t{flags_.count({"--make-vocab-size-divisible-by"}, 128)} * tensor_;
+    return (size + multiple - 1) / multiple * multiple;
+  }
+
+  void read_experts(int layers, int ffn_hidden) {
+    const int count = flags_.count({"--num-experts"}, 1);
+    if (count == 1) return;
+    const int width = flags_.count({"--moe-ffn-hidden-size"}, std::max(1, ffn_hidden));
+    job_.set("model.experts.count", count);
+    job_.set("model.experts.top_k", flags_.count({"--moe-router-topk", "--topk"}, is_deepspeed_ ? 1 : 2));
+    job_.set("model.experts.ffn_hidden", width);
+    constexpr std::string_view shared_flag = "--moe-shared-expert-intermediate-size";
+    const int shared = flags_.count({shared_flag}, 0);
+    if (shared >= width) job_.set("model.experts.shared", shared / width);
+    if (shared % width != 0) flags_.give_up(shared_flag);
+    flags_.take({"--moe-grouped-gemm"});  // As they are simulated.
+    read_dense_layers(layers);
+  }
+
+  /// From a period, or a Python list such as `[0]*3+[1]*58` in which 0 is a dense layer.
+  void read_dense_layers(int layers) {
+    const std::string stated = flags_.text({"--moe-layer-freq", "--expert-interval"}, is_deepspeed_ ? "2" : "1");
+    std::int64_t dense = 0;
+    bool come_first = false;
+    if (const int period = small_integer(stated).value_or(0); period > 0) {
+      // Megatron begins each period with experts, and DeepSpeed ends it with them.
+      dense = layers - (is_deepspeed_ ? layers : layers + period - 1) / period;
+    } else {
+      const std::string kinds = spell_out_layers(stated);
+      if (count_of(kinds) != layers || kinds.find_first_not_of("01") != std::string::npos) {
+        const FrameworkSettings::Setting& flag = *flags_.take({"--moe-layer-freq", "--expert-interval"});
+        throw InputError(flag.position,
+                         fmt::format("{} needs a period, or a list with 0 or 1 for each of the {}, and has '{}'",
+                                     flag.name, counted(layers, "layer"), stated));
+      }
+      dense = std::ranges::count(kinds, '0');
+      come_first = std::ranges::is_sorted(kinds);
+    }
+    if (dense == 0) return;
+    job_.set("model.experts.dense_layers", dense);
+    if (!come_first) imported_.assume("the dense layers come first, and not among those with experts");
+  }
+
+  void read_latent() {
+    job_.set("model.head_dim", flags_.count({"--qk-head-dim"}, 128));
+    copy({"--q-lora-rank"}, "model.latent.query_rank");
+    job_.set("model.latent.kv_rank", flags_.count({"--kv-lora-rank"}, 32));
+    job_.set("model.latent.rope_dim", flags_.count({"--qk-pos-emb-head-dim"}, 64));
+    job_.set("model.latent.value_dim", flags_.count({"--v-head-dim"}, 128));
+  }
+
+  /// A command does not say its version, but some flags exist only in the old ones.
+  void read_framework() {
+    const bool is_core = flags_.flag({"--use-mcore-models"});
+    const bool has_old_flag = flags_.flag({"--use-legacy-models", "--DDP-impl"}) || has("--checkpoint-activations") ||
+                              has("--data-impl") || has("--model-parallel-size") || has("--overlap-p2p-communication");
+    is_legacy_ = is_deepspeed_ || has_old_flag || (flags_.text({"--transformer-impl"}) == "local" && !is_core);
+    job_.set("framework", is_deepspeed_ ? "megatron-deepspeed" : (is_legacy_ ? "megatron-lm" : "megatron-core"));
+    if (!is_legacy_ && !is_core)
+      imported_.assume("this is Megatron Core; for a version before 2024 say 'framework: megatron-lm'");
+  }
+
+  void read_layout() {
+    const int pipeline = flags_.count({"--pipeline-model-parallel-size"}, 1);
+    const int context = flags_.count({"--context-parallel-size"}, 1);
+    const int experts = flags_.count({"--expert-model-parallel-size", "--moe-expert-parallel-size"}, 1);
+    job_.place({.tensor = tensor_, .pipeline = pipeline, .context = context, .expert = experts}, launch_.nodes,
+               launch_.devices_per_node);
+    if (!job_.splits_experts_among(flags_.count({"--expert-tensor-parallel-size"}, tensor_)))
+      flags_.give_up("--expert-tensor-parallel-size");
+    const bool splits_sequence = flags_.flag({"--sequence-parallel"});
+    const bool overlaps = flags_.flag({"--tp-comm-overlap"});
+    if (tensor_ > 1) job_.set_flag("parallel.sequence_parallel", splits_sequence);
+    if (tensor_ > 1 && overlaps) job_.set_flag("overlap.tensor", true);
+    const bool gathers = flags_.choice({"--moe-token-dispatcher-type"},
+                                       {"allgather", "alltoall", "alltoall_seq", "flex"}) == "allgather";
+    if (experts > 1) job_.set("experts.dispatch", gathers && !is_deepspeed_ ? "all_gather" : "all_to_all");
+  }
+
+  void read_pipeline() {
+    const bool blocks = flags_.flag({"--no-overlap-p2p-communication"});
+    const bool overlaps = flags_.flag({"--overlap-p2p-communication"}) || (!blocks && !is_legacy_);
+    const int virtual_stages = has("--pipeline-model-parallel-layout") ? read_stage_layout() : read_stages();
+    if (job_.degrees().pipeline == 1) return;
+    if (virtual_stages > 1) job_.set("parallel.virtual_stages", virtual_stages);
+    job_.set_flag("overlap.pipeline", virtual_stages > 1 && overlaps);
+  }
+
+  /// As in `Et|(tt|)*6L`, where `t` is a layer and `|` ends a stage. Returns the stages of each rank.
+  int read_stage_layout() {
+    const FrameworkSettings::Setting& flag = *flags_.take({"--pipeline-model-parallel-layout"});
+    const std::string layout = spell_out_layers(flag.value);
+    const int pipeline = job_.degrees().pipeline;
+    std::vector<int> layers;
+    for (const std::string_view stage : split(layout, '|'))
+      layers.push_back(static_cast<int>(std::ranges::count(stage, 't')));
+    if (layout.empty() || layout.find_first_not_of("ELtm|") != std::string::npos || count_of(layers) % pipeline != 0) {
+      throw InputError(flag.position,
+                       fmt::format("'{}' is no layout for a pipeline of {}", flag.value, counted(pipeline, "rank")));
+    }
+    if (pipeline > 1) blaming(flag.position, [&] { job_.set_stage_layers(layers); });
+    return count_of(layers) / pipeline;
+  }
+
+  /// Returns the stages of each rank.
+  int read_stages() {
+    const int pipeline = job_.degrees().pipeline;
+    const int layers = job_.model().layers;
+    const int embedding = flags_.flag({"--account-for-embedding-in-pipeline-split"}) ? 1 : 0;
+    const int loss = flags_.flag({"--account-for-loss-in-pipeline-split"}) ? 1 : 0;
+    const int first = flags_.count({"--decoder-first-pipeline-num-layers"}, 0);
+    const int last = flags_.count({"--decoder-last-pipeline-num-layers"}, 0);
+    const int in_stage = flags_.count({"--num-layers-per-virtual-pipeline-stage"}, 0);
+    const int by_size = in_stage > 0 ? std::max(1, (layers + embedding + loss) / pipeline / in_stage) : 1;
+    const int virtual_stages = flags_.count({"--num-virtual-stages-per-pipeline-rank"}, by_size);
+    if (pipeline == 1) return 1;
+    if (in_stage > 0 && 1.0 * by_size * pipeline * in_stage != layers + embedding + loss) {
+      throw InputError(flags_.find("--num-layers-per-virtual-pipeline-stage")->position,
+                       fmt::format("{} cannot be dealt to {} in stages of {}", counted(layers, "layer"),
+                                   counted(pipeline, "rank"), in_stage));
+    }
+    if (embedding + loss > 0) job_.deal_layers_with_ends(virtual_stages, embedding, loss);
+    if (first + last > 0 && 1.0 * pipeline * virtual_stages <= limits::layers)
+      set_end_stages(first, last, virtual_stages);
+    return virtual_stages;
+  }
+
+  /// `first` and `last` are the layers of those ranks, or zero for as many as the others have.
+  void set_end_stages(int first, int last, int virtual_stages) {
+    const int pipeline = job_.degrees().pipeline;
+    const int others = pipeline - (first > 0 ? 1 : 0) - (last > 0 ? 1 : 0);
+    std::vector<int> by_rank(pipeline, (job_.model().layers - first - last) / std::max(1, others));
+    if (first > 0) by_rank.front() = first;
+    if (last > 0) by_rank.back() = last;
+    std::vector<int> layers;
+    for (int round = 0; round < virtual_stages; ++round) {
+      for (const int of_rank : by_rank) layers.push_back(of_rank / virtual_stages);
+    }
+    job_.set_stage_layers(layers);
+  }
+
+  void read_sharding() {
+    constexpr auto shardings = spellings("none", "zero1", "zero2", "zero3");
+    std::int64_t stage = flags_.flag({"--use-distributed-optimizer"}) ? 1 : 0;
+    if (flags_.flag({"--use-megatron-fsdp", "--use-custom-fsdp"})) {
+      constexpr std::string_view flag = "--data-parallel-sharding-strategy";
+      const std::string_view sharded =
+          flags_.choice({flag}, {"no_shard", "optim", "optim_grads", "optim_grads_params"});
+      if (!has(flag)) imported_.assume(fmt::format("FSDP shards nothing, since the command has no {}", flag));
+      // Each word of the strategy is one more stage of ZeRO.
+      if (sharded != "no_shard") stage = count_of(split(sharded, '_'));
+    }
+    if (flags_.flag({"--use-torch-fsdp2"})) stage = 3;
+    stage = std::clamp<std::int64_t>(flags_.number({"--zero-stage"}).value_or(stage), 0, 3);
+    job_.set("parallel.sharding", shardings[stage]);
+    job_.set_flag("overlap.data", flags_.flag({"--overlap-grad-reduce"}) || stage == 3);
+    const bool gathers_early = flags_.flag({"--overlap-param-gather"});
+    if (stage == 1 || stage == 2) job_.set_flag("overlap.parameters", gathers_early);
+  }
+
+  void read_batch(int sequence) {
+    const int micro = needed({"--micro-batch-size", "--batch-size"});
+    const int stated = flags_.count({"--global-batch-size"}, 0);
+    const std::int64_t global = stated > 0 ? stated : std::int64_t{micro} * job_.degrees().data;
+    job_.set("batch.global", global);
+    job_.set("batch.micro", micro);
+    // The length of the run is often left to the environment, and the step does not need it.
+    const auto length = [&](std::string_view flag) {
+      return contains(flags_.text({flag}), "$") ? 0 : static_cast<double>(flags_.number({flag}).value_or(0));
+    };
+    const double samples = std::max(length("--train-samples"), length("--train-iters") * static_cast<double>(global));
+    const double tokens = length("--train-tokens");
+    // Whichever comes first ends the run.
+    if (tokens > 0 && (samples <= 0 || tokens < samples * sequence)) {
+      job_.set("whole_run.tokens", fmt::format("{}", tokens));
+    } else if (samples > 0) {
+      job_.set("whole_run.samples", fmt::format("{}", samples));
+    }
+  }
+
+  void read_precision() {
+    const bool is_fp16 = flags_.flag({"--fp16"});
+    std::string_view precision = flags_.flag({"--bf16"}) ? "bf16" : (is_fp16 ? "fp16" : "fp32");
+    if (flags_.flag({"--fp8-format", "--fp8-hybrid", "--fp8-e4m3"})) precision = "fp8";
+    if (flags_.flag({"--fp4-format"})) precision = "fp4";
+    job_.set("precision", precision);
+    // Only with --bf16 are the gradients reduced in fp32 by default. With --fp16 the optimizer keeps a copy in fp32.
+    const bool reduces_in_fp32 = flags_.flag({"--accumulate-allreduce-grads-in-fp32"});
+    if (is_fp16 && !reduces_in_fp32 && !is_deepspeed_) job_.set("framework.reduce", "fp16");
+    if (flags_.flag({"--grad-reduce-in-bf16"})) job_.set("framework.gradients", "bf16");
+  }
+
+  void read_attention() {
+    const bool has_engine = flags_.text({"--transformer-impl"}, is_legacy_ ? "local" : "transformer_engine") != "local";
+    const std::string_view backend =
+        flags_.choice({"--attention-backend"}, {"auto", "flash", "fused", "unfused", "local"});
+    const bool is_fused = backend == "auto" ? has_engine : is_one_of(backend, {"flash", "fused"});
+    const bool is_flash =
+        flags_.flag({"--use-flash-attn", "--use-flash-attn-v1", "--use-flash-attn-v2", "--use-flash-attn-triton"});
+    job_.set("attention", is_fused || is_flash ? "flash" : "unfused");
+  }
+
+  void read_recompute() {
+    std::string_view recompute = flags_.choice({"--recompute-granularity"}, {"none", "selective", "full"});
+    if (flags_.flag({"--recompute-activations"})) recompute = "selective";
+    if (flags_.flag({"--checkpoint-activations", "--activations-checkpoint-method"})) recompute = "full";
+    job_.set("recompute", recompute);
+    // The method `block` recomputes only some layers, which no key can say.
+    for (const std::string_view method : {"--recompute-method", "--activations-checkpoint-method"}) {
+      if (flags_.text({method}) == "block") return flags_.give_up(method);
+    }
+    flags_.take({"--recompute-num-layers", "--checkpoint-num-layers", "--activations-checkpoint-num-layers"});
+  }
+
+  void read_optimizer() {
+    const std::string optimizer = flags_.text({"--optimizer"}, "adam");
+    if (optimizer == "sgd") job_.set("optimizer", "sgd");
+    if (optimizer != "sgd" && optimizer != "adam") flags_.give_up("--optimizer");
+    if (flags_.flag({"--optimizer-cpu-offload", "--cpu-optimizer"})) job_.set("offload.optimizer", "host");
+  }
+
+  const ImportRequest& request_;
+  Imported& imported_;
+  MegatronLaunch launch_;
+  FrameworkSettings& flags_;
+  TrainingJob job_;
+  int tensor_;
+  bool is_deepspeed_;
+  bool is_legacy_ = false;
+};
+
+Imported convert_megatron(const ImportRequest& request) {
+  Imported imported;
+  MegatronReader(request, imported).write();
+  return imported;
+}
+
+}  // namespace
+
+const Importer megatron_importer{
+    .name = "megatron",
+    .description = "a command line or launch script of Megatron-LM",
+    .flags = "node nodes device network model",
+    .recognises = [](const ImportFile& file) { return has_megatron_flags(file.text()); },
+    .convert = convert_megatron,
+};
+
+}  // namespace stepsim

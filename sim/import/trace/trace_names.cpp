@@ -1,0 +1,141 @@
+#include "sim/import/trace/trace_names.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+#include <string>
+
+namespace stepsim {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+bool has_any(std::string_view text, Words words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
+}
+
+bool is_any(std::string_view text, Words words) {
+  return is_among(text, words);
+}
+
+std::string without(std::string text, Words words) {
+  for (const std::string_view word : words) {
+    for (std::size_t at = 0; (at = text.find(word, at)) != std::string::npos;) text.erase(at, word.size());
+  }
+  return text;
+}
+
+/// The kernels that prepare or finish the work of a product or of attention, and carry its name.
+bool only_moves_data(std::string_view name) {
+  // The templates of real products have conversions and transforms among their arguments.
+  if (has_any(name, {"convert", "transform"}) && !has_any(name, {"gemm"})) return true;
+  return has_any(name, {"elementwise", "splitkreduce", "reducesplitk", "reduce_wgrad", "gemv", "offsets", "im2col",
+                        "winograd_nonfused", "winogradtiles", "dot_do_o", "triton_poi", "triton_per", "triton_red"});
+}
+
+/// cuBLAS, cuDNN and CUTLASS spell the types out or name the tensor-core instruction; rocBLAS has a letter for each.
+Dtype arithmetic_by_name(std::string_view name) {
+  if (has_any(name, {"e4m3", "e5m2", "fp8", "_f8", "nvjet_q"})) return Dtype::fp8;
+  if (has_any(name, {"bf16", "bfloat", "_bbs_", "_bss_", "nvjet"})) return Dtype::bf16;
+  if (has_any(name, {"f16", "fp16", "half", "hgemm", "h884", "h1688", "s884", "_hhs_", "_hss_"})) return Dtype::fp16;
+  if (has_any(name, {"tf32", "tfloat32", "s1688"})) return Dtype::tf32;
+  if (has_any(name, {"i8i8", "i8816", "i16832", "int8"})) return Dtype::int8;
+  return has_any(name, {"dgemm", "d884", "f64"}) ? Dtype::fp64 : Dtype::fp32;
+}
+
+}  // namespace
+
+Category category_of(std::string_view name) {
+  if (is_any(name, {"cpu_op", "user_annotation", "Operator", ""})) return Category::host;
+  if (is_any(name, {"kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"})) return Category::device;
+  if (name == "Runtime" || name.ends_with("_runtime") || name.ends_with("_driver")) return Category::runtime;
+  if (name == "cuda_sync") return Category::sync;
+  return is_any(name, {"python_function", "gpu_user_annotation", "Trace", "overhead", "cuda_profiler_range",
+                       "cuda_event", "external_correlation"})
+             ? Category::no_work
+             : Category::unknown;
+}
+
+CallKind kind_of_call(std::string_view name) {
+  if (has_any(name, {"StreamWaitEvent"})) return CallKind::wait_event;
+  if (has_any(name, {"StreamSynchronize", "EventSynchronize"})) return CallKind::sync_stream_or_event;
+  if (has_any(name, {"DeviceSynchronize", "CtxSynchronize", "ThreadSynchronize"}) ||
+      is_any(name, {"cudaFree", "hipFree"}))
+    return CallKind::sync_device;
+  return has_any(name, {"Memcpy"}) && !has_any(name, {"Async"}) ? CallKind::blocking_copy : CallKind::other;
+}
+
+TracedKind kind_of_device_event(std::string_view category, std::string_view name) {
+  // Early ROCm traces list their copies as kernels.
+  const bool is_copy = lower_case(category) != "kernel" || name.starts_with("Copy") || name == "FillBuffer";
+  if (!is_copy) return has_any(lower_case(name), {"nccl", "rccl"}) ? TracedKind::collective : TracedKind::kernel;
+  if (has_any(name, {"HtoD", "HtoA", "HostToDevice", "H2D"})) return TracedKind::to_device;
+  if (has_any(name, {"DtoH", "AtoH", "DeviceToHost", "D2H"})) return TracedKind::to_host;
+  return lower_case(category) == "kernel" && !has_any(name, {"DeviceToDevice", "FillBuffer"}) ? TracedKind::kernel
+                                                                                              : TracedKind::device_copy;
+}
+
+OperatorRole role_of_operator(std::string_view name) {
+  if (name.starts_with("nccl:") || name == "record_param_comms") return OperatorRole::collective;
+  if (is_any(name, {"aten::mm", "aten::addmm", "aten::bmm", "aten::baddbmm", "aten::_scaled_mm"}))
+    return OperatorRole::product;
+  if (is_any(name, {"aten::_convolution", "aten::convolution_backward"})) return OperatorRole::convolution;
+  const bool is_fused =
+      name.starts_with("aten::_scaled_dot_product_") && has_any(name, {"flash", "efficient", "cudnn"});
+  return is_fused ? OperatorRole::attention : OperatorRole::none;
+}
+
+TracedKernel kernel_by_name(std::string_view name) {
+  const std::string lower = without(lower_case(name), {"fbgemm"});  // A library of embedding tables, mostly.
+  const Dtype dtype = arithmetic_by_name(lower);
+  if (only_moves_data(lower)) return {};
+  if (has_any(lower, {"flash", "fmha", "sdpa", "attn_fwd", "attn_bwd"}))
+    return {.work = TracedWork::attention, .dtype = dtype == Dtype::fp32 ? Dtype::bf16 : dtype};
+  if (has_any(lower, {"gemm", "cutlass", "xmma", "nvjet", "cijk_", "conv", "fprop", "dgrad", "wgrad", "scudnn",
+                      "884cudnn", "1688cudnn", "winograd", "matmul", "triton_tem"}))
+    return {.work = TracedWork::product, .dtype = dtype};
+  return {};
+}
+
+std::optional<Collective> collective_by_name(std::string_view name) {
+  const std::string letters = without(lower_case(name), {"_"});
+  if (has_any(letters, {"allreduce"})) return Collective::all_reduce;
+  if (has_any(letters, {"reducescatter"})) return Collective::reduce_scatter;
+  if (has_any(letters, {"allgather"})) return Collective::all_gather;
+  if (has_any(letters, {"alltoall"})) return Collective::all_to_all;
+  if (has_any(letters, {"barrier"})) return Collective::barrier;
+  // A reduction to one rank is a broadcast backwards.
+  if (has_any(letters, {"broadcast", "reduce"})) return Collective::broadcast;
+  if (is_any(letters, {"send", "recv"})) return Collective::send;
+  return std::nullopt;
+}
+
+std::optional<Bytes> size_of_element(std::string_view type) {
+  const std::string lower = lower_case(type);
+  if (has_any(lower, {"float8", "char", "byte", "bool"})) return Bytes(1);
+  if (has_any(lower, {"half", "bfloat", "short", "int16"})) return Bytes(2);
+  if (has_any(lower, {"double", "long", "int64"})) return Bytes(8);
+  if (has_any(lower, {"float", "int"})) return Bytes(4);
+  return std::nullopt;
+}
+
+std::optional<Dtype> dtype_by_name(std::string_view type) {
+  const std::string lower = lower_case(type);
+  if (has_any(lower, {"float8"})) return Dtype::fp8;
+  if (has_any(lower, {"bfloat"})) return Dtype::bf16;
+  if (has_any(lower, {"half"})) return Dtype::fp16;
+  if (lower == "double") return Dtype::fp64;
+  return lower == "float" ? std::optional(Dtype::fp32) : std::nullopt;
+}
+
+std::string shown_name(std::string_view name) {
+  constexpr std::size_t longest = 72;
+  std::string shown =
+      without(std::string(name.substr(0, 16 * longest)), {"void ", "(anonymous namespace)::", "at::native::"});
+  // The parameters of a kernel template say nothing that its arguments do not.
+  if (const std::size_t parameters = shown.find(">("); parameters != std::string::npos) shown.resize(parameters + 1);
+  if (shown.size() > longest) shown.erase(longest).append("...");
+  std::ranges::replace_if(shown, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
+  return shown;
+}
+
+}  // namespace stepsim

@@ -1,0 +1,99 @@
+#include "sim/import/trace/traced_system.hpp"
+
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "sim/collective/planner.hpp"
+#include "sim/core/units.hpp"
+#include "sim/fold/rank_ports.hpp"
+
+namespace stepsim {
+namespace {
+
+int parts_of(int count, int size) {
+  return (count + size - 1) / size;
+}
+
+std::vector<PartId> devices_of_ranks(const System& system, int world) {
+  const std::vector<Vertex>& in_node = system.node().all(PartKind::device);
+  const int per_node = parts_of(world, system.nodes());
+  if (per_node > count_of(in_node)) {
+    throw InputError(system.spec().at("nodes"),
+                     fmt::format("the traced job had {}, and this system has {}; add nodes", counted(world, "rank"),
+                                 counted(1.0 * system.nodes() * count_of(in_node), "device")));
+  }
+  std::vector<PartId> devices;
+  devices.reserve(world);
+  for (int rank = 0; rank < world; ++rank) devices.push_back({rank / per_node, in_node[rank % per_node]});
+  return devices;
+}
+
+std::vector<TracedSystem::Path> copy_paths(PartId device, Router& router) {
+  if (router.host_of(device).part == none) return {};
+  Program program{.labels = {"copy"}};
+  program.transfers.resize(4);
+  for (const bool pinned : {false, true}) {
+    const Place host{Place::host};
+    program.transfers[TracedSystem::copy_path(TracedKind::to_device, pinned)] = {.from = host, .pinned = pinned};
+    program.transfers[TracedSystem::copy_path(TracedKind::to_host, pinned)] = {.to = host, .pinned = pinned};
+  }
+  const Ports ports = ports_of(program, device, router);
+  const RankLayout layout = lay_rank(ports, device, router);
+  std::vector<TracedSystem::Path> paths;
+  paths.reserve(ports.transfers.size());
+  for (const int port : ports.transfers) paths.push_back({layout.reach[port].latency, layout.reach[port].rate});
+  return paths;
+}
+
+std::vector<std::vector<Seconds>> collective_times(const Trace& trace, const std::vector<PartId>& devices,
+                                                   Router& router) {
+  RingLayer rings(router);
+  std::map<std::vector<int>, Planner> planners;
+  std::vector<std::vector<Seconds>> times;
+  for (const RankTrace& rank : trace.ranks) {
+    times.emplace_back();
+    for (const TracedCollective& call : rank.collectives) {
+      const std::vector<int>& group = rank.groups[call.group];
+      if (!planners.contains(group)) {
+        std::vector<PartId> members = group.empty() ? devices : std::vector<PartId>();
+        for (const int member : group) members.push_back(devices[member]);
+        planners.try_emplace(group, router, rings, Group(std::move(members)));
+      }
+      times.back().push_back(planners.at(group).plan({call.op, call.bytes}).idle_time);
+    }
+  }
+  return times;
+}
+
+}  // namespace
+
+const GpuModel* gpu_model_of(const Trace& trace) {
+  // Some products' names leave out the memory, by which their versions differ. They are sold in steps of 8 GB.
+  const double gigabytes = 8 * std::ceil(trace.device_memory / Bytes(std::exp2(33)));
+  return gpu_model(device_named(fmt::format("{} {}GB", trace.device, gigabytes)));
+}
+
+TracedSystem model_traced_system(const Trace& trace, SystemSpec spec) {
+  const Position place = spec.at();
+  if (spec.devices.empty()) throw InputError(place, "this system has no devices; add 'devices: {gpu: {}}'");
+  if (!spec.at.states("nodes")) {
+    int in_node = 0;
+    for (const DeviceSpec& device : spec.devices) in_node += device.count.value_or(1);
+    spec.nodes = parts_of(trace.world, in_node);
+  }
+  const System system(std::move(spec));
+  const std::vector<PartId> devices = devices_of_ranks(system, trace.world);
+  Router router(system, 0);
+  const PartId first = devices[trace.ranks.front().rank];
+  TracedSystem traced{.device = system.part(first).device(), .ranks_in_node = parts_of(trace.world, system.nodes())};
+  blaming(place, [&] {
+    traced.copy_paths = copy_paths(first, router);
+    traced.collective_times = collective_times(trace, devices, router);
+  });
+  return traced;
+}
+
+}  // namespace stepsim

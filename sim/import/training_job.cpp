@@ -1,0 +1,190 @@
+#include "sim/import/training_job.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "sim/config/keys/sections.hpp"
+#include "sim/config/yaml/catalog.hpp"
+#include "sim/core/units.hpp"
+#include "sim/import/words.hpp"
+#include "sim/import/yaml_text.hpp"
+#include "sim/workload/layout.hpp"
+#include "sim/workload/models/model.hpp"
+
+namespace stepsim {
+namespace {
+
+constexpr std::string_view usual_node = "dgx-h100";
+
+std::string indented(std::string_view text, int indent) {
+  std::string lines;
+  while (!text.empty()) lines += fmt::format("{:{}}{}\n", "", indent, take_line(text));
+  return lines;
+}
+
+int within_device_limit(double devices) {
+  if (devices > limits::devices)
+    throw InputError({}, fmt::format("that is over the limit of {} GPUs", limits::devices));
+  return static_cast<int>(devices);
+}
+
+void warn_of_lost_settings(const FrameworkSettings& settings, const ImportFile& file, Imported& imported) {
+  std::vector<std::string_view> lost;
+  for (const FrameworkSettings::Setting& setting : settings.all()) {
+    if (!setting.is_followed) lost.push_back(setting.name);
+    const std::string unset = unset_flags_message(setting.value);
+    if (setting.is_switch && setting.value.starts_with('$') && !imported.has_warned(unset))
+      imported.warnings.add(setting.position, unset);
+  }
+  if (!lost.empty())
+    imported.warnings.add(file.position(),
+                          fmt::format("these are ignored, and may change the time: {}", fmt::join(lost, " ")));
+}
+
+}  // namespace
+
+ModelOutline outline_of(Tree model, Warnings& warnings) {
+  Inheritance inheritance(warnings);
+  ModelRunSpec spec;
+  Keys::read(model, spec.model, model_section, inheritance);
+  const TransformerSpec& transformer = spec.model.transformer;
+  return {yield_of({.spec = spec}).parameters, transformer.layers, transformer.experts.has_value()};
+}
+
+TrainingJob::TrainingJob(const ImportRequest& request, Imported& imported)
+    : request_(request),
+      imported_(imported),
+      node_(chosen_node(request, usual_node)),
+      training_(Tree::mapping(request.file.position())) {
+  if (request.options.node.empty()) imported.assume(fmt::format("it runs on {}; --node names another", usual_node));
+}
+
+void TrainingJob::settle_model() {
+  const std::string& chosen = request_.options.model;
+  if (!chosen.empty()) set("model", Tree::scalar(chosen, Position::of("--model")));
+  model_ = outline_of(*training_.find("model"), imported_.warnings);
+}
+
+void TrainingJob::place(ParallelDegrees degrees, int nodes, int ranks_per_node) {
+  degrees_ = degrees;
+  for (const auto& [axis, degree] : {std::pair{"tensor", degrees.tensor},
+                                     {"pipeline", degrees.pipeline},
+                                     {"context", degrees.context},
+                                     {"expert", degrees.expert}}) {
+    if (degree > 1) set(fmt::format("parallel.{}", axis), degree);
+  }
+  if (ranks_per_node > node_.devices) {
+    throw InputError({}, fmt::format("the job has {} on each node, but {} has {}; name another with --node",
+                                     counted(ranks_per_node, "GPU"), node_.use, node_.devices));
+  }
+  ranks_per_node_ = ranks_per_node > 0 ? ranks_per_node : node_.devices;
+  const bool fills_nodes = degrees.data == 0;
+  if (fills_nodes && ranks_per_node == 0)
+    imported_.assume(fmt::format("each node has {}", counted(node_.devices, "rank")));
+
+  const int replica = within_device_limit(1.0 * degrees.tensor * degrees.pipeline * degrees.context);
+  // The experts are split among the ranks of a stage, so there must be enough of them.
+  const int for_experts = degrees.expert / std::gcd(degrees.expert, degrees.tensor * degrees.context);
+  const auto fewest_replicas = static_cast<double>(std::lcm<std::int64_t>(degrees.data_multiple, for_experts));
+  const int needed = within_device_limit(replica * (fills_nodes ? fewest_replicas : degrees.data));
+  choose_nodes(nodes, needed);
+  const int devices = within_device_limit(1.0 * nodes_ * ranks_per_node_);
+  if (fills_nodes ? devices % needed != 0 : devices < needed) {
+    throw InputError({}, fmt::format("the layout needs {} {}, but there {} {} of {}; say --nodes",
+                                     fills_nodes ? "a multiple of" : "at least", counted(needed, "GPU"),
+                                     nodes_ > 1 ? "are" : "is", counted(nodes_, "node"), ranks_per_node_));
+  }
+  if (fills_nodes) degrees_.data = devices / replica;
+}
+
+void TrainingJob::choose_nodes(int stated, int rank_multiple) {
+  nodes_ = chosen_nodes(request_.options);
+  if (nodes_ > 0) return;
+  nodes_ = stated;
+  if (1.0 * stated * ranks_per_node_ >= rank_multiple) return;
+  // Published scripts leave it at one.
+  if (stated > 0)
+    imported_.warnings.add(request_.file.position(),
+                           fmt::format("the layout needs more than the script's {}", counted(stated, "node")));
+  if (degrees_.data > 0) {
+    nodes_ = (rank_multiple + ranks_per_node_ - 1) / ranks_per_node_;
+    return;
+  }
+  nodes_ = rank_multiple / std::gcd(rank_multiple, ranks_per_node_);
+  imported_.assume(
+      fmt::format("{}, the fewest that the layout fills; --nodes says otherwise", counted(nodes_, "node")));
+}
+
+bool TrainingJob::splits_experts_among(int ranks) const {
+  const int in_stage = degrees_.data * degrees_.tensor * degrees_.context;
+  return !model_.has_experts || ranks == std::gcd(degrees_.tensor, in_stage / degrees_.expert);
+}
+
+void TrainingJob::set_stage_layers(const std::vector<int>& layers) {
+  if (std::ranges::min(layers) < 0 || std::accumulate(layers.begin(), layers.end(), 0.0) != model_.layers) {
+    throw InputError({}, fmt::format("the model's {} cannot be dealt to {} as the file asks",
+                                     counted(model_.layers, "layer"), counted(count_of(layers), "stage")));
+  }
+  if (layers != deal_layers(model_.layers, count_of(layers), {}))
+    set("parallel.stage_layers",
+        parse_yaml(fmt::format("[{}]", fmt::join(layers, ", ")), request_.file.source(), false));
+}
+
+void TrainingJob::deal_layers_with_ends(int virtual_stages, int embedding, int output) {
+  const int places = model_.layers + embedding + output;
+  // With more stages than that, the framework itself would not start.
+  if (model_.layers == 0 || 1.0 * degrees_.pipeline * virtual_stages > std::min(places, limits::layers)) return;
+  const int stages = degrees_.pipeline * virtual_stages;
+  std::vector<int> layers(stages, places / stages);
+  for (int stage = 0; stage < places % stages; ++stage) ++layers[stage];
+  layers.front() -= embedding;
+  layers.back() -= output;
+  set_stage_layers(layers);
+}
+
+void TrainingJob::set_checkpoint(std::int64_t every, bool is_async) {
+  if (every < 1 || every > limits::steps) return;  // That is how scripts say never.
+  if (node_.store.empty())
+    return imported_.warnings.add({}, fmt::format("checkpoints are left out, since {} has no storage", node_.use));
+  set("checkpoint.every", every);
+  set("checkpoint.to", node_.store);
+  set("checkpoint.mode", is_async ? "async" : "blocking");
+  imported_.assume(fmt::format("checkpoints go to each node's own {}", node_.store));
+}
+
+std::string TrainingJob::system_text() const {
+  const ImportOptions& options = request_.options;
+  std::string text = fmt::format("system:\n  use: {}\n  nodes: {}\n", yaml_scalar(node_.use), nodes_);
+  if (!options.device.empty())
+    text += fmt::format("  devices: {{{}: {}}}\n", yaml_scalar(node_.device_group), chosen_device(options));
+  if (!options.network.empty()) text += fmt::format("  network: {{link: {}}}\n", chosen_link(options));
+  return text;
+}
+
+void TrainingJob::write(FrameworkSettings& settings, std::span<const std::string_view> harmless) {
+  Tree checked = training_;
+  TrainingSpec spec;
+  Inheritance inheritance(imported_.warnings);
+  Keys::read(checked, spec, training_section, inheritance);
+  const std::string& chosen = request_.options.model;
+  if (!chosen.empty() && find_named(catalog(), chosen) == nullptr) set("model", path_from_output(request_, chosen));
+
+  const std::vector<std::string> idle = settings.take_matching(harmless);
+  warn_of_lost_settings(settings, request_.file, imported_);
+  imported_.summary =
+      fmt::format("Training of {} parameters on {}", with_commas(model_.parameters), counted(ranks(), "GPU"));
+  imported_.facts = {{"parameters", std::llround(model_.parameters)}, {"ranks", ranks()}};
+  imported_.next = "stepsim run FILE";
+  std::string text = yaml_heading(request_, imported_);
+  if (!idle.empty())
+    text += yaml_comment(fmt::format("Left out, as they do not bear on a step's time: {}", fmt::join(idle, " ")));
+  text += system_text() + "workload:\n";
+  if (ranks_per_node_ < node_.devices) text += fmt::format("  placement: {{devices_per_node: {}}}\n", ranks_per_node_);
+  imported_.text = text + "  training:\n" + indented(to_yaml(training_), 4);
+}
+
+}  // namespace stepsim

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sim/config/yaml/tree.hpp"
+#include "sim/import/framework_settings.hpp"
+#include "sim/import/hardware_names.hpp"
+#include "sim/import/importer.hpp"
+
+// What the importers of training frameworks share.
+
+namespace stepsim {
+
+struct ModelOutline {
+  double parameters = 0;
+  int layers = 0;  ///< Zero unless it is a transformer.
+  bool has_experts = false;
+};
+
+/// Checks the keys of a `model`.
+ModelOutline outline_of(Tree model, Warnings& warnings);
+
+struct ParallelDegrees {
+  int tensor = 1;
+  int pipeline = 1;
+  int context = 1;
+  int expert = 1;
+  int data = 0;           ///< Zero for as many as fill the nodes.
+  int data_multiple = 1;  ///< What those must be a multiple of.
+};
+
+/// A scenario in the making. An importer sets the keys of `model`, calls `settle_model` and then `place`, sets the
+/// other keys, and ends with `write`.
+class TrainingJob {
+ public:
+  TrainingJob(const ImportRequest& request, Imported& imported);
+
+  /// `path` is below `training`, as in `parallel.tensor`.
+  void set(std::string_view path, Tree value) { training_.set_path(path, std::move(value)); }
+  void set(std::string_view path, std::string_view text) {
+    set(path, Tree::scalar(std::string(text), training_.position));
+  }
+  void set(std::string_view path, std::int64_t number) { set(path, std::to_string(number)); }
+  void set_flag(std::string_view path, bool value) { set(path, value ? "true" : "false"); }
+
+  /// Takes `--model` in place of the file's, if it is given.
+  void settle_model();
+  [[nodiscard]] const ModelOutline& model() const { return model_; }
+
+  /// Settles the nodes and the data degree. `nodes` and `ranks_per_node` are the file's, or zero.
+  void place(ParallelDegrees degrees, int nodes, int ranks_per_node);
+  [[nodiscard]] const ParallelDegrees& degrees() const { return degrees_; }
+  /// Whether it is simulated with each expert split among so many ranks.
+  [[nodiscard]] bool splits_experts_among(int ranks) const;
+
+  /// Writes `stage_layers`, unless the layers would be dealt so anyway.
+  void set_stage_layers(const std::vector<int>& layers);
+  /// Deals them as evenly as can be, the first stages getting more, with the embedding and the output counting as
+  /// so many layers.
+  void deal_layers_with_ends(int virtual_stages, int embedding, int output);
+
+  void set_checkpoint(std::int64_t every, bool is_async);
+
+  /// Completes the import. Settings that match one of the `harmless` patterns do not bear on a step's time, and are
+  /// only listed; any other that was not followed gets a warning.
+  void write(FrameworkSettings& settings, std::span<const std::string_view> harmless);
+
+ private:
+  [[nodiscard]] int ranks() const { return degrees_.data * degrees_.tensor * degrees_.pipeline * degrees_.context; }
+  void choose_nodes(int stated, int rank_multiple);
+  [[nodiscard]] std::string system_text() const;
+
+  const ImportRequest& request_;
+  Imported& imported_;
+  NodeOutline node_;
+  Tree training_;
+  ModelOutline model_;
+  ParallelDegrees degrees_;
+  int nodes_ = 0;
+  int ranks_per_node_ = 0;
+};
+
+}  // namespace stepsim

@@ -1,0 +1,180 @@
+#include "sim/output/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace stepsim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dumped(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Json six_terms(const EnumArray<Term, Seconds>& terms) {
+  Json json;
+  for (const EquationTerm term : every<EquationTerm>())
+    json[std::string(name_of(term))] = in_equation(terms, term).value;
+  return json;
+}
+
+template <class Enum, Dimension Kind>
+Json by_name(const EnumArray<Enum, Quantity<Kind>>& amounts) {
+  Json json;
+  for (const Enum key : every<Enum>()) json[std::string(name_of(key))] = amounts[key].value;
+  return json;
+}
+
+Json whole_run_of(const WholeRun& run) {
+  Json json{{"steps", run.steps},
+            {"time_s", run.duration.value},
+            {"days", run.duration.value / 86400},
+            {"goodput", run.goodput},
+            {"failures", run.failures},
+            {"restart_s", run.restart.value},
+            {"energy_j", run.energy_j},
+            {"cost", run.cost}};
+  if (run.best_interval) {
+    json["best_checkpoint_every"] = *run.best_interval;
+    json["best_goodput"] = run.best_goodput;
+  }
+  return json;
+}
+
+void add_model_figures(const JobResult& job, Json& json) {
+  if (!job.yield) return;
+  json["layout"] = job.layout;
+  json["parameters"] = std::llround(job.yield->parameters);
+  json["samples_per_s"] = job.yield->samples / job.step_time.value;
+  if (job.yield->tokens > 0) json["tokens_per_s"] = job.yield->tokens / job.step_time.value;
+  if (job.yield->model_flops > Flops(0)) json["model_flops"] = job.yield->model_flops.value;
+  if (job.mfu) json["mfu"] = *job.mfu;
+  if (job.first_token) json["first_token_s"] = job.first_token->value;
+  if (job.token_time) json["token_time_s"] = job.token_time->value;
+  if (job.largest_batch) json["largest_batch"] = *job.largest_batch;
+  if (job.whole_run) json["whole_run"] = whole_run_of(*job.whole_run);
+  for (const StageResult& stage : job.stages) {
+    json["stages"].push_back({{"breakdown_s", six_terms(stage.charges.exposed)},
+                              {"bubble_s", stage.charges.exposed[Term::waiting].value},
+                              {"peak_memory_bytes", stage.peak_memory.value}});
+  }
+}
+
+void add_lists(const JobResult& job, Json& json) {
+  constexpr int most_listed = 100;  // The result file has them all.
+  json["kernels"] = json["collectives"] = Json::array();
+  for (const KernelSummary& kernel : std::span(job.kernels).first(std::min(count_of(job.kernels), most_listed))) {
+    json["kernels"].push_back({{"name", kernel.name},
+                               {"calls", kernel.calls},
+                               {"time_s", kernel.time.value},
+                               {"flops_per_byte", kernel.flops.value / std::max(1.0, kernel.bytes.value)},
+                               {"bound", name_of(kernel.bound)},
+                               {"served_by", kernel.served_by}});
+  }
+  for (const CollectiveChoice& choice :
+       std::span(job.collectives).first(std::min(count_of(job.collectives), most_listed))) {
+    json["collectives"].push_back({{"name", choice.name},
+                                   {"op", name_of(choice.op)},
+                                   {"axis", name_of(choice.axis)},
+                                   {"ranks", choice.ranks},
+                                   {"bytes", choice.bytes.value},
+                                   {"calls", choice.calls},
+                                   {"algorithm", choice.algorithm},
+                                   {"protocol", choice.protocol},
+                                   {"idle_time_s", choice.idle_time.value}});
+  }
+}
+
+void add_job(const JobResult& job, Json& json) {
+  const MeanCharges& charges = job.charges;
+  json["ranks"] = job.ranks;
+  json["steps"] = job.steps();
+  json["warmup"] = job.warmup;
+  json["simulated"] = {{"classes", job.classes}, {"steps", job.simulated_steps}};
+  json["step_time_s"] = job.step_time.value;
+  json["breakdown_s"] = six_terms(charges.exposed);
+  json["busy_s"] = six_terms(charges.busy);
+  json["sync_s"] = {{"communication", charges.exposed[Term::communication].value},
+                    {"waiting", charges.exposed[Term::waiting].value}};
+  json["communication_s"] = by_name(charges.exposed_by_axis);
+  json["busy_communication_s"] = by_name(charges.busy_by_axis);
+  json["step_percentiles_s"] = {{"p50", job.percentiles.p50.value},
+                                {"p90", job.percentiles.p90.value},
+                                {"p99", job.percentiles.p99.value},
+                                {"max", job.percentiles.max.value}};
+  json["fits"] = job.fits;
+  json["memory_bytes"] = by_name(job.memory.use);
+  json["memory_bytes"]["peak"] = job.memory.use.total().value;
+  json["memory_bytes"]["capacity"] = job.memory.capacity.value;  // Unlimited comes out as null.
+  json["energy_j"] = job.energy_j;
+  json["energy_per_step_j"] = job.energy_per_step_j;
+  if (job.cost_per_step > 0) json["cost_per_step"] = job.cost_per_step;
+  add_model_figures(job, json);
+  json["bottleneck"] = job.bottleneck;
+  json["left_ideal"] = job.left_ideal;
+  add_lists(job, json);
+}
+
+void add_links(const Result& result, Json& json) {
+  json["levels"] = Json::array();
+  for (const LevelUse& level : result.levels) {
+    json["levels"].push_back({{"name", level.name},
+                              {"where", level.in_network ? "network" : "node"},
+                              {"bytes", level.bytes.value},
+                              {"mean_utilisation", level.mean_utilisation},
+                              {"peak_utilisation", level.peak_utilisation}});
+  }
+  if (!result.busiest_link) return;
+  const BusiestLink& link = *result.busiest_link;
+  Json sharers;
+  for (const auto& [name, share] : link.shared_by) sharers[name] = share;
+  json["busiest_link"] = {{"from", link.from},
+                          {"to", link.to},
+                          {"level", link.level},
+                          {"bytes", link.bytes.value},
+                          {"utilisation", link.utilisation},
+                          {"shared_by", sharers}};
+}
+
+void add_basis(const Basis& basis, Json& json) {
+  Json& supports = json["rests_on"] = Json::array();
+  for (const Support& support : basis.supports) {
+    supports.push_back({{"part", support.part}, {"name", support.name}, {"footing", name_of(support.footing)}});
+    if (!support.from.empty()) supports.back()["from"] = support.from;
+  }
+  const std::optional<Evidence>& runs = basis.similar_runs;
+  if (!runs) return;
+  Json& similar = json["similar_runs"] = {{"runs", runs->rows}, {"error", runs->error}, {"framework", runs->name}};
+  if (!runs->on.empty()) similar["device"] = runs->on;
+  if (!runs->borrowed_from.empty()) similar["from"] = runs->borrowed_from;
+}
+
+}  // namespace
+
+std::string to_json(const Result& result) {
+  Json json{{"name", result.name}, {"total_time_s", result.total_time.value}};
+  add_job(result.headline(), json);
+  for (const JobResult& job : result.jobs) {
+    if (!job.name.empty()) add_job(job, json["jobs"][job.name]);
+  }
+  json["energy_j"] = result.energy_j;
+  add_links(result, json);
+  add_basis(result.basis, json);
+  json["warnings"] = result.warnings;
+  return dumped(json, 2);
+}
+
+std::string to_json(const Table& table) {
+  Json rows = Json::array();
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    Json& object = rows.emplace_back();
+    for (const Column& column : table.columns()) {
+      if (column.type == Column::Type::real) object[column.name] = column.reals[row];
+      if (column.type == Column::Type::integer) object[column.name] = column.integers[row];
+      if (column.type == Column::Type::text) object[column.name] = column.labels[column.integers[row]];
+    }
+  }
+  return dumped(rows, 2);
+}
+
+}  // namespace stepsim

@@ -1,0 +1,115 @@
+#include "sim/result/simulate.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/core/units.hpp"
+#include "sim/result/critical_path.hpp"
+#include "sim/result/energy.hpp"
+#include "sim/result/job_projection.hpp"
+#include "sim/result/link_use.hpp"
+#include "sim/runtime/steady_run.hpp"
+#include "sim/system/survey.hpp"
+#include "sim/workload/jobs.hpp"
+
+namespace stepsim {
+namespace {
+
+std::string_view why_unfolded(const Scenario& scenario) {
+  if (!scenario.run.fold) return "'run.fold' is false";
+  if (scenario.run.jitter.any()) return "jitter leaves no symmetry";
+  const bool hashed = scenario.system.network && scenario.system.network->routing != Routing::spread;
+  return hashed ? "single-path routing leaves little symmetry" : "the job has little symmetry";
+}
+
+/// Says what a long run will cost before it starts, and refuses one that would not fit in memory.
+void announce_cost(const Scenario& scenario, std::span<const Job> jobs, const Folding& folding,
+                   const RunControl& control) {
+  // Typical of one core; docs/speed.md has the measurements.
+  constexpr Seconds time_per_op(0.3e-6);
+  constexpr Bytes memory_per_op(45);
+  double ops = 0;
+  double ops_in_all_steps = 0;
+  for (const RankClass& rank : folding.ranks) {
+    ops += count_of(rank.program->ops);
+    ops_in_all_steps += 1.0 * count_of(rank.program->ops) * jobs[rank.job].steps.total();
+  }
+  const std::string cause =
+      fmt::format("{}, so {} are simulated", why_unfolded(scenario), counted(count_of(folding.ranks), "rank"));
+  if (ops > limits::simulated_ops) {
+    throw InputError(scenario.at("run"),
+                     fmt::format("{}; their {} operations in a step are over the limit of {}. Use fewer nodes or "
+                                 "micro-batches",
+                                 cause, with_commas(ops), with_commas(limits::simulated_ops)));
+  }
+  const bool skips_steps = scenario.run.fold && !scenario.run.jitter.any() && jobs.size() == 1;
+  const Seconds time = time_per_op * (skips_steps ? ops : ops_in_all_steps);
+  if (time > Seconds(1)) {
+    control.notice(fmt::format("{}: expect about {}{} and {} of memory", cause, pretty(time),
+                               skips_steps ? " for each distinct step" : "", pretty(memory_per_op * ops)));
+  }
+}
+
+void warn_of_idle_prices(const System& system, Warnings& warnings) {
+  const FacilitySpec& facility = system.spec().facility;
+  const bool costs_only_power = facility.price_per_kwh > 0 && facility.price_per_device_hour == 0;
+  if (facility.lifetime && bill_of(system).price == 0)
+    warnings.add(system.spec().at("facility"), "'lifetime' has no effect, since no part has a 'price'");
+  if (!facility.lifetime && costs_only_power && bill_of(system).price > 0)
+    warnings.add(system.spec().at("facility"),
+                 "the cost leaves out the parts' prices; add a 'lifetime' to spread them over");
+}
+
+Result run_scenario(const Scenario& scenario, const RunControl& control, bool finds_paths) {
+  Warnings warnings = scenario.warnings;
+  const System system(scenario.system);
+  system.warn_of_idle_keys(warnings);
+  warn_of_idle_prices(system, warnings);
+  const JobContext context{system, scenario.run, warnings};
+  std::vector<Job> jobs = build_jobs(scenario.workload, context);
+  const Folding folding = fold(system, jobs, scenario.workload, scenario.run, control);
+  announce_cost(scenario, jobs, folding, control);
+  const Tasks tasks = make_tasks(folding, jobs, context);
+  Recorder recorder(jobs, folding, scenario.run);
+  PathFinder paths(system, jobs, folding, tasks, recorder);
+  StepObserver& observer = finds_paths ? static_cast<StepObserver&>(paths) : recorder;
+  const RunTotals totals = blaming(
+      scenario.at("workload"), [&] { return run_until_steady(jobs, folding, tasks, scenario.run, observer, control); });
+
+  const FinishedRun run{system, jobs, folding, tasks, totals};
+  Result result{.name = scenario.name,
+                .description = scenario.description,
+                .scenario_text = scenario.resolved_text,
+                .total_time = totals.end};
+  for (int job = 0; job < count_of(jobs); ++job) {
+    JobRecording recording = recorder.take(job);
+    if (recording.classes_left_out > 0) {
+      warnings.add(
+          {}, fmt::format(
+                  "the stored timeline is full, and leaves out the last {} of ranks; every other figure has them all",
+                  counted(recording.classes_left_out, "class")));
+    }
+    add_whole_run(run, job, context, control, result.jobs.emplace_back(summarise_job(run, job, std::move(recording))));
+    if (finds_paths) result.jobs.back().critical_path = paths.mean_path(job, result.jobs.back(), totals);
+  }
+  if (jobs.empty()) {
+    result.jobs.push_back(summarise_flows(run));
+    if (finds_paths) result.jobs.back().critical_path = path_of_flows(run);
+  }
+  add_link_use(run, result);
+  result.energy_j = joules_of_run(system, result);
+  result.warnings = warnings.messages();
+  result.basis = scenario.basis;
+  return result;
+}
+
+}  // namespace
+
+Result simulate(const Scenario& scenario, const RunControl& control) {
+  return run_scenario(scenario, control, false);
+}
+
+Result simulate_with_critical_paths(const Scenario& scenario, const RunControl& control) {
+  return run_scenario(scenario, control, true);
+}
+
+}  // namespace stepsim

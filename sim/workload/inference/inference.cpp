@@ -1,0 +1,103 @@
+#include "sim/workload/inference/inference.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/workload/idle_keys.hpp"
+#include "sim/workload/models/model.hpp"
+#include "sim/workload/stage_writer.hpp"
+
+namespace stepsim {
+namespace {
+
+void check_spec(const InferenceSpec& spec) {
+  if (!spec.model.is_transformer() || (spec.model.transformer.encoder && spec.generate > 1)) {
+    throw InputError(spec.at("model"), "inference generates tokens, so it needs a transformer that is not an encoder");
+  }
+  if (spec.parallel.context > 1)
+    throw InputError(spec.parallel.at("context"), "inference does not split its context; remove 'context'");
+  if (spec.batch % spec.micro_batches != 0) {
+    throw InputError(spec.at("micro_batches"),
+                     fmt::format("{} micro-batches do not divide the batch of {}", spec.micro_batches, spec.batch));
+  }
+}
+
+/// Round 0 is the prefill, which yields the first token. Each later round decodes one more.
+LayerOptions options_of(const InferenceSpec& spec, const Layout& layout, int round) {
+  LayerOptions options{.spec = spec,
+                       .layout = layout,
+                       .samples = 1.0 * spec.batch / spec.micro_batches,
+                       .sequence = round == 0 ? spec.prompt : 1.0,
+                       .past = round == 0 ? 0 : spec.prompt + round - 1.0,
+                       .training = false,
+                       .cache_type = spec.cache_precision};
+  options.layout.sequence_parallel = layout.sequence_parallel && round == 0;
+  return options;
+}
+
+/// The weights, and a cache with room for every token from the start.
+void allocate(const InferenceSpec& spec, const std::vector<const Layer*>& layers, ProgramBuilder& builder) {
+  for (const Layer* layer : layers) {
+    for (const Weights& weights : layer->weights.values) builder.allocate(MemoryKind::weights, weights.frozen_bytes);
+    builder.allocate(MemoryKind::kv_cache, layer->cache * spec.micro_batches);
+  }
+}
+
+void write_round(const InferenceSpec& spec, const std::vector<Stage>& stages, int round, StageWriter& writer) {
+  const int stage = writer.stage();
+  const int last = count_of(stages) - 1;
+  const Bytes tokens(4.0 * spec.batch / spec.micro_batches);
+  ProgramBuilder& builder = writer.builder();
+  Bytes scratch;
+  for (const Layer* layer : stages[stage].layers) scratch = std::max(scratch, layer->scratch);
+  for (int micro_batch = 0; micro_batch < spec.micro_batches; ++micro_batch) {
+    if (spec.framework.drains_micro_batches && stage == 0) writer.drain("fetch tokens");
+    builder.begin_graph();
+    builder.spend(writer.main(), "micro-batch overhead", spec.framework.micro_batch_overhead);
+    if (stage > 0) writer.receive("activations", stage - 1, stages[stage - 1].output);
+    if (stage == 0 && round > 0) writer.receive("tokens", last, tokens);
+    builder.allocate(MemoryKind::activations, scratch);
+    for (const Layer* layer : stages[stage].layers) writer.run(layer->forward);
+    builder.release(MemoryKind::activations, scratch);
+    if (stage == last && round == 0) builder.program().first_token = builder.last(writer.main());
+    if (stage < last) writer.send("activations", stage + 1, stages[stage].output);
+    if (stage == last && round + 1 < spec.generate) writer.send("tokens", 0, tokens);
+  }
+  writer.forget_actions();
+}
+
+}  // namespace
+
+void build_inference(Job& job, const InferenceSpec& spec, const JobContext& context) {
+  check_spec(spec);
+  const Layout layout = lay_out(spec, job, context);
+  warn_of_idle_keys(spec, layout, context.warnings);
+  job.steps = {context.run.warmup.value_or(0), context.run.steps.value_or(1)};
+
+  ExchangeTable table(job);
+  const ModelLayers at_the_end = build_layers(options_of(spec, layout, spec.generate));
+  const std::vector<Stage> final_stages = at_the_end.in_stages(layout.pipeline, spec.parallel);
+  table.expect_ops(1.0 * spec.generate * spec.micro_batches * count_of(at_the_end.blocks) *
+                   count_of(at_the_end.blocks.front()->forward));
+  std::vector<StageWriter> writers;
+  writers.reserve(layout.pipeline);
+  for (int stage = 0; stage < layout.pipeline; ++stage) {
+    StageWriter& writer = writers.emplace_back(spec, layout, stage, table, context);
+    allocate(spec, final_stages[stage].layers, writer.builder());
+    writer.builder().spend(writer.main(), "step overhead", spec.framework.step_overhead);
+  }
+  StepYield yield{.samples = 1.0 * spec.batch * layout.data, .decode_steps = spec.generate - 1};
+  yield.tokens = yield.samples * spec.generate;
+  for (int round = 0; round < spec.generate; ++round) {
+    const LayerOptions options = options_of(spec, layout, round);
+    const ModelLayers model = build_layers(options);
+    const std::vector<Stage> stages = model.in_stages(layout.pipeline, spec.parallel);
+    for (StageWriter& writer : writers) write_round(spec, stages, round, writer);
+    const StepYield of_round = yield_of(options);
+    yield.parameters = of_round.parameters;
+    yield.model_flops += of_round.model_flops * (1.0 * spec.micro_batches * layout.data);
+  }
+  for (StageWriter& writer : writers) writer.builder().finish();
+  job.yield = yield;
+}
+
+}  // namespace stepsim

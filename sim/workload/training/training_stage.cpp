@@ -1,0 +1,227 @@
+#include "sim/workload/training/training_stage.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+namespace stepsim {
+namespace {
+
+/// What recomputation restores and the weight gradients need, so that it stays while a schedule puts those off.
+Bytes restored_for_weight_gradients(const TrainingSpec& spec, const Layer& layer) {
+  const bool repeats_products =
+      spec.recompute == Recompute::full || spec.framework.selective == SelectivePolicy::operators;
+  const bool is_needed =
+      repeats_products && !layer.recompute.empty() && std::ranges::any_of(layer.backward, &Action::weight_gradient);
+  return is_needed ? layer.scratch : Bytes(0);
+}
+
+}  // namespace
+
+TrainingStage::TrainingStage(const TrainingPlan& plan, StageWriter& writer)
+    : plan_(plan),
+      writer_(writer),
+      builder_(writer.builder()),
+      chunks_(chunks_of(plan, writer.stage())),
+      layers_(all_layers()),
+      state_(plan.spec, writer, layers_),
+      offloaded_activations_(offload_target(builder_.context().system, plan.spec.offload.activations)) {}
+
+std::vector<TrainingStage::Chunk> TrainingStage::chunks_of(const TrainingPlan& plan, int rank) {
+  const PipelineShape& shape = plan.shape;
+  std::vector<Chunk> chunks;
+  chunks.reserve(shape.chunks + 1);
+  for (int chunk = 0; chunk < shape.chunks; ++chunk) chunks.push_back({chunk * shape.ranks + rank});
+  if (plan.schedule.two_way) chunks.push_back({shape.ranks - 1 - rank, true});
+  int layers = 0;
+  for (Chunk& chunk : chunks) {
+    chunk.first_layer = layers;
+    chunk.layers = count_of(plan.stages[chunk.stage].layers);
+    chunk.gradients_left = shape.micro_batches / (plan.schedule.two_way ? 2 : 1);
+    layers += chunk.layers;
+  }
+  return chunks;
+}
+
+std::vector<const Layer*> TrainingStage::all_layers() const {
+  std::vector<const Layer*> layers;
+  for (const Chunk& chunk : chunks_) std::ranges::copy(plan_.stages[chunk.stage].layers, std::back_inserter(layers));
+  return layers;
+}
+
+double TrainingStage::share_of_input() const {
+  const bool has_first_stage = std::ranges::count(chunks_, 0, &Chunk::stage) > 0;
+  const double share = plan_.schedule.two_way ? 0.5 : 1;
+  return has_first_stage ? share : 0;
+}
+
+void TrainingStage::write() {
+  state_.begin_step();
+  const std::vector<Slot> slots = plan_.schedule.slots(plan_.shape, writer_.stage());
+  for (std::span<const Slot> left = slots; !left.empty();) {
+    const std::span<const Slot> together = left.first(left.front().beside_next ? 2 : 1);
+    for (const Slot& slot : together) exchange_with_neighbour(slot, Side::input);
+    if (together.size() == 1) {
+      run(together.front());
+    } else {
+      run_together(together.front(), together.back());
+    }
+    for (const Slot& slot : together) exchange_with_neighbour(slot, Side::output);
+    left = left.subspan(together.size());
+  }
+  state_.finish_reducing();
+  share_gradients_between_stages(plan_.schedule, plan_.model, state_, writer_);
+  state_.update();
+  if (offloaded_activations_ && offloaded_activations_->kind == Place::host) {
+    builder_.program().host_memory += most_bytes_away_;
+  }
+}
+
+/// A forward pass takes activations from the stage before and hands them on; a backward pass does so with gradients.
+void TrainingStage::exchange_with_neighbour(const Slot& slot, Side side) {
+  const Chunk& chunk = chunks_[slot.chunk];
+  const bool is_forward = slot.kind == Slot::forward;
+  const int neighbour = chunk.stage + (is_forward == (side == Side::output) ? 1 : -1);
+  if (slot.kind == Slot::weight_gradient || neighbour < 0 || neighbour >= count_of(plan_.stages)) return;
+  const int boundary = std::min(chunk.stage, neighbour);
+  if (!is_forward && !plan_.stages[boundary].takes_gradient) return;
+  const int rank = chunk.reversed ? plan_.shape.ranks - 1 - neighbour : neighbour % plan_.shape.ranks;
+  std::string name = fmt::format("{} between stages {} and {}{}", is_forward ? "activations" : "gradients", boundary,
+                                 boundary + 1, chunk.reversed ? ", reversed" : "");
+  if (side == Side::input) {
+    writer_.receive(std::move(name), rank, plan_.stages[boundary].output);
+  } else {
+    writer_.send(std::move(name), rank, plan_.stages[boundary].output);
+  }
+}
+
+/// The two share the device from two streams, so that each computes while the other communicates.
+void TrainingStage::run_together(const Slot& first, const Slot& second) {
+  writer_.add_beside("paired", builder_.mark("pair"));
+  writer_.use_stream("paired");
+  run(first);
+  const OpId end_of_first = writer_.add(builder_.mark("pair"));
+  writer_.use_stream("main");
+  run(second);
+  writer_.wait(end_of_first);
+}
+
+void TrainingStage::run(const Slot& slot) {
+  Chunk& chunk = chunks_[slot.chunk];
+  switch (slot.kind) {
+    case Slot::forward:
+      return forward(chunk);
+    case Slot::backward:
+      return backward(chunk, Portion::all);
+    case Slot::input_gradient:
+      return backward(chunk, Portion::without_weight_gradients);
+    case Slot::weight_gradient:
+      return backward(chunk, Portion::weight_gradients);
+  }
+}
+
+void TrainingStage::forward(const Chunk& chunk) {
+  if (plan_.spec.framework.drains_micro_batches && chunk.stage == 0) writer_.drain("fetch micro-batch");
+  builder_.spend(writer_.main(), "micro-batch overhead", plan_.spec.framework.micro_batch_overhead);
+  const int end = chunk.first_layer + chunk.layers;
+  for (int index = chunk.first_layer; index < end; ++index) {
+    const Layer& layer = *layers_[index];
+    state_.acquire(index, index + 1 < end ? index + 1 : none);
+    builder_.allocate(MemoryKind::activations, layer.saved + layer.scratch);
+    writer_.run(layer.forward);
+    builder_.release(MemoryKind::activations, layer.scratch);
+    offload_activations(layer.is_output_layer ? Bytes(0) : layer.saved);
+    state_.release(index, Pass::forward);
+  }
+  offload_activations(Bytes(0));
+}
+
+void TrainingStage::backward(Chunk& chunk, Portion portion) {
+  const bool passes_gradient = portion != Portion::weight_gradients;
+  const bool completes = portion != Portion::without_weight_gradients;
+  const bool is_last = completes && --chunk.gradients_left == 0;
+  const auto with_backward = [&](int index) {
+    return index >= chunk.first_layer && !layers_[index]->backward.empty() ? index : none;
+  };
+  int index = with_backward(chunk.first_layer + chunk.layers - 1);
+  if (passes_gradient) fetch_activations(index);
+  for (; index != none; index = with_backward(index - 1)) {
+    const Layer& layer = *layers_[index];
+    const Bytes restored = portion == Portion::all ? Bytes(0) : restored_for_weight_gradients(plan_.spec, layer);
+    state_.begin_gradient(index);
+    if (passes_gradient) {
+      pass_gradient(index, with_backward(index - 1), portion);
+    } else {
+      writer_.run(layer.backward, portion);
+    }
+    if (!completes) {
+      builder_.allocate(MemoryKind::activations, restored);
+      continue;
+    }
+    builder_.release(MemoryKind::activations, layer.saved + restored);
+    state_.end_gradient(index, is_last);
+  }
+  if (completes) state_.flush();
+}
+
+void TrainingStage::pass_gradient(int index, int next, Portion portion) {
+  const Layer& layer = *layers_[index];
+  const OpId activations = std::exchange(activations_arriving_, none);
+  fetch_activations(next);
+  state_.acquire(index, next);
+  writer_.wait(activations);
+  builder_.allocate(MemoryKind::activations, layer.scratch);
+  writer_.run(layer.recompute);
+  writer_.run(layer.backward, portion);
+  builder_.release(MemoryKind::activations, layer.scratch);
+  state_.release(index, Pass::backward);
+}
+
+/// One layer's activations leave while the next layer runs, and then that must wait for them.
+void TrainingStage::offload_activations(Bytes bytes) {
+  if (!offloaded_activations_) return;
+  const OpId earlier = std::exchange(activations_leaving_, none);
+  if (bytes > Bytes(0)) {
+    const Transfer copy{.from = {Place::device},
+                        .to = *offloaded_activations_,
+                        .bytes = bytes,
+                        .position = plan_.spec.offload.at("activations")};
+    activations_leaving_ =
+        writer_.add_beside("from device", builder_.transfer("store activations", Term::transfer, copy));
+  }
+  writer_.wait(earlier);
+  builder_.release(MemoryKind::activations, std::exchange(bytes_leaving_, bytes));
+  bytes_away_ += bytes;
+  most_bytes_away_ = std::max(most_bytes_away_, bytes_away_);
+}
+
+void TrainingStage::fetch_activations(int index) {
+  if (!offloaded_activations_ || index == none || layers_[index]->is_output_layer || layers_[index]->saved == Bytes(0))
+    return;
+  const Transfer copy{.from = *offloaded_activations_,
+                      .to = {Place::device},
+                      .bytes = layers_[index]->saved,
+                      .position = plan_.spec.offload.at("activations")};
+  builder_.allocate(MemoryKind::activations, copy.bytes);
+  activations_arriving_ = writer_.add_beside("to device", builder_.transfer("fetch activations", Term::transfer, copy));
+  bytes_away_ -= copy.bytes;
+}
+
+void share_gradients_between_stages(const Schedule& schedule, const ModelLayers& model, const ModelState& state,
+                                    StageWriter& writer) {
+  const int rank = writer.stage();
+  const int mirror = writer.layout().pipeline - 1 - rank;
+  const std::vector<int> pair{std::min(rank, mirror), std::max(rank, mirror)};
+  if (schedule.two_way) {
+    // Rounded, since the two ranks add up the same layers in different orders.
+    const Bytes bytes(std::round(state.reduced_gradients().value));
+    writer.add(
+        writer.collective_between("mirrored gradient all_reduce", pair, Axis::data, Collective::all_reduce, bytes));
+  } else if (model.tied_parameters > 0 && pair.front() == 0) {
+    const Bytes bytes = state.sizes().reduced * model.tied_parameters;
+    writer.add(writer.collective_between("embedding all_reduce", pair, Axis::pipeline, Collective::all_reduce, bytes));
+  }
+}
+
+}  // namespace stepsim

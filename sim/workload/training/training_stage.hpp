@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sim/workload/models/model.hpp"
+#include "sim/workload/training/model_state.hpp"
+#include "sim/workload/training/schedule.hpp"
+
+namespace stepsim {
+
+/// The model, the layout and the schedule, which combine freely.
+struct TrainingPlan {
+  const TrainingSpec& spec;
+  Layout layout;
+  const Schedule& schedule;
+  PipelineShape shape;
+  ModelLayers model;
+  std::vector<Stage> stages;  ///< Virtual ones included.
+};
+
+// The parts of a plan, which a search over layouts also needs by themselves. They throw if the spec is unsound.
+
+/// For one micro-batch on a single device.
+LayerOptions options_of(const TrainingSpec& spec);
+void check_shard_group(const TrainingSpec& spec, const Layout& layout);
+PipelineShape shape_of(const TrainingSpec& spec, const Layout& layout);
+const Schedule& checked_schedule(const ParallelSpec& parallel, const PipelineShape& shape);
+bool splits_backward(const Schedule& schedule, const PipelineShape& shape);
+
+/// Two ranks hold the same weights where the pipeline runs both ways, or where its ends share the embedding.
+void share_gradients_between_stages(const Schedule& schedule, const ModelLayers& model, const ModelState& state,
+                                    StageWriter& writer);
+
+/// Writes the passes and the update of one pipeline rank.
+class TrainingStage {
+ public:
+  TrainingStage(const TrainingPlan& plan, StageWriter& writer);
+
+  /// Whether micro-batches enter the pipeline here, and what share of them.
+  [[nodiscard]] double share_of_input() const;
+  void write();
+
+ private:
+  enum class Side : std::uint8_t { input, output };
+  struct Chunk {
+    int stage = 0;
+    bool reversed = false;  ///< Its micro-batches go from the last rank to the first.
+    int first_layer = 0;
+    int layers = 0;
+    int gradients_left = 0;
+  };
+
+  [[nodiscard]] static std::vector<Chunk> chunks_of(const TrainingPlan& plan, int rank);
+  [[nodiscard]] std::vector<const Layer*> all_layers() const;
+  void exchange_with_neighbour(const Slot& slot, Side side);
+  void run_together(const Slot& first, const Slot& second);
+  void run(const Slot& slot);
+  void forward(const Chunk& chunk);
+  void backward(Chunk& chunk, Portion portion);
+  void pass_gradient(int index, int next, Portion portion);
+  void offload_activations(Bytes bytes);
+  void fetch_activations(int index);
+
+  const TrainingPlan& plan_;
+  StageWriter& writer_;
+  ProgramBuilder& builder_;
+  std::vector<Chunk> chunks_;
+  std::vector<const Layer*> layers_;
+  ModelState state_;
+  std::optional<Place> offloaded_activations_;
+  OpId activations_leaving_ = none;
+  OpId activations_arriving_ = none;
+  Bytes bytes_leaving_;
+  Bytes bytes_away_;
+  Bytes most_bytes_away_;
+};
+
+}  // namespace stepsim
