@@ -71,36 +71,20 @@ bool ExplainedJob::is_own_memory_warning(std::string_view warning) const {
   return is_at(spec.at(spec.training ? "training" : "inference"));
 }
 
-Change flash_attention(const ExplainedJob& explained, const ModelRunSpec& model) {
+Remedy flash_attention(const ExplainedJob& explained, const ModelRunSpec& model) {
   if (!model.model.is_transformer() || model.attention_kernel() != AttentionKernel::unfused) return {};
   return {"Use flash attention", {explained.set_in_model("attention", "flash")}};
 }
 
-Change weights_in(Dtype type, const ExplainedJob& explained, const InferenceSpec& inference) {
+Remedy weights_in(Dtype type, const ExplainedJob& explained, const InferenceSpec& inference) {
   if (size_of(inference.weight_precision.value_or(inference.product_type())) <= size_of(type)) return {};
   return {fmt::format("Keep the weights in {}", name_of(type)),
           {explained.set_in_model("weight_precision", name_of(type))}};
 }
 
-Change cache_in_fp8(const ExplainedJob& explained, const InferenceSpec& inference) {
+Remedy cache_in_fp8(const ExplainedJob& explained, const InferenceSpec& inference) {
   if (size_of(inference.cache_precision.value_or(Dtype::bf16)) <= size_of(Dtype::fp8)) return {};
   return {"Keep the cache in fp8", {explained.set_in_model("cache_precision", "fp8")}};
-}
-
-std::string setting_value(double amount, Dimension dimension) {
-  const auto in = [&](double unit, std::string_view name) { return fmt::format("{:.12g}{}", amount / unit, name); };
-  switch (dimension) {
-    case Dimension::seconds:
-      return amount < 1e-3 ? in(1e-6, "us") : in(1e-3, "ms");
-    case Dimension::byte_rate:
-      return in(1e9, "GB/s");
-    case Dimension::flop_rate:
-      return in(1e12, "TFLOP/s");
-    case Dimension::bytes:
-      return amount < 1e9 ? in(1e6, "MB") : in(1e9, "GB");
-    default:
-      return in(1, "");
-  }
 }
 
 }  // namespace stepsim

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/result/result.hpp"
-#include "sim/scenario/scenario.hpp"
+#include "sim/scenario/change.hpp"
 #include "sim/workload/memory_fit.hpp"
 
 namespace stepsim {
@@ -19,7 +19,7 @@ Settings operator+(Settings first, const Settings& second);
 std::string with_small_initial(std::string text);
 
 /// Something that might make a job faster, or make it fit. Only a run tells whether it does.
-struct Change {
+struct Remedy {
   /// Those that a remark speaks of have a role of their own.
   enum Role : std::uint8_t { setting, hardware, faster_gpu, more_devices, fewer_devices };
 
@@ -60,27 +60,19 @@ inline constexpr std::string_view preprocessing_batch = "preprocess batch";
 inline constexpr std::string_view writing_checkpoint = "write checkpoint";
 
 // Changes that may either speed a job up or make it fit. Each has no settings where it does not apply.
-Change flash_attention(const ExplainedJob& explained, const ModelRunSpec& model);
-Change weights_in(Dtype type, const ExplainedJob& explained, const InferenceSpec& inference);
-Change cache_in_fp8(const ExplainedJob& explained, const InferenceSpec& inference);
-
-/// An amount as a setting's value, with all its digits: "900GB/s".
-std::string setting_value(double amount, Dimension dimension);
-
-template <Dimension Kind>
-std::string setting_value(Quantity<Kind> quantity) {
-  return setting_value(quantity.value, Kind);
-}
+Remedy flash_attention(const ExplainedJob& explained, const ModelRunSpec& model);
+Remedy weights_in(Dtype type, const ExplainedJob& explained, const InferenceSpec& inference);
+Remedy cache_in_fp8(const ExplainedJob& explained, const InferenceSpec& inference);
 
 /// Each makes one thing twice as fast.
-std::vector<Change> hardware_changes(const ExplainedJob& explained);
+std::vector<Remedy> hardware_changes(const ExplainedJob& explained);
 
-std::vector<Change> job_changes(const ExplainedJob& explained);
+std::vector<Remedy> job_changes(const ExplainedJob& explained);
 
 /// For a job that does not fit.
-std::vector<Change> memory_cures(const ExplainedJob& explained);
+std::vector<Remedy> memory_cures(const ExplainedJob& explained);
 
 /// Several of those at once, for when none that needs no new hardware is enough by itself.
-std::vector<Change> combined_memory_cures(const ExplainedJob& explained);
+std::vector<Remedy> combined_memory_cures(const ExplainedJob& explained);
 
 }  // namespace stepsim

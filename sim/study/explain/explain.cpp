@@ -20,7 +20,7 @@ constexpr double worthwhile_gpu_speedup = 1.1;
 constexpr double worthwhile_scaling = 1.25;
 
 struct Trial {
-  Change change;
+  Remedy change;
   StudyRun run;
   double speedup = 0;  ///< Zero if it did not run.
 };
@@ -48,9 +48,9 @@ class TrialRunner {
       : subject_(subject), explained_(explained), baseline_(baseline), control_(control) {}
 
   /// A change that the scenario cannot take, or that repeats another, leaves no trial.
-  void try_out(const std::vector<Change>& changes) {
+  void try_out(const std::vector<Remedy>& changes) {
     std::vector<Trial> trials;
-    for (const Change& change : changes) {
+    for (const Remedy& change : changes) {
       if (!change.settings.empty() && tried_.insert(change.settings).second) trials.push_back({change});
     }
     for_each_run(
@@ -65,7 +65,7 @@ class TrialRunner {
   [[nodiscard]] const std::vector<Trial>& trials() const { return trials_; }
 
   /// The best that ran. Null if there is none.
-  [[nodiscard]] const Trial* best(Change::Role role) const {
+  [[nodiscard]] const Trial* best(Remedy::Role role) const {
     const auto found =
         std::ranges::find_if(trials_, [&](const Trial& trial) { return trial.change.role == role && trial.run.ran(); });
     return found == trials_.end() ? nullptr : &*found;
@@ -95,7 +95,7 @@ class TrialRunner {
   void keep(const Trial& trial, const std::vector<Trial>& all) {
     const std::string& family = trial.change.family;
     const auto is_clearly_better = [&](const Trial& other) {
-      const bool needs_more = other.change.role == Change::hardware;  // More hardware is always faster.
+      const bool needs_more = other.change.role == Remedy::hardware;  // More hardware is always faster.
       return other.change.family == family && other.speedup > trial.speedup * least_useful_speedup &&
              !(needs_more && trial.run.ran());
     };
@@ -172,10 +172,10 @@ std::vector<Remark> remarks_on(const ExplainedJob& explained, const Figures& bas
                {"checkpoints", "Checkpoints", about_checkpoints(explained)},
                {"link", "Top link", about_busiest_link(explained)},
                {"scaling", "Scaling",
-                about_scaling(baseline, runner.best(Change::more_devices), runner.best(Change::fewer_devices))}};
+                about_scaling(baseline, runner.best(Remedy::more_devices), runner.best(Remedy::fewer_devices))}};
   }
-  remarks.push_back({"faster_gpu", "Faster GPU", about_faster_gpu(explained, runner.best(Change::faster_gpu))});
-  remarks.push_back({"same_hardware", "Same GPUs", about_best_setting(explained, runner.best(Change::setting))});
+  remarks.push_back({"faster_gpu", "Faster GPU", about_faster_gpu(explained, runner.best(Remedy::faster_gpu))});
+  remarks.push_back({"same_hardware", "Same GPUs", about_best_setting(explained, runner.best(Remedy::setting))});
   std::erase_if(remarks, [](const Remark& remark) { return remark.text.empty(); });
   return remarks;
 }
@@ -191,7 +191,7 @@ Table table_of_path(const JobResult& job) {
 
 std::vector<Finding> findings_of(const Explanation& explanation, const TrialRunner& runner) {
   const Bottleneck& bottleneck = explanation.bottleneck;
-  const Trial* faster_gpu = runner.best(Change::faster_gpu);
+  const Trial* faster_gpu = runner.best(Remedy::faster_gpu);
   std::vector<Finding> findings{
       {"job", explanation.job},
       {"bottleneck/limit", std::string(name_of(bottleneck.limit))},
@@ -202,7 +202,7 @@ std::vector<Finding> findings_of(const Explanation& explanation, const TrialRunn
       {"bottleneck/text", bottleneck.text},
       {"faster_gpu_helps", faster_gpu != nullptr && faster_gpu->speedup >= worthwhile_gpu_speedup},
       {"scaling_has_stopped",
-       scaling_has_stopped(runner.best(Change::more_devices), runner.best(Change::fewer_devices))}};
+       scaling_has_stopped(runner.best(Remedy::more_devices), runner.best(Remedy::fewer_devices))}};
   for (const Remark& remark : explanation.remarks) findings.push_back({"remarks/" + remark.topic, remark.text});
   return findings;
 }
@@ -223,12 +223,12 @@ Explanation explain(const Subject& subject, const std::string& job_name, const R
   baseline.figures = figures_of_job(result, job.name);
   TrialRunner runner(subject, explained, baseline.figures, control);
   if (job.fits) {
-    std::vector<Change> changes = job_changes(explained);
-    for (Change& change : hardware_changes(explained)) changes.push_back(std::move(change));
+    std::vector<Remedy> changes = job_changes(explained);
+    for (Remedy& change : hardware_changes(explained)) changes.push_back(std::move(change));
     runner.try_out(changes);
   } else {
     runner.try_out(memory_cures(explained));
-    if (runner.best(Change::setting) == nullptr) runner.try_out(combined_memory_cures(explained));
+    if (runner.best(Remedy::setting) == nullptr) runner.try_out(combined_memory_cures(explained));
   }
 
   Explanation explanation;

@@ -24,7 +24,7 @@ class HardwareChanges {
  public:
   explicit HardwareChanges(const ExplainedJob& explained) : explained_(explained), system_(explained.scenario.system) {}
 
-  std::vector<Change> list() && {
+  std::vector<Remedy> list() && {
     if (explained_.spends_time_on(Term::compute)) add_devices();
     if (explained_.spends_time_on(Term::host)) add_hosts();
     add_links();
@@ -36,7 +36,7 @@ class HardwareChanges {
   }
 
  private:
-  void add(std::string name, Settings settings, Change::Role role = Change::hardware) {
+  void add(std::string name, Settings settings, Remedy::Role role = Remedy::hardware) {
     if (!settings.empty()) changes_.push_back({std::move(name), std::move(settings), role});
   }
 
@@ -120,7 +120,7 @@ class HardwareChanges {
         capacity = capacity + doubled(fmt::format("{}.memory.{}.capacity", key, tier.name), tier.capacity);
       }
     }
-    add("GPUs twice as fast", arithmetic + bandwidth + shorter_ops("kernel") + shorter_layers(), Change::faster_gpu);
+    add("GPUs twice as fast", arithmetic + bandwidth + shorter_ops("kernel") + shorter_layers(), Remedy::faster_gpu);
     add("Twice the arithmetic", arithmetic);
     add("Twice the memory bandwidth", bandwidth);
     if (on_path(Term::compute, Limit::latency)) add("Half the latency in the GPU", latency);
@@ -263,33 +263,33 @@ class HardwareChanges {
         settings.push_back(explained_.set("training.parallel.data", fmt::to_string(*data * factor)));
       return settings;
     };
-    add("Half the GPUs", scaled(0.5), Change::fewer_devices);
+    add("Half the GPUs", scaled(0.5), Remedy::fewer_devices);
     const Settings twice = scaled(2);
     if (twice.empty()) return;
     const BatchSpec& batch = training.batch;
     const int of_replica = batch.global.value_or(0) / explained_.replicas();
     if (!batch.global) {
-      add("Twice the GPUs, and so twice the batch", twice, Change::more_devices);
+      add("Twice the GPUs, and so twice the batch", twice, Remedy::more_devices);
     } else if (of_replica % (2 * batch.micro) == 0) {
-      add("Twice the GPUs", twice, Change::more_devices);
+      add("Twice the GPUs", twice, Remedy::more_devices);
     } else if (of_replica % 2 == 0) {
       add("Twice the GPUs, with half the micro-batch",
-          twice + Settings{explained_.set("training.batch.micro", batch.micro / 2)}, Change::more_devices);
+          twice + Settings{explained_.set("training.batch.micro", batch.micro / 2)}, Remedy::more_devices);
     } else {
       add("Twice the GPUs and twice the batch",
           twice + Settings{explained_.set("training.batch.global", fmt::to_string(2LL * *batch.global))},
-          Change::more_devices);
+          Remedy::more_devices);
     }
   }
 
   const ExplainedJob& explained_;
   const SystemSpec& system_;
-  std::vector<Change> changes_;
+  std::vector<Remedy> changes_;
 };
 
 }  // namespace
 
-std::vector<Change> hardware_changes(const ExplainedJob& explained) {
+std::vector<Remedy> hardware_changes(const ExplainedJob& explained) {
   return HardwareChanges(explained).list();
 }
 

@@ -14,7 +14,7 @@ class JobChanges {
  public:
   explicit JobChanges(const ExplainedJob& explained) : explained_(explained), spec_(explained.spec) {}
 
-  std::vector<Change> list() && {
+  std::vector<Remedy> list() && {
     add_general();
     add_ops();
     if (explained_.model() != nullptr) add_model(*explained_.model());
@@ -32,9 +32,9 @@ class JobChanges {
  private:
   void add(std::string name, Settings settings, std::string family = {}) {
     if (!settings.empty())
-      changes_.push_back({std::move(name), std::move(settings), Change::setting, std::move(family)});
+      changes_.push_back({std::move(name), std::move(settings), Remedy::setting, std::move(family)});
   }
-  void add(Change change) { add(std::move(change.name), std::move(change.settings)); }
+  void add(Remedy change) { add(std::move(change.name), std::move(change.settings)); }
   template <class Value>
   void set(std::string name, std::string_view key, const Value& value, std::string family = {}) {
     add(std::move(name), {explained_.set_in_model(key, fmt::to_string(value))}, std::move(family));
@@ -221,12 +221,12 @@ class JobChanges {
 
   const ExplainedJob& explained_;
   const JobSpec& spec_;
-  std::vector<Change> changes_;
+  std::vector<Remedy> changes_;
 };
 
 }  // namespace
 
-std::vector<Change> job_changes(const ExplainedJob& explained) {
+std::vector<Remedy> job_changes(const ExplainedJob& explained) {
   return JobChanges(explained).list();
 }
 

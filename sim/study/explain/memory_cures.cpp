@@ -10,14 +10,14 @@
 namespace stepsim {
 namespace {
 
-using Cures = std::vector<Change>;
+using Cures = std::vector<Remedy>;
 
-Change cure(const ExplainedJob& explained, std::string name, std::string_view key, std::string_view value,
+Remedy cure(const ExplainedJob& explained, std::string name, std::string_view key, std::string_view value,
             std::string family = {}) {
-  return {std::move(name), {explained.set_in_model(key, value)}, Change::setting, std::move(family)};
+  return {std::move(name), {explained.set_in_model(key, value)}, Remedy::setting, std::move(family)};
 }
 
-Change together(const Change& first, const Change& second) {
+Remedy together(const Remedy& first, const Remedy& second) {
   return {fmt::format("{}, and {}", first.name, with_small_initial(second.name)), first.settings + second.settings,
           std::max(first.role, second.role)};
 }
@@ -29,7 +29,7 @@ Cures split_further(const ExplainedJob& explained, Axis axis) {
   const int degree = axis == Axis::tensor ? parallel.tensor : parallel.pipeline;
   Cures cures;
   for (const int factor : {2, 4, 8, 16}) {
-    Change change =
+    Remedy change =
         cure(explained, fmt::format("Split the model: {} {}", name_of(axis), degree * factor),
              fmt::format("parallel.{}", name_of(axis)), std::to_string(degree * factor), std::string(name_of(axis)));
     if (replicas % factor != 0) {
@@ -38,7 +38,7 @@ Cures split_further(const ExplainedJob& explained, Axis axis) {
       if (more.empty()) continue;
       change.name += fmt::format(", on {} times the GPUs", times);
       change.settings = change.settings + more;
-      change.role = Change::hardware;
+      change.role = Remedy::hardware;
     }
     if (parallel.data) change.settings.push_back(explained.set_in_model("parallel.data", "null"));
     cures.push_back(std::move(change));
@@ -48,7 +48,7 @@ Cures split_further(const ExplainedJob& explained, Axis axis) {
 
 void add_larger_memory(const ExplainedJob& explained, Cures& cures) {
   const auto add = [&](const auto& processors, std::string_view section, std::string_view noun, Bytes needed) {
-    Change change{{}, {}, Change::hardware, std::string(section)};
+    Remedy change{{}, {}, Remedy::hardware, std::string(section)};
     for (const ProcessorSpec& processor : processors) {
       const int main = main_memory(processor);
       if (main == none || processor.memory[main].capacity >= needed) continue;
@@ -71,7 +71,7 @@ void add_larger_memory(const ExplainedJob& explained, Cures& cures) {
 /// One of each kind, as far as it goes, from the least to the most drastic.
 Cures strongest_for_training(const ExplainedJob& explained, const TrainingSpec& training) {
   Cures cures;
-  if (Change flash = flash_attention(explained, training); !flash.settings.empty()) cures.push_back(std::move(flash));
+  if (Remedy flash = flash_attention(explained, training); !flash.settings.empty()) cures.push_back(std::move(flash));
   if (training.batch.micro > 1) cures.push_back(cure(explained, "Micro-batches of 1", "batch.micro", "1", "micro"));
   if (training.sharding() != Sharding::zero3)
     cures.push_back(cure(explained, "Shard everything", "parallel.sharding", "zero3"));
@@ -114,22 +114,22 @@ void add_relief_for_host(const ExplainedJob& explained, const TrainingSpec& trai
 Cures narrower_for_inference(const ExplainedJob& explained, const InferenceSpec& inference) {
   Cures cures{cache_in_fp8(explained, inference), weights_in(Dtype::fp8, explained, inference),
               weights_in(Dtype::int4, explained, inference)};
-  std::erase_if(cures, [](const Change& change) { return change.settings.empty(); });
+  std::erase_if(cures, [](const Remedy& change) { return change.settings.empty(); });
   return cures;
 }
 
-Change batch_of(const ExplainedJob& explained, int batch) {
+Remedy batch_of(const ExplainedJob& explained, int batch) {
   return cure(explained, fmt::format("A batch of {}", batch), "batch", std::to_string(batch));
 }
 
 Cures splits(const ExplainedJob& explained) {
   Cures cures = split_further(explained, Axis::tensor);
-  for (Change& change : split_further(explained, Axis::pipeline)) cures.push_back(std::move(change));
+  for (Remedy& change : split_further(explained, Axis::pipeline)) cures.push_back(std::move(change));
   return cures;
 }
 
-void add_to_each(const Cures& changes, const Change& further, Cures& cures) {
-  for (const Change& change : changes) {
+void add_to_each(const Cures& changes, const Remedy& further, Cures& cures) {
+  for (const Remedy& change : changes) {
     cures.push_back(together(change, further));
     if (!change.family.empty()) cures.back().family = change.family + ", combined";
   }
@@ -139,21 +139,21 @@ Cures combined_for_training(const ExplainedJob& explained, const TrainingSpec& t
   const Cures strongest = strongest_for_training(explained, training);
   Cures cures;
   if (strongest.empty()) return cures;
-  Change so_far = strongest.front();
+  Remedy so_far = strongest.front();
   for (int last = 1; last < count_of(strongest); ++last) {
     for (int first = 0; first < last; ++first) cures.push_back(together(strongest[first], strongest[last]));
     so_far = {so_far.name + ", " + with_small_initial(strongest[last].name), so_far.settings + strongest[last].settings,
-              Change::setting, "several"};
+              Remedy::setting, "several"};
     if (last > 1) cures.push_back(so_far);
   }
   // More devices help only as far as the state is shared out among them.
-  const Change lean{"Shard everything, recompute every layer",
+  const Remedy lean{"Shard everything, recompute every layer",
                     {explained.set_in_model("parallel.sharding", "zero3"), explained.set_in_model("recompute", "full"),
                      explained.set_in_model("batch.micro", "1")}};
   add_to_each(split_further(explained, Axis::tensor), lean, cures);
   constexpr int largest_factor = 64;
   for (int factor = 2; factor <= largest_factor && !explained.on_more_devices(factor).empty(); factor *= 2) {
-    Change more{fmt::format("Use {} times the GPUs", factor), explained.on_more_devices(factor), Change::hardware};
+    Remedy more{fmt::format("Use {} times the GPUs", factor), explained.on_more_devices(factor), Remedy::hardware};
     if (training.parallel.data) more.settings.push_back(explained.set_in_model("parallel.data", "null"));
     if (const int global = training.batch.global.value_or(0); global % (1LL * factor * explained.job.ranks) != 0) {
       more.name += " and the batch";
@@ -167,18 +167,18 @@ Cures combined_for_training(const ExplainedJob& explained, const TrainingSpec& t
 
 }  // namespace
 
-std::vector<Change> memory_cures(const ExplainedJob& explained) {
+std::vector<Remedy> memory_cures(const ExplainedJob& explained) {
   Cures cures;
   if (const std::optional<TrainingSpec>& training = explained.spec.training) {
     add_milder_for_training(explained, *training, cures);
-    for (Change& change : strongest_for_training(explained, *training)) cures.push_back(std::move(change));
+    for (Remedy& change : strongest_for_training(explained, *training)) cures.push_back(std::move(change));
     if (explained.job.memory.fits()) add_relief_for_host(explained, *training, cures);
   } else if (explained.spec.inference) {
     cures = narrower_for_inference(explained, *explained.spec.inference);
     if (const int largest = explained.job.largest_batch.value_or(0); largest > 0)
       cures.push_back(batch_of(explained, largest));
   } else {
-    Change spill{"Serve what does not fit from farther out"};
+    Remedy spill{"Serve what does not fit from farther out"};
     for (int index = 0; index < count_of(explained.spec.ops); ++index) {
       if (explained.spec.ops[index].working_set)
         spill.settings.push_back(explained.set(fmt::format("ops.{}.spill", index), "true"));
@@ -186,13 +186,13 @@ std::vector<Change> memory_cures(const ExplainedJob& explained) {
     cures.push_back(std::move(spill));
   }
   if (explained.model() != nullptr) {
-    for (Change& change : splits(explained)) cures.push_back(std::move(change));
+    for (Remedy& change : splits(explained)) cures.push_back(std::move(change));
   }
   add_larger_memory(explained, cures);
   return cures;
 }
 
-std::vector<Change> combined_memory_cures(const ExplainedJob& explained) {
+std::vector<Remedy> combined_memory_cures(const ExplainedJob& explained) {
   if (explained.spec.training) return combined_for_training(explained, *explained.spec.training);
   Cures cures;
   if (!explained.spec.inference) return cures;
