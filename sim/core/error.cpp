@@ -11,6 +11,7 @@ namespace stepsim {
 std::string Position::prefix(std::string_view message) const {
   if (!source) return std::string(message);
   if (line == 0) return fmt::format("{}: {}", source->name, message);
+  if (line <= count_of(source->key_paths)) return fmt::format("{}: {}", source->key_paths[line - 1], message);
   return fmt::format("{}:{}:{}: {}", source->name, line, column, message);
 }
 

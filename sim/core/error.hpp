@@ -9,10 +9,13 @@
 
 namespace stepsim {
 
-/// Where some input came from: a file, a catalog entry or a command-line argument.
+/// Where some input came from: a file, a catalog entry, a command-line argument or a dict of Python's.
 struct Source {
-  std::string name;    ///< As messages show it.
-  std::string folder;  ///< What the paths inside it are relative to.
+  std::string name;            ///< As messages show it.
+  std::string folder;          ///< What the paths inside it are relative to.
+  std::string current_folder;  ///< Where its settings were typed, if that was not in this process's own.
+  /// A dict counts each of its values as a line, and messages show these in place of the numbers.
+  std::vector<std::string> key_paths;
 };
 
 struct Position {

@@ -142,11 +142,12 @@ void write_atomically(const std::filesystem::path& path, std::string_view conten
 }
 
 std::filesystem::path resolve_path(std::string_view path, const Position& position) {
-  const std::filesystem::path beside = std::filesystem::path(position.source ? position.source->folder : "") / path;
+  if (!position.source) return path;
+  const std::filesystem::path beside = std::filesystem::path(position.source->folder) / path;
   // A path on the command line acts as if the file had given it, but may also be as the shell completed it.
   std::error_code ignored;
   const bool as_typed = position.line == 0 && !std::filesystem::exists(beside, ignored);
-  return as_typed ? std::filesystem::path(path) : beside;
+  return as_typed ? std::filesystem::path(position.source->current_folder) / path : beside;
 }
 
 std::filesystem::path from_any_folder(const std::filesystem::path& path) {

@@ -250,7 +250,8 @@ Tree Inheritance::load_file(const Tree& name, std::string_view kinds, std::strin
 }
 
 void Inheritance::apply_setting(Tree& root, std::string_view setting) {
-  const Source source{fmt::format("--set {}", setting), root.position.source->folder};
+  const Source& file = *root.position.source;
+  const Source source{fmt::format("--set {}", setting), file.folder, file.current_folder};
   const std::size_t equals = setting.find('=');
   const std::vector<std::string_view> path = split(trimmed(setting.substr(0, equals)), '.');
   if (equals == std::string_view::npos || std::ranges::any_of(path, &std::string_view::empty) || path.size() > 32) {
