@@ -50,9 +50,18 @@ struct JobSpec {
   std::vector<FlowSpec> flows;
   PlacementSpec placement;
   CollectivesSpec collectives;
-  bool graph = false;
+  std::optional<bool> graph;
 
   [[nodiscard]] bool has_steps() const { return !ops.empty() || training || inference || trace; }
+  /// Null unless it is training or inference.
+  [[nodiscard]] const ModelRunSpec* model_run() const {
+    if (training) return &*training;
+    return inference ? &*inference : nullptr;
+  }
+  /// As stated, or else as the framework has it.
+  [[nodiscard]] bool uses_graph() const {
+    return graph.value_or(model_run() != nullptr && model_run()->framework.graph);
+  }
 };
 
 /// One job, or several under `jobs`.

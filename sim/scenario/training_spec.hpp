@@ -116,8 +116,13 @@ struct ParallelSpec {
   std::optional<Sharding> sharding;
   std::optional<int> shard_group;
   std::optional<bool> reshard;
-  std::string schedule = "1f1b";
+  std::optional<std::string> schedule;
   int virtual_stages = 1;
+
+  /// As stated, or else what the number of chunks on a rank calls for.
+  [[nodiscard]] std::string schedule_name() const {
+    return schedule.value_or(virtual_stages > 1 ? "interleaved" : "1f1b");
+  }
 };
 
 struct ExpertTrafficSpec {
@@ -145,6 +150,7 @@ struct ModelRunSpec {
   Places at;
   ModelSpec model;
   FrameworkSpec framework;
+  std::optional<std::string> default_framework;  ///< The catalog's name for `framework`, if the user gave none.
   ParallelSpec parallel;
   std::optional<Dtype> precision;
   std::vector<LayerPrecisionSpec> layer_precision;

@@ -78,6 +78,11 @@ inline constexpr int parts_in_node = 1 << 17;
 inline constexpr int links = 1 << 25;
 inline constexpr int steps = 10'000'000;
 inline constexpr int layers = 100'000;
+inline constexpr int pipeline_ranks = 4096;
+inline constexpr int virtual_stages = 1024;
+inline constexpr int loader_workers = 1024;
+inline constexpr int prefetched_batches = 1024;
+inline constexpr int any_count = 1'000'000'000;
 /// In the programs of one job, and in the programs of all the ranks that are simulated.
 inline constexpr int program_ops = 20'000'000;
 inline constexpr int simulated_ops = 200'000'000;

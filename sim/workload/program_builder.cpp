@@ -126,7 +126,7 @@ OpId ProgramBuilder::add(StreamId stream, Op op) {
     int& occurrences = table_.job().exchanges[op.item].occurrences;
     occurrences = std::max(occurrences, op.occurrence + 1);
   }
-  if (table_.job().spec->graph && op.launches > 0) op.launches = std::exchange(graph_launched_, true) ? 0 : 1;
+  if (table_.job().spec->uses_graph() && op.launches > 0) op.launches = std::exchange(graph_launched_, true) ? 0 : 1;
   if (op.blocks_thread) begin_graph();
   op.blocks_thread = op.blocks_thread || !context_.run.overlap;
 

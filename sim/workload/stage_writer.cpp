@@ -58,7 +58,7 @@ Exchange StageWriter::exchange(std::string name, int channel, CollectiveCall cal
 }
 
 Op StageWriter::dispatched(Op op) const {
-  if (!job_spec_.graph) op.thread_time = Time(spec_.framework.collective_dispatch);
+  if (!job_spec_.uses_graph()) op.thread_time = Time(spec_.framework.collective_dispatch);
   return op;
 }
 

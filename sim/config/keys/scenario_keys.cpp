@@ -79,10 +79,9 @@ void declare_job(Keys& keys, JobSpec& job) {
                "Picks the job's devices. The others are idle, and count in no mean.");
   keys.mapping("collectives", job.collectives, collectives_section,
                "Defaults for its collectives, or for those of all the `jobs`.");
-  job.graph = (job.training && job.training->framework.graph) || (job.inference && job.inference->framework.graph);
   keys.value("graph", job.graph,
-             "Device work is captured, as in a CUDA graph, so that one launch starts all of it. A framework may "
-             "make this the default.");
+             "Device work is captured, as in a CUDA graph, so that one launch starts all of it. By default "
+             "false, unless the framework says otherwise.");
 }
 constexpr Section<JobSpec> job_section{"job", "", declare_job};
 

@@ -48,9 +48,11 @@ void declare_trace(Keys& keys, TraceSpec& spec) {
   }
   keys.value("host_speed", spec.host_speed, "How many times as fast as the traced one the host is, in its loader too.",
              between(1e-3, 1e6));
-  keys.value("workers", spec.workers, "Of each rank's data loader. By default as traced.", between(0, 1024));
+  keys.value("workers", spec.workers, "Of each rank's data loader. By default as traced.",
+             between(0, limits::loader_workers));
   keys.value("traced_workers", spec.traced_workers,
-             "How many it had, if it had any. A trace does not say, and `workers` needs to know.", between(1, 1024));
+             "How many it had, if it had any. A trace does not say, and `workers` needs to know.",
+             between(1, limits::loader_workers));
   if (spec.recording && spec.traced_on)
     spec.traced_system = std::make_shared<const TracedSystem>(model_traced_system(*spec.recording, *spec.traced_on));
 }

@@ -74,7 +74,7 @@ void declare_parallel(Keys& keys, ParallelSpec& parallel) {
   const Rule degree = between(1, limits::devices);
   keys.value("data", parallel.data, "Replicas. By default as many as fill the job's devices.", degree);
   keys.value("tensor", parallel.tensor, "Ranks that split each matrix.", degree);
-  keys.value("pipeline", parallel.pipeline, "Ranks that split the layers.", between(1, 4096));
+  keys.value("pipeline", parallel.pipeline, "Ranks that split the layers.", between(1, limits::pipeline_ranks));
   keys.value("context", parallel.context, "Ranks that split each sequence.", between(1, 4096));
   keys.value("expert", parallel.expert, "Ranks that split the experts. They are taken from the others, and add none.",
              degree);
@@ -86,9 +86,10 @@ void declare_parallel(Keys& keys, ParallelSpec& parallel) {
              "The size of a group under `hsdp`. By default the replicas in a node.", degree);
   keys.value("reshard", parallel.reshard,
              "Gathered weights are freed after each pass. By default, unless there is a pipeline.");
-  keys.value("schedule", parallel.schedule, "With `virtual_stages`, the default is `interleaved`.",
+  keys.value("schedule", parallel.schedule, "By default `1f1b`, or with `virtual_stages`, `interleaved`.",
              one_of(names_in(schedules())));
-  keys.value("virtual_stages", parallel.virtual_stages, "Chunks of layers on each pipeline rank.", between(1, 1024));
+  keys.value("virtual_stages", parallel.virtual_stages, "Chunks of layers on each pipeline rank.",
+             between(1, limits::virtual_stages));
   keys.value("stage_layers", parallel.stage_layers,
              "The layers of each stage, virtual ones included. By default as even as can be.",
              between(0, limits::layers));
@@ -112,7 +113,10 @@ constexpr Section<LayerPrecisionSpec> layer_precision_section{"layer precision",
 void declare_model_run(Keys& keys, ModelRunSpec& run, std::string_view default_framework) {
   keys.mapping("model", run.model, model_section, "A catalog name, a Hugging Face `config.json`, or a shape.",
                required());
-  if (run.model.plain_layers.empty()) keys.default_to("framework", default_framework);
+  if (run.model.plain_layers.empty() && keys.peek("framework") == nullptr) {
+    keys.default_to("framework", default_framework);
+    run.default_framework = default_framework;
+  }
   keys.mapping("framework", run.framework, framework_section,
                "Defaults and overheads. By default `pytorch`; for inference `serving`, and for plain layers `ideal`.");
   keys.mapping("parallel", run.parallel, parallel_section, "Ranks = data x tensor x pipeline x context.");
@@ -142,8 +146,9 @@ void declare_input(Keys& keys, InputSpec& input) {
   keys.value("decoded", input.decoded, "A sample as it is copied to the device. By default `sample`.");
   keys.value("preprocess", input.preprocess, "For one sample, on one core.");
   keys.value("workers", input.workers,
-             "For each rank. With 0, the launching thread fetches the batch when the step begins.", between(0, 1024));
-  keys.value("prefetch", input.prefetch, "Batches for each worker.", between(1, 1024));
+             "For each rank. With 0, the launching thread fetches the batch when the step begins.",
+             between(0, limits::loader_workers));
+  keys.value("prefetch", input.prefetch, "Batches for each worker.", between(1, limits::prefetched_batches));
   keys.value("file", input.file,
              "The size of a file or a shard, each of which is one request. By default a batch is one.", positive());
   keys.value("dataset", input.dataset, "The size of the data that a node draws from.", positive());

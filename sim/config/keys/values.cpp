@@ -19,7 +19,7 @@ const std::string& text_of(const Tree& tree, std::string_view wanted) {
 
 Rule for_whole_numbers(Rule rule) {
   rule.least = rule.least.value_or(1);
-  rule.most = std::min(rule.most, 1e9);
+  rule.most = std::min<double>(rule.most, limits::any_count);
   return rule;
 }
 

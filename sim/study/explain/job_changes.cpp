@@ -49,7 +49,7 @@ class JobChanges {
     const WorkloadSpec& workload = explained_.scenario.workload;
     if (!may_overlap()) add("Let different kinds of work overlap", {"run.overlap=true"});
     if (!spec_.has_steps()) return;
-    if (!spec_.graph && !spec_.trace && is_exposed(Term::host))
+    if (!spec_.uses_graph() && !spec_.trace && is_exposed(Term::host))
       add("Capture the launches in a graph", {explained_.set("graph", "true")});
     if (spec_.collectives.algorithm != "auto")
       add("Let the library choose its algorithms", {explained_.set("collectives.algorithm", "auto")});

@@ -59,7 +59,7 @@ std::vector<std::pair<std::string_view, int>> schedules_for(const TrainingSpec& 
     const int spare = (pipeline * chunks - layers_of(spec.model) % (pipeline * chunks)) % (pipeline * chunks);
     if (spare <= 2 && pipeline * chunks <= layers_of(spec.model) + 2) even_chunks.push_back(chunks);
   }
-  const bool is_stated = parallel.at.states("schedule");
+  const bool is_stated = parallel.schedule.has_value();
   std::vector<std::pair<std::string_view, int>> result;
   for (const int chunks : unless_stated(parallel.at, "virtual_stages", parallel.virtual_stages, even_chunks)) {
     for (const Schedule& schedule : schedules()) {
@@ -106,7 +106,7 @@ std::vector<std::string> Choice::settings_for(const JobSpec& job) const {
   set("parallel.expert", degrees.expert, parallel.expert);
   if (!job.training) return settings;
   set("parallel.sharding", name_of(sharding), name_of(job.training->sharding()));
-  set("parallel.schedule", schedule, parallel.schedule);
+  set("parallel.schedule", schedule, parallel.schedule.value_or("1f1b"));
   set("parallel.virtual_stages", virtual_stages, parallel.virtual_stages);
   set("batch.micro", micro, job.training->batch.micro);
   set("recompute", name_of(recompute), name_of(job.training->recompute));

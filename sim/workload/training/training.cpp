@@ -61,8 +61,7 @@ const Schedule& checked_schedule(const ParallelSpec& parallel, const PipelineSha
                                  counted(shape.micro_batches, "micro-batch"),
                                  counted(1.0 * shape.ranks * shape.chunks, "stage"), with_commas(limits::program_ops)));
   }
-  // Several chunks on a rank call for interleaving.
-  const std::string name = shape.chunks > 1 && !parallel.at.states("schedule") ? "interleaved" : parallel.schedule;
+  const std::string name = parallel.schedule_name();
   const Schedule* schedule = find_named(schedules(), name);
   const std::string_view obstacle = schedule != nullptr ? schedule->obstacle(shape) : "there is no such schedule";
   if (schedule == nullptr || !obstacle.empty()) {
