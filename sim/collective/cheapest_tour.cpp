@@ -89,14 +89,12 @@ int nodes_in(const TourShape& shape) {
 
 /// The node to which the last member of this one sends, or `none`.
 int node_after(const TourShape& shape, int node) {
-  if (shape.kind == TourKind::tree || (shape.kind == TourKind::chain && node + 1 == nodes_in(shape))) return none;
-  return (node + 1) % nodes_in(shape);
+  return shape.kind == TourKind::tree ? none : (node + 1) % nodes_in(shape);
 }
 
 /// One past the last member at which a tour may enter a node. A ring in one node is the same wherever it starts.
 int end_of_entries(const TourShape& shape, int node) {
-  const bool starts_at_0 = shape.kind == TourKind::chain || (shape.kind == TourKind::ring && nodes_in(shape) == 1);
-  return node == 0 && starts_at_0 ? 1 : shape.node_starts[node + 1];
+  return nodes_in(shape) == 1 ? 1 : shape.node_starts[node + 1];
 }
 
 /// Counts through all the choices of an entry to each node. False after the last.
@@ -108,9 +106,12 @@ bool next_entries(const TourShape& shape, std::vector<int>& entries) {
   return false;
 }
 
-HopCosts both_ways(HopCosts costs) {
+/// What it costs that one member follows another in a tour of this kind.
+HopCosts costs_for(TourKind kind, HopCosts costs) {
   for (int from = 0; from < count_of(costs); ++from) {
-    for (int to = 0; to < from; ++to) costs[from][to] = costs[to][from] = costs[from][to] + costs[to][from];
+    if (kind == TourKind::chain) costs[from][0] = 0;
+    for (int to = 0; to < from && kind == TourKind::tree; ++to)
+      costs[from][to] = costs[to][from] = costs[from][to] + costs[to][from];
   }
   return costs;
 }
@@ -124,7 +125,8 @@ std::vector<TourHop> TourShape::hops(const Tour& tour) const {
     hops.push_back({tour[place - 1], tour[place]});
     if (kind == TourKind::tree) hops.push_back({tour[place], tour[place - 1]});
   }
-  if (kind == TourKind::ring) hops.push_back({tour.back(), tour.front()});
+  if (kind != TourKind::tree) hops.push_back({tour.back(), tour.front()});
+  if (kind == TourKind::chain) std::erase_if(hops, [](const TourHop& hop) { return hop.to == 0; });
   for (const auto& [a, b] : tree_edges) {
     hops.push_back({tour[node_starts[a]], tour[node_starts[b]], 0.5});
     hops.push_back({tour[node_starts[b]], tour[node_starts[a]], 0.5});
@@ -144,7 +146,7 @@ std::vector<TourHop> TourShape::possible_hops() const {
   for (int a = 0; a < nodes_in(*this); ++a) {
     for (int b = 0; b < nodes_in(*this); ++b) {
       const bool in_tree = is_among(VertexPair(a, b), tree_edges) || is_among(VertexPair(b, a), tree_edges);
-      if (a == b || (kind == TourKind::tree ? in_tree : b == (a + 1) % nodes_in(*this))) join(a, b);
+      if (a == b || b == node_after(*this, a) || in_tree) join(a, b);
     }
   }
   return hops;
@@ -157,7 +159,7 @@ bool TourShape::is_searchable() const {
 }
 
 Tour cheapest_tour(const TourShape& shape, const HopCosts& costs) {
-  const HopCosts paid = shape.kind == TourKind::tree ? both_ways(costs) : costs;
+  const HopCosts paid = costs_for(shape.kind, costs);
   const int nodes = nodes_in(shape);
   std::vector<std::vector<NodeWay>> from_entry(shape.members());
   for (int node = 0; node < nodes; ++node) {

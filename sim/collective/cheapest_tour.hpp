@@ -14,7 +14,7 @@ using Tour = std::vector<int>;
 /// How data moves along a tour.
 enum class TourKind : std::uint8_t {
   ring,   ///< From each member to the next, and from the last to the first.
-  chain,  ///< From member 0 to the next, and so on.
+  chain,  ///< Once round a ring from member 0, which receives nothing.
   tree,   ///< Both ways through each node, and between the first members of the nodes that an edge of a tree joins.
 };
 
@@ -32,7 +32,7 @@ struct TourShape {
 
   [[nodiscard]] int members() const { return node_starts.back(); }
   [[nodiscard]] std::vector<TourHop> hops(const Tour& tour) const;
-  /// The hops of all tours, and of a chain that comes back to its first node.
+  /// The hops of all tours.
   [[nodiscard]] std::vector<TourHop> possible_hops() const;
   /// Whether there is a choice of tours, and `cheapest_tour` makes it within a millisecond or so.
   [[nodiscard]] bool is_searchable() const;

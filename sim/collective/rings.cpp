@@ -73,12 +73,13 @@ void RingLayer::choose(RingChoice rings, RouteChoice routes) {
 }
 
 RingSet RingLayer::rings(const Group& group, TourKind kind) {
-  const auto choose_from = [&](RingSet built) {
-    for (std::vector<PartId>& ring : built.rings) {
+  const auto start_at_root = [&](RingSet set) {
+    for (std::vector<PartId>& ring : set.rings) {
       if (kind == TourKind::chain) std::ranges::rotate(ring, std::ranges::find(ring, group[0]));
     }
-    return chosen(std::move(built), kind);
+    return set;
   };
+  const auto choose_from = [&](RingSet built) { return start_at_root(chosen(start_at_root(std::move(built)), kind)); };
   if (group.nodes().size() == 1) {
     const Group::InNode& members = group.nodes().front();
     const InNodeRings& packed = in_node(members);

@@ -25,7 +25,7 @@ class Network {
     return fabric_.spec.relay.value_or(rails_ == Rails::aligned || rails_ == Rails::separate);
   }
 
-  /// Unless the scenario says otherwise, a device that has no other way to a rail relays all the same.
+  /// Unless the scenario says otherwise, a device with no way to a rail but through a host relays all the same.
   [[nodiscard]] bool relays_as_last_resort() const { return !fabric_.spec.relay && !rails_meet(); }
 
   /// Warns of keys for a level or a choice of paths that this network turns out not to have.

@@ -15,8 +15,8 @@ bool is_switch_or_nic(const Part& part) {
 
 /// The switches and NICs that lie in no host's PCIe tree.
 std::vector<bool> find_bridges(const Node& node) {
-  std::vector<bool> is_bridge;
-  for (const Part& part : node.parts()) is_bridge.push_back(is_switch_or_nic(part));
+  std::vector<bool> is_bridge(node.parts().size());
+  std::transform(node.parts().begin(), node.parts().end(), is_bridge.begin(), is_switch_or_nic);
   for (std::vector<Vertex> open = node.all(PartKind::host); !open.empty();) {
     const Vertex at = open.back();
     open.pop_back();
