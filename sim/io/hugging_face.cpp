@@ -11,6 +11,7 @@
 #include <fmt/ranges.h>
 
 #include "sim/core/names.hpp"
+#include "sim/io/hugging_face_defaults.hpp"
 #include "sim/io/hugging_face_types.hpp"
 #include "sim/scenario/vocabulary.hpp"
 
@@ -43,12 +44,6 @@ const Tree::Entry* null_among(const Tree& config, Aliases aliases) {
     if (entry != nullptr && entry->value.is(Tree::Kind::null)) return entry;
   }
   return nullptr;
-}
-
-/// The same, where `null` takes away the default of the model's type. Returns whether the model has the key.
-bool copy_unless_null(const Tree& config, Aliases aliases, Tree& model, std::string_view key) {
-  if (null_among(config, aliases) != nullptr) model.erase(key);
-  return copy_unless_zero(config, aliases, model, key);
 }
 
 void require(const Tree& config, Aliases aliases, Tree& model, std::string_view key) {
@@ -92,8 +87,8 @@ void copy_shape(const Tree& config, Tree& model) {
   require(config, {"hidden_size", "n_embd", "n_embed", "d_model", "dim"}, model, "hidden");
   require(config, {"num_attention_heads", "n_head", "n_heads", "num_heads"}, model, "heads");
   require(config, {"vocab_size"}, model, "vocab");
-  copy_unless_null(config, {"num_key_value_heads"}, model, "kv_heads");
-  copy_unless_null(config, {"head_dim"}, model, "head_dim");
+  copy_unless_zero(config, {"num_key_value_heads"}, model, "kv_heads");
+  copy_unless_zero(config, {"head_dim"}, model, "head_dim");
   const double head_dim = size_in(model, "hidden", 0) / std::max(1.0, size_in(model, "heads", 0));
   if (model.find("head_dim") == nullptr && head_dim != std::floor(head_dim))
     model.set("head_dim", Tree::scalar(fmt::format("{}", std::floor(head_dim)), config.position));
@@ -123,7 +118,7 @@ void copy_window(Translation& to) {
   const Tree& config = to.config;
   // Qwen's first layers have no window, and none has unless it is switched on.
   const Tree* first_windowed = config.find("max_window_layers");
-  const bool has_window = copy_unless_null(config, {"sliding_window", "attention_chunk_size"}, to.model, "window");
+  const bool has_window = copy_unless_zero(config, {"sliding_window", "attention_chunk_size"}, to.model, "window");
   if (!has_window || !to.flag("use_sliding_window", first_windowed == nullptr)) {
     to.model.erase("window");
     to.model.erase("full_attention_every");
@@ -175,7 +170,9 @@ void copy_experts(Translation& to) {
   const Tree& config = to.config;
   const bool are_usual = to.model.find("experts") != nullptr;
   Tree experts = are_usual ? *to.model.find("experts") : Tree::mapping(config.position);
-  if (!copy_unless_zero(config, {"n_routed_experts", "num_local_experts", "num_experts"}, experts, "count")) {
+  const bool has_none = null_among(config, {"n_routed_experts"}) != nullptr;
+  if (has_none ||
+      !copy_unless_zero(config, {"n_routed_experts", "num_local_experts", "num_experts"}, experts, "count")) {
     if (are_usual)
       to.warnings.add(config.position, "the config gives no number of experts, so the model is taken as dense");
     return to.model.erase("experts");
@@ -228,12 +225,13 @@ bool is_hugging_face_config(const Tree& file) {
 }
 
 HuggingFaceModel read_hugging_face(const Tree& file, Warnings& warnings) {
-  const Tree& config = *text_config_of(&file);
-  const ModelType& type = type_of(config, file);
+  const Tree& stated = *text_config_of(&file);
+  const ModelType& type = type_of(stated, file);
+  const Tree config = with_class_defaults(stated, type.name);
   warn_of_other_parts(file, warnings);
   Tree model = Tree::mapping(file.position);
   add_defaults(type.implied, model);
-  if (&config != &file) add_defaults(type.nested, model);
+  if (&stated != &file) add_defaults(type.nested, model);
   add_defaults("{mlp: swiglu, norm: rmsnorm}", model);
   copy_shape(config, model);
   copy(file, {"tie_word_embeddings"}, model, "tied_embeddings");
