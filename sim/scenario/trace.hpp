@@ -57,7 +57,10 @@ struct TracedCollective {
   Bytes bytes;            ///< The whole buffer, as in nccl-tests.
   int group = 0;          ///< One of the rank's. That of a send is its source and its destination.
   std::uint64_t tag = 0;  ///< Calls match in order among those with one tag.
+  /// In place of `bytes` where no size was recorded: a stand-in has the size that takes so long on the traced system.
+  Seconds time;
 
+  [[nodiscard]] bool is_stand_in() const { return time > Seconds(0); }
   auto operator<=>(const TracedCollective&) const = default;
 };
 
@@ -144,11 +147,16 @@ struct TracedSystem {
     ByteRate rate{unlimited};
   };
 
+  struct Call {
+    Bytes bytes;
+    Seconds time;
+  };
+
   DeviceSpec device;
   int ranks_in_node = 1;
   /// For a copy to the device or to the host, and from pageable or pinned memory. Empty if there is no host.
   std::vector<Path> copy_paths;
-  std::vector<std::vector<Seconds>> collective_times;  ///< For each collective of each traced rank.
+  std::vector<std::vector<Call>> collectives;  ///< For each collective of each traced rank.
 
   static int copy_path(TracedKind direction, bool pinned) {
     return (direction == TracedKind::to_host ? 2 : 0) + (pinned ? 1 : 0);

@@ -92,7 +92,12 @@ class Matcher {
 
   /// What the model expects of it on the traced system, or zero if there is none.
   [[nodiscard]] Seconds expected_of(Call call) const {
-    return spec_.traced_system ? spec_.traced_system->collective_times[call.traced][op_of(call).item] : Seconds(0);
+    return spec_.traced_system ? spec_.traced_system->collectives[call.traced][op_of(call).item].time : Seconds(0);
+  }
+
+  [[nodiscard]] Bytes bytes_of(Call call) const {
+    return spec_.traced_system ? spec_.traced_system->collectives[call.traced][op_of(call).item].bytes
+                               : collective_of(call).bytes;
   }
 
   /// The groups that span the traced job grow or shrink with it, and those inside keep their size.
@@ -107,25 +112,26 @@ class Matcher {
     return {spans_job ? ranks_ / lattice.stride : lattice.size, lattice.stride};
   }
 
-  /// `none` if the group cannot be found among the job's ranks.
-  int channel_of(const std::vector<int>& group, bool is_send) {
+  /// `none` if the group cannot be found among the job's ranks. A stand-in is another library's, and so has its own.
+  int channel_of(const std::vector<int>& group, const TracedCollective& call) {
+    const bool is_send = call.op == Collective::send;
     if (keeps_groups_ && !group.empty()) {
       Digest key;
-      for (const int rank : group) key.add(rank, is_send);
+      for (const int rank : group) key.add(rank, is_send, call.is_stand_in());
       return table_.channel(key.value(), [&] { return Channel{Axis::other, count_of(group), group}; });
     }
     const std::optional<Lattice> traced = is_send ? std::nullopt : lattice_of(group, trace_.world);
     if (!traced) return none;
     const Lattice lattice = resized(*traced);
-    return table_.channel(digest_of(none, traced->size, traced->stride), [&] { return channel_on(lattice, ranks_); });
+    return table_.channel(digest_of(none, traced->size, traced->stride, call.is_stand_in()),
+                          [&] { return channel_on(lattice, ranks_); });
   }
 
   void queue_calls(int traced) {
     const RankTrace& rank = trace_.ranks[traced];
     std::vector<int> channels;
     channels.reserve(rank.collectives.size());
-    for (const TracedCollective& call : rank.collectives)
-      channels.push_back(channel_of(rank.groups[call.group], call.op == Collective::send));
+    for (const TracedCollective& call : rank.collectives) channels.push_back(channel_of(rank.groups[call.group], call));
     for (int index = 0; index < count_of(rank.ops); ++index) {
       const TracedOp& op = rank.ops[index];
       if (op.kind != TracedKind::collective && op.kind != TracedKind::receive) continue;
@@ -164,7 +170,10 @@ class Matcher {
     for (int turn = 0; turn < count_of(first); ++turn) {
       Match& match = matches_.emplace_back(Match{channel});
       for (const auto& [traced, queue] : queues) match.calls.push_back(queue[turn]);
-      match.largest = std::ranges::max(match.calls, {}, [&](Call call) { return collective_of(call).bytes; });
+      // A stand-in's size comes from its time, and only the quickest rank's is free of waiting.
+      const auto size = [&](Call call) { return bytes_of(call); };
+      match.largest = collective_of(first[turn]).is_stand_in() ? std::ranges::min(match.calls, {}, size)
+                                                               : std::ranges::max(match.calls, {}, size);
       match.is_one_sided = op(match.largest) == Collective::send && !waited_for_receiver(match);
       Seconds& quickest = quickest_.try_emplace(kind_of(match), Seconds(unlimited)).first->second;
       if (is_early(match)) continue;
@@ -191,7 +200,7 @@ class Matcher {
 
   using Kind = std::tuple<int, Collective, Bytes>;
   [[nodiscard]] Kind kind_of(const Match& match) const {
-    return {match.channel, collective_of(match.largest).op, collective_of(match.largest).bytes};
+    return {match.channel, collective_of(match.largest).op, bytes_of(match.largest)};
   }
 
   /// A rank's kernel lasts from its own arrival to the end, so the last to arrive has the shortest.
@@ -208,7 +217,7 @@ class Matcher {
   [[nodiscard]] Exchange exchange_of(const Match& match) const {
     const TracedCollective& traced = collective_of(match.largest);
     Exchange exchange{.channel = match.channel,
-                      .call = {traced.op, traced.bytes, table_.job().spec->collectives.algorithm},
+                      .call = {traced.op, bytes_of(match.largest), table_.job().spec->collectives.algorithm},
                       .name = std::string(name_of(traced.op)),
                       .senders = match.is_one_sided ? 1 : 0,
                       .position = spec_.at()};

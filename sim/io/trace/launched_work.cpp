@@ -1,9 +1,11 @@
 #include "sim/io/trace/launched_work.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "sim/core/units.hpp"
+#include "sim/io/trace/communication_kernels.hpp"
 #include "sim/io/trace/trace_names.hpp"
 
 namespace stepsim {
@@ -145,6 +147,24 @@ std::optional<LaunchedCollective> collective_of(const Launch& launch, const Prof
   std::optional<std::vector<int>> group = is_world ? std::vector<int>() : group_in(note, events.rank, events.world);
   if (!group) return std::nullopt;
   return LaunchedCollective{*op, bytes, std::move(*group)};
+}
+
+std::optional<LaunchedCollective> stand_in_of(const Launch& launch, const ProfilerEvents& events) {
+  constexpr int usual_node = 8;
+  constexpr double sizes_per_octave = 16;
+  const std::optional<NamedCollective> named = collective_of_kernel(events.names[launch.name]);
+  if (!named || launch.step == none || launch.length() <= 0) return std::nullopt;
+  // A process that sees one GPU may have been given only that one.
+  const int in_node = events.devices_in_node > 1 ? events.devices_in_node : usual_node;
+  const int size =
+      std::min(events.world, named->ranks > 0 ? named->ranks : (named->is_in_node ? in_node : events.world));
+  if (size < 2) return std::nullopt;
+  std::optional<std::vector<int>> group =
+      size == events.world ? std::vector<int>() : group_in({.group_size = size}, events.rank, events.world);
+  if (!group) return std::nullopt;
+  // Calls of about one length share a size, so that few sizes need to be found.
+  const double length = std::exp2(std::floor(std::log2(launch.length()) * sizes_per_octave) / sizes_per_octave);
+  return LaunchedCollective{.op = named->op, .group = std::move(*group), .time = from_microseconds(length)};
 }
 
 std::vector<TracedTiming> timings_of(const ProfilerEvents& events, const Launches& launches) {

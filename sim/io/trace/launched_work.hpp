@@ -17,11 +17,15 @@ struct LaunchedCollective {
   Bytes bytes;
   std::vector<int> group;  ///< Empty for all ranks.
   bool receives = false;
+  Seconds time;  ///< Of a stand-in.
 };
 
 /// Nothing if the trace does not say enough.
 std::optional<LaunchedCollective> collective_of(const Launch& launch, const ProfilerEvents& events,
                                                 const Launches& launches);
+
+/// For a kernel whose name tells its operation and its links, but not its size.
+std::optional<LaunchedCollective> stand_in_of(const Launch& launch, const ProfilerEvents& events);
 
 /// One for each call of a product or of attention that has a shape and had the device to itself.
 std::vector<TracedTiming> timings_of(const ProfilerEvents& events, const Launches& launches);

@@ -188,12 +188,14 @@ class ProfiledRankWriter {
   }
 
   void describe_collective(const Launch& launch, TracedOp& op) {
-    const std::optional<LaunchedCollective> found = collective_of(launch, events_, launches_);
+    std::optional<LaunchedCollective> found = collective_of(launch, events_, launches_);
+    if (!found) found = stand_in_of(launch, events_);
     if (!found) {
       op.kind = TracedKind::unknown_collective;
       return;
     }
-    op.item = collectives_(TracedCollective{found->op, found->bytes, groups_(found->group)});
+    op.item = collectives_(
+        TracedCollective{.op = found->op, .bytes = found->bytes, .group = groups_(found->group), .time = found->time});
     if (found->receives) op.kind = TracedKind::receive;
     if (found->group.empty() && launch.step != none) profiled_.meetings.push_back(from_microseconds(launch.end));
   }

@@ -4,20 +4,22 @@
 #include <initializer_list>
 #include <string>
 
+#include "sim/io/trace/communication_kernels.hpp"
+
 namespace stepsim {
 namespace {
 
-using Words = std::initializer_list<std::string_view>;
+using Pieces = std::initializer_list<std::string_view>;
 
-bool has_any(std::string_view text, Words words) {
+bool has_any(std::string_view text, Pieces words) {
   return std::ranges::any_of(words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
 }
 
-bool is_any(std::string_view text, Words words) {
+bool is_any(std::string_view text, Pieces words) {
   return is_among(text, words);
 }
 
-std::string without(std::string text, Words words) {
+std::string without(std::string text, Pieces words) {
   for (const std::string_view word : words) {
     for (std::size_t at = 0; (at = text.find(word, at)) != std::string::npos;) text.erase(at, word.size());
   }
@@ -67,7 +69,7 @@ CallKind kind_of_call(std::string_view name) {
 TracedKind kind_of_device_event(std::string_view category, std::string_view name) {
   // Early ROCm traces list their copies as kernels.
   const bool is_copy = lower_case(category) != "kernel" || name.starts_with("Copy") || name == "FillBuffer";
-  if (!is_copy) return has_any(lower_case(name), {"nccl", "rccl"}) ? TracedKind::collective : TracedKind::kernel;
+  if (!is_copy) return is_communication_kernel(name) ? TracedKind::collective : TracedKind::kernel;
   if (has_any(name, {"HtoD", "HtoA", "HostToDevice", "H2D"})) return TracedKind::to_device;
   if (has_any(name, {"DtoH", "AtoH", "DeviceToHost", "D2H"})) return TracedKind::to_host;
   return lower_case(category) == "kernel" && !has_any(name, {"DeviceToDevice", "FillBuffer"}) ? TracedKind::kernel

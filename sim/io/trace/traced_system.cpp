@@ -48,13 +48,24 @@ std::vector<TracedSystem::Path> copy_paths(PartId device, Router& router) {
   return paths;
 }
 
-std::vector<std::vector<Seconds>> collective_times(const Trace& trace, const std::vector<PartId>& devices,
-                                                   Router& router) {
+/// The size at which a collective takes `time`, by bisection of its logarithm.
+Bytes size_that_takes(Seconds time, Collective op, Planner& planner) {
+  double least = 0;
+  double most = 40;
+  while (most - least > 1e-3) {
+    const double middle = (least + most) / 2;
+    (planner.plan({op, Bytes(std::exp2(middle))}).idle_time < time ? least : most) = middle;
+  }
+  return Bytes(std::round(std::exp2(most)));
+}
+
+std::vector<std::vector<TracedSystem::Call>> collective_calls(const Trace& trace, const std::vector<PartId>& devices,
+                                                              Router& router) {
   RingLayer rings(router);
   std::map<std::vector<int>, Planner> planners;
-  std::vector<std::vector<Seconds>> times;
+  std::vector<std::vector<TracedSystem::Call>> calls;
   for (const RankTrace& rank : trace.ranks) {
-    times.emplace_back();
+    calls.emplace_back();
     for (const TracedCollective& call : rank.collectives) {
       const std::vector<int>& group = rank.groups[call.group];
       if (!planners.contains(group)) {
@@ -62,10 +73,12 @@ std::vector<std::vector<Seconds>> collective_times(const Trace& trace, const std
         for (const int member : group) members.push_back(devices[member]);
         planners.try_emplace(group, router, rings, Group(std::move(members)));
       }
-      times.back().push_back(planners.at(group).plan({call.op, call.bytes}).idle_time);
+      Planner& planner = planners.at(group);
+      const Bytes bytes = call.is_stand_in() ? size_that_takes(call.time, call.op, planner) : call.bytes;
+      calls.back().push_back({bytes, planner.plan({call.op, bytes}).idle_time});
     }
   }
-  return times;
+  return calls;
 }
 
 }  // namespace
@@ -91,7 +104,7 @@ TracedSystem model_traced_system(const Trace& trace, SystemSpec spec) {
   TracedSystem traced{.device = system.part(first).device(), .ranks_in_node = parts_of(trace.world, system.nodes())};
   blaming(place, [&] {
     traced.copy_paths = copy_paths(first, router);
-    traced.collective_times = collective_times(trace, devices, router);
+    traced.collectives = collective_calls(trace, devices, router);
   });
   return traced;
 }
