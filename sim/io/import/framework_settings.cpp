@@ -15,10 +15,14 @@ namespace stepsim {
 
 void FrameworkSettings::add(Setting setting) {
   constexpr int most_settings = 5000;
-  std::erase_if(settings_, [&](const Setting& older) { return older.name == setting.name; });
+  remove(setting.name);
   if (count_of(settings_) == most_settings)
     throw InputError(setting.position, fmt::format("this is over the limit of {} settings", most_settings));
   settings_.push_back(std::move(setting));
+}
+
+void FrameworkSettings::remove(std::string_view name) {
+  std::erase_if(settings_, [&](const Setting& setting) { return setting.name == name; });
 }
 
 const FrameworkSettings::Setting* FrameworkSettings::find(std::string_view name) const {
@@ -29,6 +33,7 @@ FrameworkSettings::Setting* FrameworkSettings::take(Names names) {
   for (const std::string_view name : names) {
     const auto found = std::ranges::find(settings_, name, &Setting::name);
     if (found == settings_.end()) continue;
+    if (found->doubt > 0) refuse_in_doubt(*found);
     found->is_followed = true;
     return &*found;
   }
@@ -100,6 +105,26 @@ std::vector<std::string> FrameworkSettings::take_matching(std::span<const std::s
     names.push_back(setting.name);
   }
   return names;
+}
+
+void FrameworkSettings::take_neutral(std::span<const std::string_view> settings) {
+  for (const std::string_view neutral : settings) {
+    const Words parts = words_of(neutral);
+    const Setting* setting = find(parts.front());
+    if (setting == nullptr) continue;
+    const std::optional<double> number = parse_number(setting->value);
+    if (number ? number == parse_number(parts.back()) : setting->value == parts.back()) take({parts.front()});
+  }
+}
+
+void refuse_in_doubt(const FrameworkSettings::Setting& setting, std::string_view cure) {
+  const bool lacks_variable = setting.value.starts_with('$') && !contains(setting.value, "$?");
+  throw InputError({setting.position.source, setting.doubt, 1},
+                   fmt::format("{} depends on this line, {}; {}", setting.name,
+                               lacks_variable ? fmt::format("and on {}, which this file does not set",
+                                                            split(words_of(setting.value).front(), ',').front())
+                                              : "which cannot be followed without running the script",
+                               cure));
 }
 
 std::string unset_flags_message(std::string_view variable) {

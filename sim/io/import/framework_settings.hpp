@@ -21,6 +21,7 @@ class FrameworkSettings {
     std::string name;
     std::string value;
     Position position;
+    int doubt = 0;  ///< The line of a script on which it depends, and which only a run could follow.
     bool is_followed = false;
     bool is_switch = false;  ///< It was read as one, so a word after it on a command line is not its value.
   };
@@ -28,7 +29,10 @@ class FrameworkSettings {
   /// A later one replaces an earlier one of the same name.
   void add(Setting setting);
 
-  /// The first of these spellings that is given, which then counts as followed. Null if none is.
+  void remove(std::string_view name);
+
+  /// The first of these spellings that is given, which then counts as followed. Null if none is. One in doubt is
+  /// refused.
   Setting* take(Names names);
   /// Any of these is given, and not `false`.
   bool flag(Names names);
@@ -48,11 +52,16 @@ class FrameworkSettings {
   /// Takes all whose names match one of `patterns`, which are those of the shell, and returns the ones that had not
   /// been followed.
   std::vector<std::string> take_matching(std::span<const std::string_view> patterns);
+  /// Takes those that have just the value of one of `settings`, such as `--mtp-num-layers 0`.
+  void take_neutral(std::span<const std::string_view> settings);
   [[nodiscard]] const std::vector<Setting>& all() const { return settings_; }
 
  private:
   std::vector<Setting> settings_;
 };
+
+[[noreturn]] void refuse_in_doubt(const FrameworkSettings::Setting& setting,
+                                  std::string_view cure = "write the value in its place");
 
 /// For a variable that stands among the flags, and may hold any.
 std::string unset_flags_message(std::string_view variable);

@@ -86,6 +86,7 @@ std::span<const ImportFlag> import_flags() {
       {"nodes", &ImportOptions::nodes, "How many nodes there are"},
       {"collective", &ImportOptions::collective, "The operation, for a log that does not name it"},
       {"model", &ImportOptions::model, "A catalog name or a config.json, for a training job"},
+      {"without", &ImportOptions::without, "Flags or keys of a training job to do without, with commas between"},
   });
   return table;
 }

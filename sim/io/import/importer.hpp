@@ -19,6 +19,7 @@ struct ImportOptions {
   std::string nodes;
   std::string collective;
   std::string model;
+  std::string without;
 };
 
 struct ImportRequest {

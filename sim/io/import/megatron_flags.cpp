@@ -2,15 +2,16 @@
 
 #include <algorithm>
 #include <iterator>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "sim/core/names.hpp"
 #include "sim/io/import/hardware_names.hpp"
-#include "sim/io/import/shell_script.hpp"
+#include "sim/io/import/shell/script.hpp"
+#include "sim/io/import/training_job.hpp"
 #include "sim/io/import/words.hpp"
 #include "sim/scenario/vocabulary.hpp"
 
@@ -25,27 +26,35 @@ int signs_in(std::string_view text) {
   return static_cast<int>(std::ranges::count_if(signs, [&](std::string_view sign) { return contains(text, sign); }));
 }
 
+bool starts_megatron(std::string_view command) {
+  return signs_in(command) > 0;
+}
+
 /// The command with the most of Megatron's flags, as one text, since it is often quoted for `srun` or `bash -c`.
 std::string launch_command(const ShellScript& script, const ImportFile& file, Warnings& warnings) {
-  std::string best;
-  int line = 0;
+  ShellCommand best;
   for (const ShellCommand& command : script.commands) {
-    const std::string text = fmt::format("{}", fmt::join(command.words, " "));
-    if (signs_in(text) == 0 || signs_in(text) < signs_in(best) || command.words.front() == "echo") continue;
-    if (signs_in(text) > signs_in(best)) {
-      best = text;
-      line = command.line;
-    } else if (text != best) {
-      warnings.add(file.position(line, 1), "the script starts Megatron more than once; only this command is imported");
+    const int doubt = std::max(best.doubt, command.doubt);
+    if (signs_in(command.text) > signs_in(best.text)) {
+      best = command;
+    } else if (signs_in(command.text) < signs_in(best.text) || command.text == best.text) {
+      continue;
+    } else if (best.doubt > 0) {
+      best = {best.line, either_value(best.text, command.text, doubt), command.doubt};
+    } else {
+      warnings.add(file.position(best.line, 1),
+                   "the script starts Megatron more than once; only this command is imported");
     }
   }
   // Some scripts only build the command, and hand it on in a variable.
-  for (const auto& [name, value] : script.variables) {
-    if (line == 0 && std::pair(signs_in(value), value.size()) > std::pair(signs_in(best), best.size())) best = value;
+  for (const auto& [name, variable] : script.variables.named) {
+    const std::string value = variable.joined();
+    if (best.line == 0 && std::pair(signs_in(value), value.size()) > std::pair(signs_in(best.text), best.text.size()))
+      best.text = value;
   }
-  if (signs_in(best) == 0)
+  if (signs_in(best.text) == 0)
     throw InputError(file.position(), "no command here would start Megatron; import the command line itself");
-  return best;
+  return best.text;
 }
 
 /// Where a flag is first written outside a comment.
@@ -60,26 +69,76 @@ Position place_of(std::string_view flag, const ImportFile& file) {
   return file.position();
 }
 
-/// As in `--num-experts 32 64` or `--moe-layer-freq [0] + [1]*7`, but not the `2>` of a redirection.
-bool continues_value(std::string_view word) {
-  return word.find_first_of("0123456789+*[(") == 0 && !contains(word, ">");
+/// As in `--num-experts 32 64`, `--moe-layer-freq [0] + [1]*7` or `--recompute-modules core_attn mlp`.
+bool continues_value(std::string_view flag, std::string_view word) {
+  return word.find_first_of("0123456789+*[(") == 0 || (flag.ends_with("modules") && !word.starts_with('-'));
 }
 
-FrameworkSettings flags_in(const Words& words, const ImportFile& file) {
-  FrameworkSettings flags;
+/// A command that is quoted for `bash -c` still has its redirections, and whatever it is piped to.
+Words without_redirections(const Words& words) {
+  Words kept;
+  bool has_started = false;
   for (auto word = words.begin(); word != words.end(); ++word) {
-    const bool is_slurm_nodes = word->starts_with("-N");
-    if (!is_slurm_nodes && (!word->starts_with("--") || word->size() == 2)) continue;
-    const std::size_t sign = std::min(word->find('='), word->size());
-    std::string name(is_slurm_nodes ? "--nodes" : word->substr(0, sign));
-    std::string value(word->substr(is_slurm_nodes ? 2 : std::min(sign + 1, word->size())));
-    auto next = word + 1;
-    if (value.empty() && next != words.end() && !next->starts_with("--")) value = *next++;
-    for (; next != words.end() && continues_value(*next); ++next) value += fmt::format(" {}", *next);
-    std::erase_if(value, [](char letter) { return letter == '"' || letter == '\''; });
-    Position position = place_of(name, file);
-    std::ranges::replace(name, '_', '-');
-    flags.add({std::move(name), std::move(value), std::move(position)});
+    const std::string shown = shown_value(*word);
+    has_started = has_started || signs_in(shown) > 0;
+    if (has_started && is_one_of(shown, {"|", "|&", "||", "&&", "&", ";"})) break;
+    if (shown.find('>') > 1) {
+      kept.push_back(*word);
+    } else if (shown.ends_with('>') && word + 1 != words.end()) {
+      ++word;
+    }
+  }
+  return kept;
+}
+
+bool is_named_as_switch(std::string_view flag) {
+  constexpr auto starts =
+      spellings("--no-", "--use-", "--enable-", "--disable-", "--log-", "--mock-", "--eod-", "--finetune");
+  return std::ranges::any_of(starts, [&](std::string_view start) { return flag.starts_with(start); }) &&
+         !contains(flag, "interval") && !contains(flag, "level");
+}
+
+/// What is not known may be any flags, unless it stands where a value would.
+void check_unknown_words(std::span<const std::string_view> after_flag, std::string_view flag, bool awaits_value,
+                         const ImportFile& file) {
+  const bool takes_list = awaits_value && (contains(flag, "path") || contains(flag, "split"));
+  for (std::size_t index = 0; index < after_flag.size() && !takes_list; ++index) {
+    const int line = doubt_in(after_flag[index]);
+    const bool is_value = awaits_value && std::all_of(after_flag.begin(), after_flag.begin() + index,
+                                                      [&](auto word) { return doubt_in(word) == line; });
+    if (line > 0 && !is_value && contains("," + shown_value(after_flag[index]), ",$")) {
+      throw InputError(file.position(line, 1),
+                       fmt::format("the words after {} depend on this line, which cannot be followed without "
+                                   "running the script; write the flags in their place",
+                                   shown_value(flag)));
+    }
+  }
+}
+
+FrameworkSettings flags_in(const Words& words, const ImportFile& file, bool are_megatrons = false) {
+  const auto is_flag = [](std::string_view word) { return word.starts_with("-N") || word.starts_with("--"); };
+  FrameworkSettings flags;
+  for (auto word = std::ranges::find_if(words, is_flag); word != words.end();
+       word = std::find_if(word + 1, words.end(), is_flag)) {
+    const std::string shown = shown_value(*word);
+    if (shown == "--") continue;
+    const bool is_slurm_nodes = shown.starts_with("-N");
+    const std::size_t sign = std::min(shown.find('='), shown.size());
+    FrameworkSettings::Setting flag{.name = is_slurm_nodes ? "--nodes" : shown.substr(0, sign),
+                                    .value = shown.substr(is_slurm_nodes ? 2 : std::min(sign + 1, shown.size())),
+                                    .doubt = doubt_in(*word)};
+    const std::span rest(word + 1, std::find_if(word + 1, words.end(), is_flag));
+    if (are_megatrons) check_unknown_words(rest, *word, flag.value.empty() && !is_named_as_switch(shown), file);
+    for (const std::string_view next : rest) {
+      const bool is_alternative = flag.doubt > 0 && doubt_in(next) == flag.doubt;
+      if (!flag.value.empty() && !is_alternative && !continues_value(flag.name, next)) break;
+      flag.value += (flag.value.empty() ? "" : " ") + shown_value(next);
+      flag.doubt = std::max(flag.doubt, doubt_in(next));
+    }
+    std::erase_if(flag.value, [](char letter) { return letter == '"' || letter == '\''; });
+    flag.position = place_of(flag.name, file);
+    std::ranges::replace(flag.name, '_', '-');
+    flags.add(std::move(flag));
   }
   return flags;
 }
@@ -88,13 +147,28 @@ FrameworkSettings flags_in(const Words& words, const ImportFile& file) {
 /// kind before it, as in `--gres=gpu:h100:8`.
 int launcher_count(FrameworkSettings& flags, FrameworkSettings::Names names) {
   for (const std::string_view name : names) {
-    const std::string text = flags.text({name});
-    for (const std::string_view item : split(text, ',')) {
+    const FrameworkSettings::Setting* flag = flags.find(name);
+    flags.take_matching({&name, 1});
+    if (flag == nullptr || flag->doubt > 0) continue;
+    for (const std::string_view item : split(flag->value, ',')) {
       const std::optional<int> count = small_integer(split(item, ':').back());
       if (count && (name != "--gres" || item.starts_with("gpu"))) return *count;
     }
   }
   return 0;
+}
+
+/// A count that only the environment knows is assumed aloud, and so are the GPUs that a script counts on its host.
+void check_launcher(const FrameworkSettings& flags, bool knows_nodes) {
+  for (const FrameworkSettings::Setting& flag : flags.all()) {
+    const bool has_number = std::ranges::any_of(split(flag.value, ','), begins_with_digit);
+    if (flag.doubt == 0) continue;
+    if (is_one_of(flag.name, {"--nnodes", "--num-nodes", "--nodes"}) && !knows_nodes &&
+        (has_number || contains(flag.value, "$?")))
+      refuse_in_doubt(flag, "say --nodes");
+    if (is_one_of(flag.name, {"--nproc-per-node", "--num-gpus", "--ntasks-per-node"}) && has_number)
+      refuse_in_doubt(flag);
+  }
 }
 
 int nodes_in(FrameworkSettings& flags) {
@@ -130,7 +204,7 @@ ShellVariables slurm_environment(FrameworkSettings allocation, int chosen_nodes)
                                     {"SLURM_GPUS_ON_NODE", gpus},
                                     {"SLURM_GPUS_PER_NODE", gpus},
                                     {"SLURM_NTASKS_PER_NODE", tasks}}) {
-    if (count > 0) environment[name] = std::to_string(count);
+    if (count > 0) environment.set(name, std::to_string(count));
   }
   return environment;
 }
@@ -144,10 +218,11 @@ void check_length(std::size_t words) {
 void warn_of_unset_flags(const Words& words, const ImportFile& file, Warnings& warnings) {
   for (auto word = words.begin(); word != words.end(); ++word) {
     const bool is_value = word != words.begin() && word[-1].starts_with("--") && !contains(word[-1], "=");
-    const std::string name = lower_case(*word);
-    if (word->starts_with('$') && !word->ends_with(".py") &&
+    const std::string shown = shown_value(*word);
+    const std::string name = lower_case(shown);
+    if (shown.starts_with('$') && doubt_in(*word) == 0 && !shown.ends_with(".py") &&
         (!is_value || contains(name, "args") || contains(name, "options")))
-      warnings.add(place_of(*word, file), unset_flags_message(*word));
+      warnings.add(place_of(shown, file), unset_flags_message(shown));
   }
 }
 
@@ -157,26 +232,38 @@ bool has_megatron_flags(std::string_view text) {
   return signs_in(text) >= 2;
 }
 
-MegatronLaunch read_megatron_launch(const ImportRequest& request, Warnings& warnings) {
+MegatronLaunch read_megatron_launch(const ImportRequest& request, Imported& imported) {
+  Warnings& warnings = imported.warnings;
   const ImportFile& file = request.file;
   Words before = slurm_words(file.text());
   check_length(before.size());
   const ShellVariables environment = slurm_environment(flags_in(before, file), chosen_nodes(request.options));
-  const std::string command = launch_command(read_shell_script(file, environment, warnings), file, warnings);
-  const Words words = words_of(command);
-  check_length(before.size() + words.size());
+  const std::string command =
+      launch_command(read_shell_script(file, environment, starts_megatron, warnings), file, warnings);
+  check_length(before.size() + words_of(command).size());
+  const Words words = without_redirections(words_of(command));
   const auto first_flag = std::ranges::find_if(words, [](std::string_view word) { return signs_in(word) > 0; });
-  auto program = std::find_if(words.begin(), first_flag, [](std::string_view word) { return word.ends_with(".py"); });
+  auto program =
+      std::find_if(words.begin(), first_flag, [](std::string_view word) { return shown_value(word).ends_with(".py"); });
   MegatronLaunch launch;
   if (program == first_flag) {
     program = words.begin();
   } else {
-    launch.program = program->substr(program->rfind('/') + 1);
+    launch.program = shown_value(program->substr(program->rfind('/') + 1));
   }
   before.insert(before.end(), words.begin(), program);
   FrameworkSettings launcher = flags_in(before, file);
   const Words arguments(program, words.end());
-  launch.flags = flags_in(arguments, file);
+  launch.flags = flags_in(arguments, file, true);
+  leave_out_chosen(launch.flags, request.options, imported);
+  if (!launch.program.empty()) {
+    const auto is_flag = [](std::string_view word) { return word.starts_with("--"); };
+    Words leading(program + 1, std::find_if(program, words.end(), is_flag));
+    std::erase_if(leading, [](std::string_view word) { return shown_value(word).ends_with(".py"); });
+    check_unknown_words(leading, launch.program, false, file);
+  }
+  check_launcher(launcher, environment.find("SLURM_NNODES") != nullptr);
+  check_launcher(launch.flags, environment.find("SLURM_NNODES") != nullptr);
   // If no program is named, the launcher's flags are among Megatron's.
   launch.nodes = nodes_in(launch.flags);
   if (launch.nodes == 0) launch.nodes = nodes_in(launcher);

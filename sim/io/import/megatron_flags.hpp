@@ -18,7 +18,7 @@ struct MegatronLaunch {
 bool has_megatron_flags(std::string_view text);
 
 /// From a command line or a launch script.
-MegatronLaunch read_megatron_launch(const ImportRequest& request, Warnings& warnings);
+MegatronLaunch read_megatron_launch(const ImportRequest& request, Imported& imported);
 
 /// A pattern of layers with its repeats written out: `[0]+[1,0]*2` is `01010`, and `E(t|)*2L` is `Et|t|L`. Empty if it
 /// is malformed.

@@ -5,11 +5,13 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
 #include "sim/io/import/importers.hpp"
 #include "sim/io/import/megatron_flags.hpp"
+#include "sim/io/import/megatron_unread.hpp"
 #include "sim/io/import/training_job.hpp"
 #include "sim/io/import/words.hpp"
 #include "sim/scenario/vocabulary.hpp"
@@ -20,23 +22,6 @@
 namespace stepsim {
 namespace {
 
-constexpr auto harmless_flags = spellings(
-    // What the optimizer and the loss compute
-    "*-lr", "*-lr-*", "--adam-*", "*-weight-decay*", "--clip-grad", "*-loss-scale*", "--hysteresis", "*-coeff",
-    "*-per-token-loss", "*-scheduler", "*-amax-*", "*-for-nan-*",
-    // What the model computes
-    "*-init-*", "--seed", "*-rotary-*", "*-rope-scaling*", "--rope-type", "--rope-theta", "*-eps", "*-epsilon",
-    "*-layernorm-1p", "--mscale*", "*-score-function", "*-scaling-factor", "*-load-balancing*",
-    "--max-position-embeddings",
-    // Data
-    "*data*-path", "*-dir", "*-file", "*-tokenizer*", "--tiktoken-*", "--split", "--mock-data", "--data-impl",
-    "*-mmap-*", "*-dataloader*", "--num-workers", "--eod-*",
-    // Between steps
-    "*-log-*", "*-logging*", "*-logger*", "--eval-*", "--wandb-*", "*-tensorboard*", "*-profile*", "--load", "--save*",
-    "--no-load-*", "--no-save-*", "*-ckpt*", "--finetune", "--exit-*", "--manual-gc*",
-    // The launcher
-    "*-timeout*", "--distributed-backend", "--master-*", "--node-rank");
-
 /// The sizes of the usual vocabularies, for scripts that leave it to the tokenizer's files.
 constexpr auto vocabularies = std::to_array<std::pair<std::string_view, int>>(
     {{"GPT2", 50257}, {"Llama3", 128256}, {"Llama2", 32000}, {"SentencePiece", 32000}, {"Bert", 30522}});
@@ -46,7 +31,7 @@ class MegatronReader {
   MegatronReader(const ImportRequest& request, Imported& imported)
       : request_(request),
         imported_(imported),
-        launch_(read_megatron_launch(request, imported.warnings)),
+        launch_(read_megatron_launch(request, imported)),
         flags_(launch_.flags),
         job_(request, imported),
         tensor_(flags_.count({"--tensor-model-parallel-size", "--model-parallel-size"}, 1)),
@@ -66,9 +51,11 @@ class MegatronReader {
     read_attention();
     read_recompute();
     read_optimizer();
-    if (flags_.take({"--save"}) != nullptr)
+    if (has("--save"))
       job_.set_checkpoint(flags_.number({"--save-interval"}).value_or(0), flags_.flag({"--async-save"}));
-    job_.write(flags_, harmless_flags);
+    read_unmodelled();
+    take_idle_flags();
+    job_.write(flags_, {harmless_megatron_flags, tuning_megatron_flags});
   }
 
  private:
@@ -83,6 +70,40 @@ class MegatronReader {
 
   void copy(FrameworkSettings::Names names, std::string_view path) {
     if (const int value = flags_.count(names, 0); value > 0) job_.set(path, value);
+  }
+
+  void read_unmodelled() {
+    const bool is_hybrid = has("--hybrid-override-pattern") || has("--hybrid-layer-pattern");
+    for (const std::string_view flag : {"--hybrid-override-pattern", "--hybrid-layer-pattern"})
+      job_.approximate(flags_, flag, "every layer is simulated as a transformer block, which is another model");
+    if (is_hybrid) flags_.take_matching(spellings("--hybrid-*-ratio", "--mamba-*", "--is-hybrid-model", "--spec"));
+    if (!flags_.take_matching(spellings("--deepspeed-config")).empty()) {
+      imported_.warnings.add(flags_.find("--deepspeed-config")->position,
+                             "DeepSpeed's configuration is not read; if it shards or offloads, say so with "
+                             "--zero-stage and --cpu-optimizer in the command");
+    }
+    if (!flags_.take_matching(spellings("--rampup-batch-size")).empty())
+      imported_.assume("the batch has grown to its full size");
+  }
+
+  /// The flags of what this job does not have.
+  void take_idle_flags() {
+    const ParallelDegrees& degrees = job_.degrees();
+    flags_.take_neutral(neutral_megatron_flags);
+    if (!job_.model().has_experts) flags_.take_matching(spellings("*-moe-*", "--expert-*", "--topk"));
+    if (!has("--multi-latent-attention")) flags_.take_matching(spellings("--*-lora-rank", "--*-head-dim"));
+    if (degrees.tensor == 1)
+      flags_.take_matching(spellings("*-tp-comm-*", "--partition-activations", "--distribute-*-activations"));
+    if (degrees.pipeline == 1)
+      flags_.take_matching(spellings("--no-pipeline-parallel", "--pp-partition-method", "*-pipeline-stage"));
+    if (degrees.context == 1) flags_.take_matching(spellings("--cp-comm-type", "--force-ds-sequence-parallel"));
+    if (!has("--use-megatron-fsdp") && !has("--use-custom-fsdp")) flags_.take({"--data-parallel-sharding-strategy"});
+    // The chosen model has its own.
+    if (!request_.options.model.empty() && !has("--hidden-size")) {
+      flags_.take_matching(spellings("--num-layers", "--*-heads", "--*-hidden-size", "*-query-*", "--kv-channels",
+                                     "--swiglu", "--normalization", "*-vocab-size*", "*-bias*", "*-embedding*",
+                                     "*-dropout", "--qk-layernorm"));
+    }
   }
 
   void read_model() {
@@ -105,7 +126,8 @@ class MegatronReader {
     const int ffn_hidden = flags_.count({"--ffn-hidden-size"}, is_swiglu ? 8 * hidden / 3 / 64 * 64 : 4 * hidden);
     job_.set("model.ffn_hidden", ffn_hidden);
     job_.set("model.vocab", vocabulary());
-    job_.set("model.mlp", flags_.flag({"--swiglu", "--quick-geglu"}) ? "swiglu" : "gelu");
+    job_.set("model.mlp",
+             flags_.flag({"--swiglu", "--quick-geglu", "--geglu", "--glu-activation"}) ? "swiglu" : "gelu");
     job_.set("model.norm", flags_.choice({"--normalization"}, {"layernorm", "rmsnorm"}));
     read_model_details();
     read_experts(layers, ffn_hidden);
@@ -127,15 +149,31 @@ class MegatronReader {
       if (rate != 0) job_.set_flag("model.dropout", true);
     }
     if (flags_.flag({"--qk-layernorm"}) && !has("--multi-latent-attention")) job_.set_flag("model.qk_norm", true);
+    if (has("--softmax-type") && flags_.find("--softmax-type")->value == "learnable")
+      job_.set_flag("model.sinks", flags_.flag({"--softmax-type"}));
+    read_window();
     if (!is_bert()) return;
     job_.set_flag("model.encoder", true);
     job_.set("model.token_types", 2);
   }
 
+  /// `--window-size 127,0` counts the tokens before a query and after it.
+  void read_window() {
+    std::string sizes = flags_.text({"--window-size"});
+    std::erase_if(sizes, [](char letter) { return contains("() ", {&letter, 1}); });
+    const std::optional<int> before = small_integer(split(sizes, ',').front());
+    if (!before || split(sizes, ',').back() != "0") return flags_.give_up("--window-size");
+    job_.set("model.window", *before + 1);
+    copy({"--window-attn-skip-freq"}, "model.full_attention_every");
+  }
+
   /// Megatron pads it so that each tensor rank has a multiple of 128 rows.
   std::int64_t vocabulary() {
-    if (const int padded = flags_.count({"--padded-vocab-size"}, 0); padded > 0) return padded;
     int size = flags_.count({"--vocab-size"}, 0);
+    const std::int64_t extra = std::clamp<std::int64_t>(flags_.number({"--vocab-extra-ids"}).value_or(0), 0, 1 << 30);
+    const std::int64_t usual_multiple = std::int64_t{flags_.count({"--make-vocab-size-divisible-by"}, 128)} * tensor_;
+    const std::int64_t multiple = flags_.flag({"--no-pad-vocab-size"}) ? 1 : usual_multiple;
+    if (const int padded = flags_.count({"--padded-vocab-size", "--pad-vocab-size-to"}, 0); padded > 0) return padded;
     if (size == 0) {
       const std::string tokenizer = flags_.text({"--tokenizer-type"}, is_bert() ? "Bert" : "GPT2");
       const auto* known =
@@ -149,8 +187,7 @@ class MegatronReader {
         imported_.warnings.add(request_.file.position(), note);
       }
     }
-    const std::int64_t multiple = std::int64_t{flags_.count({"--make-vocab-size-divisible-by"}, 128)} * tensor_;
-    return (size + multiple - 1) / multiple * multiple;
+    return (size + extra + multiple - 1) / multiple * multiple;
   }
 
   void read_experts(int layers, int ffn_hidden) {
@@ -213,12 +250,17 @@ class MegatronReader {
 
   void read_layout() {
     const int pipeline = flags_.count({"--pipeline-model-parallel-size"}, 1);
-    const int context = flags_.count({"--context-parallel-size"}, 1);
+    const int ulysses = flags_.count({"--ds-sequence-parallel-size"}, 1);
+    const int context = ulysses > 1 ? ulysses : flags_.count({"--context-parallel-size"}, 1);
+    if (ulysses > 1)
+      imported_.assume(
+          "the ranks that split a sequence pass keys and values round a ring, where Ulysses has all-to-alls");
     const int experts = flags_.count({"--expert-model-parallel-size", "--moe-expert-parallel-size"}, 1);
     job_.place({.tensor = tensor_, .pipeline = pipeline, .context = context, .expert = experts}, launch_.nodes,
                launch_.devices_per_node);
     if (!job_.splits_experts_among(flags_.count({"--expert-tensor-parallel-size"}, tensor_)))
-      flags_.give_up("--expert-tensor-parallel-size");
+      job_.approximate(flags_, "--expert-tensor-parallel-size", "the experts are split among the tensor ranks");
+    if (flags_.flag({"--use-tp-pp-dp-mapping"})) job_.set_list("parallel.order", "[tensor, context, pipeline, data]");
     const bool splits_sequence = flags_.flag({"--sequence-parallel"});
     const bool overlaps = flags_.flag({"--tp-comm-overlap"});
     if (tensor_ > 1) job_.set_flag("parallel.sequence_parallel", splits_sequence);
@@ -231,10 +273,10 @@ class MegatronReader {
   void read_pipeline() {
     const bool blocks = flags_.flag({"--no-overlap-p2p-communication"});
     const bool overlaps = flags_.flag({"--overlap-p2p-communication"}) || (!blocks && !is_legacy_);
-    const int virtual_stages = has("--pipeline-model-parallel-layout") ? read_stage_layout() : read_stages();
+    virtual_stages_ = has("--pipeline-model-parallel-layout") ? read_stage_layout() : read_stages();
     if (job_.degrees().pipeline == 1) return;
-    if (virtual_stages > 1) job_.set("parallel.virtual_stages", virtual_stages);
-    job_.set_flag("overlap.pipeline", virtual_stages > 1 && overlaps);
+    if (virtual_stages_ > 1) job_.set("parallel.virtual_stages", virtual_stages_);
+    job_.set_flag("overlap.pipeline", virtual_stages_ > 1 && overlaps);
   }
 
   /// As in `Et|(tt|)*6L`, where `t` is a layer and `|` ends a stage. Returns the stages of each rank.
@@ -257,13 +299,16 @@ class MegatronReader {
   int read_stages() {
     const int pipeline = job_.degrees().pipeline;
     const int layers = job_.model().layers;
-    const int embedding = flags_.flag({"--account-for-embedding-in-pipeline-split"}) ? 1 : 0;
-    const int loss = flags_.flag({"--account-for-loss-in-pipeline-split"}) ? 1 : 0;
+    const bool counts_ends = flags_.text({"--pp-partition-method"}) == "type:transformer|embedding";
+    if (!counts_ends) flags_.give_up("--pp-partition-method");
+    const int embedding = flags_.flag({"--account-for-embedding-in-pipeline-split"}) || counts_ends ? 1 : 0;
+    const int loss = flags_.flag({"--account-for-loss-in-pipeline-split"}) || counts_ends ? 1 : 0;
     const int first = flags_.count({"--decoder-first-pipeline-num-layers"}, 0);
     const int last = flags_.count({"--decoder-last-pipeline-num-layers"}, 0);
     const int in_stage = flags_.count({"--num-layers-per-virtual-pipeline-stage"}, 0);
     const int by_size = in_stage > 0 ? std::max(1, (layers + embedding + loss) / pipeline / in_stage) : 1;
-    const int virtual_stages = flags_.count({"--num-virtual-stages-per-pipeline-rank"}, by_size);
+    const int virtual_stages =
+        flags_.count({"--num-virtual-stages-per-pipeline-rank", "--virtual-pipeline-model-parallel-size"}, by_size);
     if (pipeline == 1) return 1;
     if (in_stage > 0 && 1.0 * by_size * pipeline * in_stage != layers + embedding + loss) {
       throw InputError(flags_.find("--num-layers-per-virtual-pipeline-stage")->position,
@@ -302,6 +347,7 @@ class MegatronReader {
       if (sharded != "no_shard") stage = count_of(split(sharded, '_'));
     }
     if (flags_.flag({"--use-torch-fsdp2"})) stage = 3;
+    if (flags_.flag({"--torch-fsdp2-no-reshard-after-forward"}) && stage == 3) job_.set_flag("parallel.reshard", false);
     stage = std::clamp<std::int64_t>(flags_.number({"--zero-stage"}).value_or(stage), 0, 3);
     job_.set("parallel.sharding", shardings[stage]);
     job_.set_flag("overlap.data", flags_.flag({"--overlap-grad-reduce"}) || stage == 3);
@@ -317,7 +363,9 @@ class MegatronReader {
     job_.set("batch.micro", micro);
     // The length of the run is often left to the environment, and the step does not need it.
     const auto length = [&](std::string_view flag) {
-      return contains(flags_.text({flag}), "$") ? 0 : static_cast<double>(flags_.number({flag}).value_or(0));
+      const bool is_left = has(flag) && contains(flags_.find(flag)->value, "$");
+      if (is_left) flags_.take_matching({&flag, 1});
+      return is_left ? 0 : static_cast<double>(flags_.number({flag}).value_or(0));
     };
     const double samples = std::max(length("--train-samples"), length("--train-iters") * static_cast<double>(global));
     const double tokens = length("--train-tokens");
@@ -335,10 +383,29 @@ class MegatronReader {
     if (flags_.flag({"--fp8-format", "--fp8-hybrid", "--fp8-e4m3"})) precision = "fp8";
     if (flags_.flag({"--fp4-format"})) precision = "fp4";
     job_.set("precision", precision);
+    if (is_one_of(precision, {"fp8", "fp4"})) {
+      read_wide_layers();
+    } else {
+      flags_.take_matching(spellings("*-fp8-*", "--first-last-layers-bf16", "--num-layers-at-*-in-bf16"));
+    }
     // Only with --bf16 are the gradients reduced in fp32 by default. With --fp16 the optimizer keeps a copy in fp32.
     const bool reduces_in_fp32 = flags_.flag({"--accumulate-allreduce-grads-in-fp32"});
     if (is_fp16 && !reduces_in_fp32 && !is_deepspeed_) job_.set("framework.reduce", "fp16");
     if (flags_.flag({"--grad-reduce-in-bf16"})) job_.set("framework.gradients", "bf16");
+  }
+
+  void read_wide_layers() {
+    const int layers = job_.model().layers;
+    const auto at_end = [&](std::string_view flag) {
+      return std::clamp<std::int64_t>(flags_.number({flag}).value_or(1), 0, layers);
+    };
+    const std::int64_t first = at_end("--num-layers-at-start-in-bf16");
+    const std::int64_t last = std::min(at_end("--num-layers-at-end-in-bf16"), layers - first);
+    if (!flags_.flag({"--first-last-layers-bf16"}) || first + last == 0) return;
+    std::vector<std::string> ranges;
+    if (first > 0) ranges.push_back(fmt::format("0-{}", first - 1));
+    if (last > 0) ranges.push_back(fmt::format("{}-{}", layers - last, layers - 1));
+    job_.set_list("layer_precision", fmt::format("[{{layers: '{}', precision: bf16}}]", fmt::join(ranges, ",")));
   }
 
   void read_attention() {
@@ -346,8 +413,8 @@ class MegatronReader {
     const std::string_view backend =
         flags_.choice({"--attention-backend"}, {"auto", "flash", "fused", "unfused", "local"});
     const bool is_fused = backend == "auto" ? has_engine : is_one_of(backend, {"flash", "fused"});
-    const bool is_flash =
-        flags_.flag({"--use-flash-attn", "--use-flash-attn-v1", "--use-flash-attn-v2", "--use-flash-attn-triton"});
+    const bool is_flash = flags_.flag({"--use-flash-attn", "--use-flash-attn-v1", "--use-flash-attn-v2",
+                                       "--use-flash-attn-v3", "--use-flash-attn-triton"});
     job_.set("attention", is_fused || is_flash ? "flash" : "unfused");
   }
 
@@ -356,11 +423,18 @@ class MegatronReader {
     if (flags_.flag({"--recompute-activations"})) recompute = "selective";
     if (flags_.flag({"--checkpoint-activations", "--activations-checkpoint-method"})) recompute = "full";
     job_.set("recompute", recompute);
-    // The method `block` recomputes only some layers, which no key can say.
+    const std::int64_t layers =
+        flags_.number({"--recompute-num-layers", "--checkpoint-num-layers", "--activations-checkpoint-num-layers"})
+            .value_or(1);
+    // The method `block` recomputes only so many layers of each stage, which no key can say.
+    const int stages = job_.degrees().pipeline * std::min(virtual_stages_, 1024);
+    const bool spares_some = recompute == "full" && layers < (job_.model().layers + stages - 1) / stages;
     for (const std::string_view method : {"--recompute-method", "--activations-checkpoint-method"}) {
-      if (flags_.text({method}) == "block") return flags_.give_up(method);
+      if (flags_.text({method}) == "block" && spares_some)
+        job_.approximate(flags_, method,
+                         fmt::format("all the layers are recomputed, and not {} of each stage", layers));
     }
-    flags_.take({"--recompute-num-layers", "--checkpoint-num-layers", "--activations-checkpoint-num-layers"});
+    if (recompute != "selective") flags_.take({"--recompute-modules"});
   }
 
   void read_optimizer() {
@@ -378,6 +452,7 @@ class MegatronReader {
   int tensor_;
   bool is_deepspeed_;
   bool is_legacy_ = false;
+  int virtual_stages_ = 1;
 };
 
 Imported convert_megatron(const ImportRequest& request) {
@@ -391,7 +466,7 @@ Imported convert_megatron(const ImportRequest& request) {
 const Importer megatron_importer{
     .name = "megatron",
     .description = "a command line or launch script of Megatron-LM",
-    .flags = "node nodes device network model",
+    .flags = "node nodes device network model without",
     .recognises = [](const ImportFile& file) { return has_megatron_flags(file.text()); },
     .convert = convert_megatron,
 };

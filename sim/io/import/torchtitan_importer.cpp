@@ -20,11 +20,24 @@
 namespace stepsim {
 namespace {
 
-constexpr auto harmless_keys =
-    spellings("job.*", "profiling.*", "metrics.*", "lr_scheduler.*", "comm.*", "validation.*", "checkpoint.*",
-              "memory_estimation.*", "*_path", "*.dataset", "optimizer.lr", "optimizer.beta*", "optimizer.eps",
-              "optimizer.weight_decay", "training.warmup_steps", "training.max_norm", "*.seed", "training.gc_*",
-              "model.print_*", "model.norm_type");
+constexpr auto harmless_keys = spellings(
+    "job.*", "profiling.*", "metrics.*", "lr_scheduler.*", "comm.*", "validation.*", "checkpoint.*",
+    "memory_estimation.*", "*_path", "*.dataset", "optimizer.lr", "optimizer.beta*", "optimizer.eps",
+    "optimizer.weight_decay", "training.warmup_steps", "training.max_norm", "*.seed", "training.gc_*", "model.print_*",
+    "model.norm_type", "training.dataloader.*", "debug.*", "experimental.custom_*", "activation_checkpoint.*debug",
+    "activation_checkpoint.*_check", "activation_checkpoint.visualize_*", "activation_checkpoint.preserve_rng_state");
+
+/// They leave the job as it is, and choose among kernels or tune them.
+constexpr auto tuning_keys = spellings(
+    "compile.*", "*.enable_compiled_autograd", "optimizer.implementation", "optimizer.fused", "*.deterministic",
+    "*float8.enable_fsdp_float8_all_gather", "*float8.precompute_*", "*float8.force_recompute_*",
+    "*float8.scaling_type_*", "*.recipe_name", "*.filter_fqns", "*mx.mxfp8_*", "*.context_parallel_rotate_method",
+    "*.context_parallel_load_balancer", "*.pipeline_parallel_expert_parallel_overlap",
+    "activation_checkpoint.early_stop", "activation_checkpoint.per_op_sac_*");
+
+/// With this value, a key asks for what is simulated anyway.
+constexpr auto neutral_keys =
+    spellings("parallelism.expert_parallel_comm_backend standard", "training.data_parallel_type fsdp");
 
 struct Flavor {
   std::string_view name;  ///< `name` and `flavor` of [model].
@@ -148,6 +161,7 @@ class TorchtitanReader {
       : request_(request), imported_(imported), settings_(read_settings(request.file)), job_(request, imported) {}
 
   void write() {
+    leave_out_chosen(settings_, request_.options, imported_);
     read_model();
     job_.settle_model();
     job_.set("framework", "torchtitan");
@@ -158,19 +172,33 @@ class TorchtitanReader {
     read_precision();
     read_kernels();
     read_recompute();
-    if (settings_.flag({"checkpoint.enable", "checkpoint.enable_checkpoint"})) {
+    if (settings_.flag({"checkpoint.enable", "checkpoint.enable_checkpoint"}) &&
+        !settings_.flag({"checkpoint.load_only"})) {
       const std::string_view mode =
           settings_.choice({"checkpoint.async_mode"}, {"disabled", "async", "async_with_pinned_mem"});
       job_.set_checkpoint(settings_.number({"checkpoint.interval"}).value_or(500), mode != "disabled");
     }
-    // A switch that is off, or an empty list, asks for nothing.
-    for (const FrameworkSettings::Setting& setting : settings_.all()) {
-      if (is_one_of(setting.value, {"false", ""})) settings_.take({setting.name});
-    }
-    job_.write(settings_, harmless_keys);
+    take_idle_keys();
+    job_.write(settings_, {harmless_keys, tuning_keys});
   }
 
  private:
+  /// The keys of what this job does not have. A switch that is off, or an empty list, asks for nothing.
+  void take_idle_keys() {
+    for (const FrameworkSettings::Setting& setting : settings_.all()) {
+      if (is_one_of(setting.value, {"false", ""})) settings_.take({setting.name});
+    }
+    settings_.take_neutral(neutral_keys);
+    const ParallelDegrees& degrees = job_.degrees();
+    if (degrees.pipeline == 1)
+      settings_.take_matching(spellings("*.pipeline_parallel_*", "*.module_fqns_per_model_part"));
+    if (degrees.context == 1) settings_.take_matching(spellings("*.context_parallel_*"));
+    if (degrees.expert == 1) settings_.take_matching(spellings("*.expert_parallel_*"));
+    if (degrees.tensor == 1) settings_.take_matching(spellings("*.disable_loss_parallel"));
+    const FrameworkSettings::Setting* tolerates = settings_.find("fault_tolerance.enable");
+    if (tolerates == nullptr || tolerates->value == "false") settings_.take_matching(spellings("fault_tolerance.*"));
+  }
+
   /// The name of a key of [parallelism], or of the section that had it before.
   [[nodiscard]] std::string parallel_key(std::string_view key) const {
     for (const std::string_view section : {"training", "experimental"}) {
@@ -217,7 +245,8 @@ class TorchtitanReader {
     job_.set("parallel.data", job_.degrees().data);
     read_sharding(replicas, job_.degrees().data / replicas);
     if (!job_.splits_experts_among(degree("expert_tensor_parallel")) && degrees.expert > 1)
-      settings_.give_up(parallel_key("expert_tensor_parallel_degree"));
+      job_.approximate(settings_, parallel_key("expert_tensor_parallel_degree"),
+                       "the experts are split among the tensor ranks");
     if (settings_.flag({parallel_key("enable_async_tensor_parallel")}) && degrees.tensor > 1)
       job_.set_flag("overlap.tensor", true);
   }
@@ -299,6 +328,7 @@ class TorchtitanReader {
       is_fp8 = is_fp8 || converts_linear;
       if (!converts_linear) settings_.give_up("model.converters");
     }
+    if (!contains(converters, "grouped_mm")) settings_.take_matching(spellings("quantize.grouped_mm.*"));
     if (!is_fp8) settings_.take_matching(spellings("float8.*", "mx.*", "quantize.*"));
     const bool is_fp32 = settings_.choice({"training.mixed_precision_param"}, {"bfloat16", "float32"}) == "float32";
     job_.set("precision", is_fp8 ? "fp8" : (is_fp32 ? "fp32" : "bf16"));
@@ -328,11 +358,11 @@ class TorchtitanReader {
     const std::string option = settings_.text({"activation_checkpoint.selective_ac_option"}, "2");
     const bool is_full = mode == "full" || (mode == "selective" && option == "1");
     job_.set("recompute", is_full ? "full" : (mode == "none" ? "none" : "selective"));
+    if (mode == "memory_budget") return settings_.give_up("activation_checkpoint.mode");
+    settings_.take({"activation_checkpoint.memory_budget"});
     // The catalog's torchtitan selects by operator.
-    if (is_full || mode == "none" || (mode == "selective" && option == "op")) return;
-    imported_.assume(
-        fmt::format("activations are recomputed by operator, and not {}",
-                    mode == "selective" ? fmt::format("in one layer of every {}", option) : "to a memory budget"));
+    if (is_full || mode == "none" || option == "op") return;
+    imported_.assume(fmt::format("activations are recomputed by operator, and not in one layer of every {}", option));
   }
 
   const ImportRequest& request_;
@@ -359,7 +389,7 @@ Imported convert_torchtitan(const ImportRequest& request) {
 const Importer torchtitan_importer{
     .name = "torchtitan",
     .description = "a job's TOML for torchtitan",
-    .flags = "node nodes device network model",
+    .flags = "node nodes device network model without",
     .recognises = is_torchtitan_file,
     .convert = convert_torchtitan,
 };

@@ -32,20 +32,49 @@ int within_device_limit(double devices) {
   return static_cast<int>(devices);
 }
 
-void warn_of_lost_settings(const FrameworkSettings& settings, const ImportFile& file, Imported& imported) {
-  std::vector<std::string_view> lost;
+/// As `--without` takes it, so that it is not read as a flag of ours.
+std::string_view without_dashes(std::string_view name) {
+  return name.substr(std::min(name.size(), name.find_first_not_of('-')));
+}
+
+void refuse_lost_settings(const FrameworkSettings& settings) {
+  std::vector<std::string> lost;
+  std::vector<std::string_view> bare;
+  Position first;
   for (const FrameworkSettings::Setting& setting : settings.all()) {
-    if (!setting.is_followed) lost.push_back(setting.name);
+    if (setting.is_followed) continue;
+    if (lost.empty()) first = setting.position;
+    lost.push_back(setting.name);
+    bare.push_back(without_dashes(setting.name));
+  }
+  if (lost.empty()) return;
+  throw InputError(first, fmt::format("{} may change the job in a way that cannot be simulated; to import another job "
+                                      "that does without, say --without {}",
+                                      list_in_words(lost), fmt::join(bare, ",")));
+}
+
+void warn_of_unset_after_switches(const FrameworkSettings& settings, Imported& imported) {
+  for (const FrameworkSettings::Setting& setting : settings.all()) {
     const std::string unset = unset_flags_message(setting.value);
     if (setting.is_switch && setting.value.starts_with('$') && !imported.has_warned(unset))
       imported.warnings.add(setting.position, unset);
   }
-  if (!lost.empty())
-    imported.warnings.add(file.position(),
-                          fmt::format("these are ignored, and may change the time: {}", fmt::join(lost, " ")));
 }
 
 }  // namespace
+
+void leave_out_chosen(FrameworkSettings& settings, const ImportOptions& options, Imported& imported) {
+  for (const std::string_view item : split(options.without, ',')) {
+    if (trimmed(item).empty()) continue;
+    std::string name(without_dashes(trimmed(item)));
+    if (settings.find(name) == nullptr) name.insert(0, "--");
+    if (settings.find(name) == nullptr)
+      throw InputError({}, fmt::format("--without names '{}', which the job does not have; {}", item,
+                                       suggest(name, names_in(settings.all()))));
+    settings.remove(name);
+    imported.assume(fmt::format("the job runs without {}", name));
+  }
+}
 
 ModelOutline outline_of(Tree model, Warnings& warnings) {
   Inheritance inheritance(warnings);
@@ -130,8 +159,7 @@ void TrainingJob::set_stage_layers(const std::vector<int>& layers) {
                                      counted(model_.layers, "layer"), counted(count_of(layers), "stage")));
   }
   if (layers != deal_layers(model_.layers, count_of(layers), {}))
-    set("parallel.stage_layers",
-        parse_yaml(fmt::format("[{}]", fmt::join(layers, ", ")), request_.file.source(), false));
+    set_list("parallel.stage_layers", fmt::format("[{}]", fmt::join(layers, ", ")));
 }
 
 void TrainingJob::deal_layers_with_ends(int virtual_stages, int embedding, int output) {
@@ -165,7 +193,19 @@ std::string TrainingJob::system_text() const {
   return text;
 }
 
-void TrainingJob::write(FrameworkSettings& settings, std::span<const std::string_view> harmless) {
+void TrainingJob::approximate(FrameworkSettings& settings, std::string_view name, std::string_view as) {
+  if (const FrameworkSettings::Setting* setting = settings.take({name}))
+    imported_.warnings.add(setting->position, fmt::format("{} is not followed: {}", name, as));
+}
+
+void TrainingJob::write(FrameworkSettings& settings, const UnreadSettings& unread) {
+  const std::vector<std::string> tuning = settings.take_matching(unread.tuning);
+  const std::vector<std::string> idle = settings.take_matching(unread.harmless);
+  refuse_lost_settings(settings);
+  warn_of_unset_after_switches(settings, imported_);
+  if (!tuning.empty())
+    imported_.warnings.add(request_.file.position(),
+                           fmt::format("these are ignored, and may change the time: {}", fmt::join(tuning, " ")));
   Tree checked = training_;
   TrainingSpec spec;
   Inheritance inheritance(imported_.warnings);
@@ -173,8 +213,6 @@ void TrainingJob::write(FrameworkSettings& settings, std::span<const std::string
   const std::string& chosen = request_.options.model;
   if (!chosen.empty() && find_named(catalog(), chosen) == nullptr) set("model", path_from_output(request_, chosen));
 
-  const std::vector<std::string> idle = settings.take_matching(harmless);
-  warn_of_lost_settings(settings, request_.file, imported_);
   imported_.summary =
       fmt::format("Training of {} parameters on {}", with_commas(model_.parameters), counted(ranks(), "GPU"));
   imported_.facts = {{"parameters", std::llround(model_.parameters)}, {"ranks", ranks()}};

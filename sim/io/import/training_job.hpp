@@ -34,6 +34,12 @@ struct ParallelDegrees {
   int data_multiple = 1;  ///< What those must be a multiple of.
 };
 
+/// What the settings that no importer reads bear on, as patterns of the shell.
+struct UnreadSettings {
+  std::span<const std::string_view> harmless;  ///< Nothing, so they are only listed.
+  std::span<const std::string_view> tuning;    ///< The speed of the same job, so they get a warning.
+};
+
 /// A scenario in the making. An importer sets the keys of `model`, calls `settle_model` and then `place`, sets the
 /// other keys, and ends with `write`.
 class TrainingJob {
@@ -46,6 +52,9 @@ class TrainingJob {
     set(path, Tree::scalar(std::string(text), training_.position));
   }
   void set(std::string_view path, std::int64_t number) { set(path, std::to_string(number)); }
+  void set_list(std::string_view path, const std::string& yaml) {
+    set(path, parse_yaml(yaml, request_.file.source(), false));
+  }
   void set_flag(std::string_view path, bool value) { set(path, value ? "true" : "false"); }
 
   /// Takes `--model` in place of the file's, if it is given.
@@ -66,9 +75,11 @@ class TrainingJob {
 
   void set_checkpoint(std::int64_t every, bool is_async);
 
-  /// Completes the import. Settings that match one of the `harmless` patterns do not bear on a step's time, and are
-  /// only listed; any other that was not followed gets a warning.
-  void write(FrameworkSettings& settings, std::span<const std::string_view> harmless);
+  /// Completes the import. A setting that was not followed, and is neither harmless nor tuning, is refused.
+  void write(FrameworkSettings& settings, const UnreadSettings& unread);
+
+  /// For a setting that is simulated as something near to it.
+  void approximate(FrameworkSettings& settings, std::string_view name, std::string_view as);
 
  private:
   [[nodiscard]] int ranks() const { return degrees_.data * degrees_.tensor * degrees_.pipeline * degrees_.context; }
@@ -84,5 +95,8 @@ class TrainingJob {
   int nodes_ = 0;
   int ranks_per_node_ = 0;
 };
+
+/// Leaves out the settings that `--without` names, as if the file did not have them.
+void leave_out_chosen(FrameworkSettings& settings, const ImportOptions& options, Imported& imported);
 
 }  // namespace stepsim
