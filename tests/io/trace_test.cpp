@@ -232,6 +232,59 @@ TEST_CASE("an imported trace is a scenario that replays it, with a table of its 
   CHECK(exposed_s(job({"system.use=dgx-a100"}), Term::compute) > 1.3 * exposed_s(job({}), Term::compute));
 }
 
+TEST_CASE("communication is known by its kernel's own name", "[io][trace]") {
+  for (const std::string_view name :
+       {"void dpsk::ep::internode::combine<false, 8, __nv_bfloat16, 16>(int4*)",
+        "void deep_ep::internode_ll::dispatch<(bool)1, (bool)1, (int)7168>(void*)",
+        "void deep_ep::intranode::notify_dispatch<8>(int const*)", "_ZN5aiter26cross_device_reduce_1stageIfLi8EEEvPv",
+        "kuserbuffers_pushrecv(int, int)", "void mscclpp::executionKernel<float>(int)", "mscclKernel_Sum_half_Simple",
+        "c10d::symmetric_memory::barrier_kernel(unsigned int**)", "nvshmemi_proxy_quiet_entrypoint()",
+        "void (anonymous namespace)::two_shot_all_reduce_kernel_inplace<c10::BFloat16, 16, 8>(int)",
+        "void tensorrt_llm::kernels::oneShotAllReduceKernel<__half, 8, true>(int)",
+        "void (anonymous namespace)::dispatchKernel<10u, true, true>(int*)"}) {
+    INFO(name);
+    CHECK(kind_of_device_event("kernel", name) == TracedKind::collective);
+  }
+  for (const std::string_view name :
+       {"triton_poi_fused_all_reduce_add_0", "void deep_ep::layout::get_dispatch_layout<256, 32, 8>(long const*)",
+        "void cdpsk::ep::CUB_200::DeviceScanKernel<int>(int*)", "void dpsk::gemm::fp8_gemm_kernel<7168>(int)",
+        "void at::native::reduce_kernel<512, 1>(int)", "void softmax<cub::WarpAllReduce<float>>(float*)",
+        "void vllm::rms_norm_kernel<c10::BFloat16>(int)"}) {
+    INFO(name);
+    CHECK(kind_of_device_event("kernel", name) == TracedKind::kernel);
+  }
+}
+
+TEST_CASE("DeepEP between nodes goes with the network, and inside one does not", "[io][trace]") {
+  for (const auto& [name, slowdown] : {std::pair{"void dpsk::ep::internode::dispatch<false, 2, true, 8>(int4*)", 4.0},
+                                       {"void deep_ep::intranode::dispatch<8, 768>(int4*)", 1.0}}) {
+    Profiler profiler;
+    profiler.world = 16;
+    profiler.device = "NVIDIA H800";
+    profiler.kernel(20'000, Profiler::main_stream, name);
+    profiler.synchronise();
+    profiler.end_step();
+    const Folder folder;
+    const std::string scenario = folder.write(
+        "job.yaml", import_any(folder.write("t.json", profiler.json()), folder.write("job.yaml", ""), {}).text);
+    const auto step_s = [&](const Settings& settings) {
+      return simulate(load_scenario(scenario, {"", settings})).jobs.front().step_time.value;
+    };
+    CHECK(step_s({}) == Approx(profiler.mean_step_s()).epsilon(1e-3));
+    CHECK(step_s({"system.network.link.bandwidth=100 Gb/s"}) == Approx(slowdown * step_s({})).epsilon(0.02));
+  }
+}
+
+TEST_CASE("a trace of a GPU that the catalog lacks is not scaled from some other", "[io][trace]") {
+  Profiler profiler = small_job();
+  profiler.device = "NVIDIA L20";
+  const Folder folder;
+  const std::string path = folder.write("t.json", profiler.json());
+  const Imported imported = import_any(path, "", {});
+  CHECK_THAT(imported.text, says("--device l40s") && !says("traced_on") && !says("a100"));
+  CHECK_THAT(import_any(path, "", {.device = "l40s"}).text, says("traced_on"));
+}
+
 TEST_CASE("a table of attention has the time of whole calls that ran alone", "[io][trace]") {
   constexpr std::string_view queries = "[2, 16, 1024, 64]";
   constexpr std::string_view keys = "[2, 4, 1024, 64]";

@@ -117,7 +117,7 @@ def test_text_from_a_file_stays_text(cli, convert, tmp_path):
     (tmp_path / name).write_text(SAMPLES["topo.txt"])
     assert "\x1b" not in cli("import", name, "-o", "node: #1.yaml").stdout
     assert "nodes: 1\n" in cli("show", "node: #1.yaml").stdout
-    convert(SAMPLES["job.toml"] + '"x\\nsystem: 1" = 1\n', "--node", "node: #1.yaml")
+    convert(SAMPLES["job.toml"] + '"x\\nsystem: 1_path" = 1\n', "--node", "node: #1.yaml")
     cli("run", "out.yaml")
     (tmp_path / name).write_text(SAMPLES["all_reduce.log"])
     assert rows_of({"text": cli("import", name).stdout})[0]["source"].startswith("'=a")
@@ -196,7 +196,26 @@ def test_a_config_that_lacks_a_size_says_which(cli, convert, tmp_path):
         said = cli("show", "config.json", expect=2).stderr
         assert "config.json:4:" in said
         assert message in said
-    assert "taken as dense" in convert(json.dumps({"model_type": "mixtral"} | SHAPE))["said"]
+    assert "taken as dense" in convert(json.dumps({"model_type": "deepseek"} | SHAPE))["said"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "more", "expected"),
+    [
+        ("minimax_m2", {}, {"head_dim": 128, "count": 256, "top_k": 8}),
+        ("ministral3", {"num_attention_heads": 16}, {"head_dim": 128, "kv_heads": 8}),
+        ("qwen2_vl", {"num_attention_heads": 16}, {"kv_heads": 8}),
+        ("qwen2", {"sliding_window": 8}, {"kv_heads": None, "window": None}),
+        ("mixtral", {}, {"count": 8, "top_k": 2}),
+        ("mixtral", {"num_local_experts": 4}, {"count": 4}),
+        ("deepseek_v3", {"num_hidden_layers": 5}, {"dense_layers": 3, "shared": 1, "kv_rank": 512, "query_rank": 1536}),
+        ("deepseek_v2", {"q_lora_rank": None, "num_experts_per_tok": 2}, {"query_rank": None, "shared": 2}),
+        ("bert", {}, {"token_types": 2}),
+    ],
+)
+def test_what_a_config_leaves_out_is_as_in_its_class(convert, kind, more, expected):
+    body = convert(json.dumps({"model_type": kind} | SHAPE | more))["body"]
+    assert {key: value_in(body, key) for key in expected} == expected
 
 
 def test_a_nested_config_takes_its_class_defaults(convert):
@@ -244,6 +263,42 @@ def test_a_matrix_is_read_as_people_paste_it(convert):
         assert convert(pasted)["body"] == convert(text)["body"], pasted
 
 
+@pytest.mark.parametrize("path", ["NODE", "PHB"])
+def test_the_numa_column_is_believed_over_the_paths(convert, path):
+    rows = [f"GPU{a} " + " ".join("X" if a == b else path for b in range(4)) + f" 0-7 {a // 2}" for a in range(4)]
+    node = convert("\n".join(rows))
+    assert "2 NUMA nodes" in node["summary"]
+    assert "between: [gpu, cpu]" in node["body"]
+
+
+def test_a_gpu_that_is_named_is_never_taken_for_a_stranger(convert):
+    topo, log = matrix(8, lambda a, b: "NV12"), SAMPLES["all_reduce.log"]
+    for product, device, node in (
+        ("NVIDIA H800", "h800-sxm", "dgx-h800"),
+        ("NVIDIA H20-3e", "h20", "hgx-h20"),
+        ("NVIDIA B300 SXM6 AC", "b300", "dgx-b300"),
+        ("AMD Instinct MI325X", "mi325x", "mi325x-8"),
+        ("NVIDIA GeForce RTX 5090", "rtx-5090", "pcie-8"),
+    ):
+        row = rows_of(convert(log.replace("NVIDIA H100 80GB HBM3", product)))[0]
+        assert (row["device"], row["node"]) == (device, node)
+    assert "relative mi350x" in convert(log.replace("NVIDIA H100 80GB HBM3", "AMD Instinct MI355X"))["said"]
+    hint = '<system><cpu><pci class="0x030200" vendor="0x10de" device="0x1234"/></cpu></system>'
+    for text in (log.replace("H100", "Z900"), f"GPU 0: NVIDIA Z900 (UUID: 1)\n{topo}", hint):
+        assert "--device" in convert(text, expect=2)
+        convert(text, "--device", "h20")
+    unnamed = convert(log.replace("NVIDIA H100 80GB HBM3", ""))
+    assert (rows_of(unnamed)[0]["node"], rows_of(unnamed)[0]["device"]) == ("", "")
+    assert "--node" in unnamed["said"]
+
+
+def test_xml_gives_the_rate_of_a_link_to_grace(convert):
+    gpu = '<pci class="0x030200"><gpu dev="0" sm="100"><c2c bw="40000" count="5"/></gpu></pci>'
+    body = convert(f"<system><cpu><pci>{gpu}<pci class='0x020700'/></pci></cpu></system>")["body"]
+    assert "use: gb200" in body
+    assert "between: [gpu, cpu], use: nvlink-c2c, bandwidth: 200 GB/s" in body
+
+
 def test_a_damaged_matrix_is_refused_at_its_line(convert):
     text = SAMPLES["topo.txt"]
     assert "given:6:1: the rows GPU1 and NIC0 disagree" in convert(text.replace("PXB", "PHB", 1), expect=2)
@@ -284,6 +339,38 @@ def test_a_log_gives_its_rows_through_noise_and_prefixes(convert):
         assert rows_of(convert("".join(prefix + line for line in text.splitlines(keepends=True)))) == rows
     assert rows_of(convert(text + text)) == rows + rows
     assert rows_of(convert(text, "--network", "eth-100g"))[0]["network"] == "eth:800"
+
+
+IB_PORTS = "NET/IB : Using [0]mlx5_0:1/IB [1]mlx5_1:1/IB [2]mlx5_2:1/RoCE [RO]; OOB eth0"
+
+
+@pytest.mark.parametrize(
+    ("lines", "network"),
+    [
+        (["NET/OFI Selected provider is efa, fabric is efa-direct (found 32 nics)"], f"efa:{32 * 100}"),
+        (["NET/OFI Selected Provider is cxi (found 4 nics)"], f"slingshot:{4 * 200}"),
+        ([IB_PORTS, "Using network IB"], f"ib:{2 * 400}"),
+        (["NET/IB: [0] mlx5_0:uverbs0:1/RoCE speed=200000", "NET/IB : Using [0]mlx5_0:1/RoCE [RO]"], "eth:200"),
+        ([IB_PORTS, "Using network Socket"], "eth:100"),
+    ],
+)
+def test_a_log_is_believed_about_its_fabric(convert, lines, network):
+    text = "".join(f"north:1:2 [0] NCCL INFO {line}\n" for line in lines) + SAMPLES["all_reduce.log"]
+    assert rows_of(convert(text))[0]["network"] == network
+    assert rows_of(convert(text, "--network", "opa:100"))[0]["network"] == "opa:100"
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "#  Rank 47 Group 0 Pid 1 on h11 device 3 [0x13] NVIDIA H200",
+        "#  Rank 0 Group 0 Pid 1 on h0 device 0 [0x13] NVIDIA H200\nh0:1:1 [0] NCCL INFO comm 0x1 nRanks 48 nNodes 12",
+    ],
+)
+def test_a_list_that_is_cut_still_tells_the_ranks(convert, head):
+    table = "# size count type root time algbw busbw error\n640000000 160000000 float 0 10000 64.00 64.00 0"
+    imported = convert(f"{head}\n{table}\n# Avg bus bandwidth : 64\n")
+    assert (imported["ranks"], rows_of(imported)[0]["ranks_per_node"], imported["warnings"]) == (48, "4", [])
 
 
 def test_a_row_whose_figures_disagree_is_left_out_aloud(convert):
@@ -339,10 +426,10 @@ def test_a_launch_script_gives_a_job_that_runs(cli, convert):
 
 def test_a_script_is_never_run_and_never_guessed(convert, tmp_path):
     flags = "--hidden-size 64 --num-attention-heads 4 --seq-length 8 --micro-batch-size 1"
-    assert "given:2:1: --num-layers is $(touch_x)" in convert(f"{flags} \\\n--num-layers $(touch x)", expect=2)
+    assert "given:1:1: --num-layers depends on this line" in convert(f"{flags} \\\n--num-layers $(touch x)", expect=2)
     assert not (tmp_path / "x").exists()
     assert "$MORE is not set" in convert(f"pretrain_gpt.py {flags} --num-layers 2 $MORE")["said"]
-    assert "cut short" in convert(f"{flags} --num-layers 2 \\\n", expect=2)
+    assert "cut short" in convert(f"{flags} --num-layers 2 \\\n")["said"]
     assert "limit" in convert("A=aaaa\n" + "A=$A$A\n" * 40 + flags, expect=2)
 
 
@@ -368,6 +455,17 @@ PIPELINE = "--pipeline-model-parallel-size 4"
         ),
         ("--num-experts 8 --moe-layer-freq '([0]+[1])*7'", {"top_k": 2, "dense_layers": 7}),
         ("--num-experts 8 --moe-layer-freq '[0, 0] + [1] * 12'", {"dense_layers": 2}),
+        ("--pad-vocab-size-to 2000", {"vocab": 2000}),
+        ("--vocab-extra-ids 100", {"vocab": 1024 + 128}),
+        ("--window-size 31,0 --window-attn-skip-freq 2", {"window": 32, "full_attention_every": 2}),
+        ("--deepspeed --ds-sequence-parallel-size 2 --use-flash-attn", {"context": 2}),
+        (f"{PIPELINE} --use-tp-pp-dp-mapping", {"order": ["tensor", "context", "pipeline", "data"]}),
+        (
+            "--bf16 --fp8-format hybrid --first-last-layers-bf16 --num-layers-at-end-in-bf16 2",
+            {"layer_precision": [{"layers": "0-0,12-13", "precision": "bf16"}]},
+        ),
+        ("--recompute-granularity full --recompute-method block --recompute-num-layers 14", {"recompute": "full"}),
+        ("--mtp-num-layers 0 --moe-layer-recompute --fp8-param-gather --no-pipeline-parallel", {"precision": "fp32"}),
         ("--save here --save-interval 1000000000", {"every": None}),
         ("--train-iters 1000 --train-tokens 5000", {"tokens": 5000, "samples": None}),
         (
@@ -411,12 +509,42 @@ def test_flags_that_do_not_add_up_are_refused(convert, flags, message):
     [
         "--no-async-tensor-model-parallel-allreduce",
         "--no-rope-fusion",
-        "--hybrid-override-pattern M*M",
-        "--expert-tensor-parallel-size 1 --tensor-model-parallel-size 2 --num-experts 8",
     ],
 )
-def test_a_flag_that_bears_on_the_time_is_never_called_harmless(convert, flags):
+def test_a_flag_that_tunes_kernels_is_never_called_harmless(convert, flags):
     assert convert(f"{GPT} --lr 1e-4 --log-interval 1 {flags}")["said"].strip().endswith(f"time: {flags.split()[0]}")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--hybrid-override-pattern M*M",
+        "--expert-tensor-parallel-size 1 --tensor-model-parallel-size 2 --num-experts 8",
+        "--recompute-method block --recompute-granularity full --recompute-num-layers 2",
+    ],
+)
+def test_a_flag_that_is_simulated_as_another_says_as_which(convert, flags):
+    assert f"{flags.split()[0]} is not followed: " in convert(f"{GPT} {flags}")["said"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--mtp-num-layers 1",
+        "--dataloader-inter-document-masking",
+        "--te-precision-config-file p.yaml",
+        "--optimizer muon",
+        "--exp-avg-dtype bf16",
+        "--window-size 8,8",
+        "--recompute-modules core_attn mlp --recompute-granularity selective",
+        "--flag-of-a-fork 3",
+    ],
+)
+def test_a_flag_that_changes_the_job_is_refused_with_its_cure(convert, flags):
+    name = flags.split()[0]
+    said = convert(f"{GPT} \\\n{flags}", expect=2)
+    assert f"given:2:1: {name} may change the job" in said
+    assert convert(f"{GPT} {flags}", *said.split()[-2:])["parameters"] == convert(GPT)["parameters"]
 
 
 def test_a_chosen_model_keeps_the_virtual_stages_of_the_script(convert):
@@ -434,45 +562,6 @@ def test_a_chosen_model_keeps_the_virtual_stages_of_the_script(convert):
 )
 def test_the_allocation_gives_the_ranks(convert, launcher, ranks):
     assert convert(f"{launcher} {GPT}")["ranks"] == ranks
-
-
-@pytest.mark.parametrize(
-    "script",
-    [
-        "two() { N=2; }\nfunction nine {\n  N=9\n}\ntwo",
-        "set_it ()\n{\n  if [ $1 = a ]; then N=$2; fi\n}\nN=9; set_it a 2; set_it b 9",
-        'N=9; [ -z "$1" ] && export N=2',
-        "N=2; [ $N = 1 ] && { echo one; N=9; }",
-        "N=2; [ $N = 1 ] &&\n  N=9",
-        "N=9; MODEL=llama-7b; if [[ $MODEL == llama* ]]; then N=2; fi",
-        "case b in\n (a) N=9 ;;\n (b) N=2 ;;\nesac",
-        "N=9; declare -i N=2",
-        "N=9; unset N; N=${N:-2}",
-    ],
-)
-def test_a_script_is_followed_as_bash_runs_it(convert, script):
-    by_bash = subprocess.run(["bash", "-c", f"{script}\necho $N"], capture_output=True, text=True, check=True).stdout
-    job = convert(f"{script}\n{GPT} --num-layers $N")
-    assert (value_in(job["body"], "layers"), job["warnings"]) == (int(by_bash), [])
-
-
-@pytest.mark.parametrize(
-    ("script", "message"),
-    [
-        (f"{GPT} --bf16 $EXTRA", "$EXTRA is not set"),
-        (f"source sizes.sh\n{GPT}", "sizes.sh is not read"),
-        (f'if [ "$(hostname)" = big ]; then N=9; fi\n{GPT}', "taken as not met"),
-        (f"[ -f big ] && N=9\n{GPT}", "taken as met"),
-    ],
-)
-def test_what_a_script_leaves_open_gets_a_warning(convert, script, message):
-    assert message in convert(script)["said"]
-
-
-def test_functions_that_never_end_are_refused(convert):
-    assert "nested over" in convert(f"again() {{ again; }}\nagain\n{GPT}", expect=2)
-    doubling = "".join(f"f{level}() {{ f{level + 1}; f{level + 1}; }}\n" for level in range(30))
-    assert "limit" in convert(f"{doubling}f0\n{GPT}", expect=2)
 
 
 def test_a_script_with_too_few_nodes_gets_enough(convert):
@@ -530,19 +619,36 @@ def test_layers_are_dealt_as_torchtitan_deals_them(convert, keys, virtual_stages
 @pytest.mark.parametrize(
     ("parallelism", "more", "message"),
     [
-        ("", "[activation_checkpoint]\nmemory_budget = 0.5", "time: activation_checkpoint.memory_budget"),
-        ("", 'converters = ["quantize.grouped_mm.float8"]', "time: model.converters"),
         ("", 'converters = ["float8"]\n[float8]\nrecipe_name = "rowwise"', "time: float8.recipe_name"),
         ("pipeline_parallel_degree = 8", "[training]\nglobal_batch_size = 64", "drains the pipeline"),
-        (
-            f"module_fqns_per_model_part = [\n{json.dumps([f'layers.{n}' for n in range(40)])}\n]",
-            "",
-            "time: parallelism.module",
-        ),
     ],
 )
 def test_a_key_that_bears_on_the_time_gets_a_warning(convert, parallelism, more, message):
     assert message in convert(llama_job(parallelism, more))["said"]
+
+
+@pytest.mark.parametrize(
+    ("parallelism", "more", "key"),
+    [
+        ("", '[activation_checkpoint]\nmode = "memory_budget"', "activation_checkpoint.mode"),
+        ("", 'converters = ["quantize.grouped_mm.float8"]', "model.converters"),
+        ("", "[optimizer]\nearly_step_in_backward = true", "optimizer.early_step_in_backward"),
+        ("", "[fault_tolerance]\nenable = true", "fault_tolerance.enable"),
+        (
+            'pipeline_parallel_degree = 2\npipeline_parallel_schedule = "Mine"',
+            "",
+            "parallelism.pipeline_parallel_schedule",
+        ),
+        (
+            'pipeline_parallel_degree = 2\nmodule_fqns_per_model_part = [["a"], ["b"]]',
+            "",
+            "parallelism.module_fqns_per_model_part",
+        ),
+    ],
+)
+def test_a_key_that_changes_the_job_is_refused_with_its_cure(convert, parallelism, more, key):
+    assert f"--without {key}" in convert(llama_job(parallelism, more), expect=2)
+    convert(llama_job(parallelism, more), "--without", key)
 
 
 def test_recomputing_by_operator_needs_no_assumption(convert):

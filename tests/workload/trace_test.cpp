@@ -432,6 +432,31 @@ TEST_CASE("a Chakra node with a time and FLOPs goes by its arithmetic on another
   CHECK(chakra_s({{node}}, {traced_on, faster_memory}) == near(3 * ms));
 }
 
+TEST_CASE("another library's collective is sync, and goes with the links that it uses", "[workload][trace]") {
+  for (const std::string_view name :
+       {"void deep_ep::intranode::dispatch<2, 768, 8192>(int4*)",
+        "void vllm::cross_device_reduce_2stage<__nv_bfloat16, 2>(vllm::RankData*)",
+        "void userbuffers_fp16_sum_inplace_gpu_rr_rs_oop<2>(int)",
+        "void (anonymous namespace)::multimem_all_reduce_kernel<c10::BFloat16, 16>(int)"}) {
+    std::vector<Profiler> ranks(4);
+    for (int rank = 0; rank < 4; ++rank) {
+      ranks[rank].rank = rank;
+      ranks[rank].world = 4;
+      ranks[rank].launch_time = 0.01;
+      // The odd ranks come 1 ms late, and the others' kernels wait for them.
+      const int late = rank % 2 * 1000;
+      ranks[rank].kernel(500 + late);
+      ranks[rank].kernel(3000 - late, Profiler::main_stream, name);
+      ranks[rank].synchronise();
+      ranks[rank].end_step();
+    }
+    INFO(name);
+    CHECK(replay(ranks).jobs.front().step_time.value == about(ranks[0].mean_step_s()));
+    CHECK(exposed_s(replay(ranks).jobs.front(), Term::compute) == about(1000 * us));
+    CHECK(replay(ranks, {slower_network}).jobs.front().step_time.value == about((1500 + 10 * 2000) * us, 0.01));
+  }
+}
+
 TEST_CASE("a Chakra all-gather states one share, and a named group has the ranks that use it", "[workload][trace]") {
   std::vector<std::vector<TestNode>> ranks(12, {collective_node(0, 2, 100'000'000)});
   CHECK(chakra_s(ranks) == near(11 * ms));

@@ -10,6 +10,7 @@
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
 #include "sim/io/import/hardware_names.hpp"
+#include "sim/io/import/words.hpp"
 #include "sim/io/import/yaml_text.hpp"
 #include "sim/io/yaml/catalog.hpp"
 #include "sim/io/yaml/inherit.hpp"
@@ -130,7 +131,8 @@ class NodeWriter {
         hosts() + fmt::format("devices:\n  gpu: {{use: {}, count: {}}}\n", model_.name, count(Kind::gpu));
     if (has_peer_switch() || count(Kind::bridge) > 0) text += "switches:\n";
     if (has_peer_switch())
-      text += fmt::format("  nvswitch: {{count: 1{}}}\n", model_.peer_links == 18 ? ", reduces: true" : "");
+      text += fmt::format("  nvswitch: {{count: 1{}}}\n",
+                          is_one_of(model_.peer_link, {"nvlink4", "nvlink5"}) ? ", reduces: true" : "");
     if (count(Kind::bridge) > 0) text += fmt::format("  pcie: {{count: {}}}\n", count(Kind::bridge));
     if (count(Kind::nic) > 0) text += fmt::format("nics:\n  nic: {{count: {}}}\n", count(Kind::nic));
     text += "links:\n" + peer_links();
@@ -181,7 +183,8 @@ class NodeWriter {
           {}, fmt::format("the GPUs have NVLinks, which no {} has; they are taken as nvlink3", model_.name));
     }
     // The bridges of workstation cards are slower than the links of an A100.
-    const std::string rate = model_.name == "a40" ? "14 GB/s" : machine_.peer_link_rate;
+    std::string rate = is_one_of(model_.name, {"a40", "rtx-3090"}) ? "14 GB/s" : machine_.peer_link_rate;
+    if (rate.empty()) rate = usual({"links", "fabric", "bandwidth"}, "");
     std::map<std::string, Pairs> by_cable;
     for (const FoundNode::PeerLink& link : machine_.peer_links) {
       const std::string cable =
@@ -192,6 +195,11 @@ class NodeWriter {
     return link_entries(model_.peer_link == "infinity-fabric" ? "fabric" : "nvlink", by_cable);
   }
 
+  [[nodiscard]] std::string c2c_cable(const FoundNode::Part& gpu) const {
+    const std::string rate = gpu.c2c > 0 ? three_digits(gpu.c2c) + " GB/s" : usual({"links", "c2c", "bandwidth"}, "");
+    return "use: nvlink-c2c" + (rate.empty() ? "" : ", bandwidth: " + rate);
+  }
+
   std::string slots(std::string_view name, Kind kind) {
     const bool beside_grace = kind == Kind::gpu && (model_.name == "gh200" || model_.name == "gb200");
     std::map<std::string, Pairs> by_cable;
@@ -199,11 +207,11 @@ class NodeWriter {
       const FoundNode::Part& part = parts_[index];
       if (part.kind != kind || part.order == none) continue;
       const bool is_stated = part.link.transfers > 0;
-      assumes_pcie_ = assumes_pcie_ || !is_stated;
+      const bool has_c2c = part.c2c > 0 || (beside_grace && parts_[part.parent].kind == Kind::host);
+      assumes_pcie_ = assumes_pcie_ || !(is_stated || has_c2c);
       const std::string cable =
-          beside_grace && parts_[part.parent].kind == Kind::host
-              ? "use: nvlink-c2c"
-              : pcie_cable(is_stated ? part.link : FoundNode::Pcie{std::exp2(model_.pcie_generation)});
+          has_c2c ? c2c_cable(part)
+                  : pcie_cable(is_stated ? part.link : FoundNode::Pcie{std::exp2(model_.pcie_generation)});
       by_cable[cable].emplace_back(ends_[index], ends_[part.parent]);
     }
     return link_entries(name, by_cable);

@@ -25,6 +25,7 @@ struct FoundNode {
     int parent = none;  ///< Comes before the part.
     Pcie link;          ///< To the parent.
     int order = 0;      ///< Among its kind.
+    double c2c = 0;  ///< The GB/s of a GPU's NVLink-C2C to its host, which replace `link`. Zero if the file lists none.
   };
   /// NVLinks or their like. Both ends index `parts`.
   struct PeerLink {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <span>
 #include <utility>
 
 #include <fmt/format.h>
@@ -27,19 +28,29 @@ constexpr auto gpu_models = std::to_array<GpuModel>({
     {"h100-96gb-500w", "dgx-h100", 5, "nvlink4", 18, "ib-ndr"},
     {"h100-pcie", "pcie-8", 5, "nvlink4", 12, "ib-ndr"},
     {"h200-sxm", "dgx-h100", 5, "nvlink4", 18, "ib-ndr"},
+    {"h800-sxm", "dgx-h800", 5, "nvlink4", 8, "ib-ndr"},
+    {"h20", "hgx-h20", 5, "nvlink4", 18, "ib-ndr"},
     {"gh200", "gh200-4", 5, "nvlink4", 18, "slingshot-11"},
     {"b200", "dgx-b200", 5, "nvlink5", 18, "ib-ndr"},
     {"gb200", "gb200-nvl72", 5, "nvlink5", 18, "ib-ndr"},
+    {"b300", "dgx-b300", 6, "nvlink5", 18, "ib-xdr"},
     {"mi300x", "mi300x-8", 5, "infinity-fabric", 7, "ib-ndr"},
+    {"mi325x", "mi325x-8", 5, "infinity-fabric", 7, "ib-ndr"},
+    {"mi350x", "mi350x-8", 5, "infinity-fabric", 7, "ib-ndr"},
     {"a40", "pcie-8", 4, "nvlink3", 4, "eth-100g"},
     {"l40s", "pcie-8", 4, "", 0, "eth-200g"},
     {"l4", "pcie-8", 4, "", 0, "eth-100g"},
+    {"rtx-3090", "pcie-8", 4, "nvlink3", 4, "eth-100g"},
     {"rtx-4090", "pcie-8", 4, "", 0, "eth-100g"},
+    {"rtx-5090", "pcie-8", 5, "", 0, "eth-100g"},
     {"t4", "pcie-8", 3, "", 0, "eth-100g"},
 });
 
-/// The first row whose words are all in a product's name applies. The 800s are the 100s with fewer NVLinks.
-constexpr auto products = std::to_array<std::pair<std::string_view, std::string_view>>({
+/// Words of a product's name, and a device. The first row whose words are all in the name applies.
+using Product = std::pair<std::string_view, std::string_view>;
+
+/// An A800 is an A100 with fewer NVLinks.
+constexpr auto products = std::to_array<Product>({
     {"v100 16gb", "v100-sxm-16gb"},
     {"v100", "v100-sxm-32gb"},
     {"v100s", "v100-sxm-32gb"},
@@ -53,18 +64,40 @@ constexpr auto products = std::to_array<std::pair<std::string_view, std::string_
     {"h100 nvl", "h100-pcie"},
     {"h800 pcie", "h100-pcie"},
     {"h100", "h100-sxm"},
-    {"h800", "h100-sxm"},
+    {"h800", "h800-sxm"},
+    {"h20", "h20"},
     {"h200", "h200-sxm"},
     {"gh200", "gh200"},
     {"b200", "b200"},
     {"gb200", "gb200"},
+    {"b300", "b300"},
     {"mi300x", "mi300x"},
+    {"mi325x", "mi325x"},
+    {"mi350x", "mi350x"},
     {"a40", "a40"},
     {"l40s", "l40s"},
     {"l4", "l4"},
+    {"3090", "rtx-3090"},
     {"4090", "rtx-4090"},
+    {"5090", "rtx-5090"},
     {"t4", "t4"},
 });
+
+constexpr auto alike_products = std::to_array<Product>({{"gb300", "gb200"},
+                                                        {"mi355x", "mi350x"},
+                                                        {"mi308x", "mi300x"},
+                                                        {"mi300a", "mi300x"},
+                                                        {"l40", "l40s"},
+                                                        {"l20", "l40s"},
+                                                        {"rtx ada", "l40s"},
+                                                        {"a6000", "a40"},
+                                                        {"a5000", "a40"},
+                                                        {"a10", "a40"},
+                                                        {"a10g", "a40"},
+                                                        {"3080", "rtx-3090"},
+                                                        {"4080", "rtx-4090"},
+                                                        {"4090d", "rtx-4090"},
+                                                        {"5080", "rtx-5090"}});
 
 /// From the PCI ID Repository.
 constexpr auto pci_ids = std::to_array<std::pair<int, std::string_view>>({
@@ -72,8 +105,21 @@ constexpr auto pci_ids = std::to_array<std::pair<int, std::string_view>>({
     {0x20b0, "a100-sxm-40gb"}, {0x20b2, "a100-sxm-80gb"}, {0x20b5, "a100-pcie-80gb"}, {0x20f1, "a100-pcie-40gb"},
     {0x2235, "a40"},           {0x2330, "h100-sxm"},      {0x2331, "h100-pcie"},      {0x2335, "h200-sxm"},
     {0x2342, "gh200"},         {0x2684, "rtx-4090"},      {0x26b9, "l40s"},           {0x27b8, "l4"},
-    {0x2901, "b200"},          {0x2941, "gb200"},         {0x74a1, "mi300x"},
+    {0x2901, "b200"},          {0x2941, "gb200"},         {0x74a1, "mi300x"},         {0x2324, "h800-sxm"},
+    {0x2329, "h20"},           {0x3182, "b300"},          {0x74a5, "mi325x"},         {0x75a0, "mi350x"},
+    {0x2204, "rtx-3090"},      {0x2b85, "rtx-5090"},
 });
+
+std::string_view device_among(std::span<const Product> table, std::string_view product) {
+  std::string name = lower_case(product);
+  std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
+  const Words words = words_of(name);
+  for (const auto& [needed, device] : table) {
+    if (std::ranges::all_of(words_of(needed), [&](std::string_view word) { return has_word(words, word); }))
+      return device;
+  }
+  return {};
+}
 
 template <class Groups>
 int parts_in(const Groups& groups) {
@@ -100,14 +146,42 @@ const GpuModel* gpu_model(std::string_view device) {
 }
 
 std::string_view device_named(std::string_view product) {
-  std::string name = lower_case(product);
-  std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
-  const Words words = words_of(name);
-  for (const auto& [needed, device] : products) {
-    if (std::ranges::all_of(words_of(needed), [&](std::string_view word) { return has_word(words, word); }))
-      return device;
+  return device_among(products, product);
+}
+
+std::string_view device_like(std::string_view product) {
+  return device_among(alike_products, product);
+}
+
+std::string_view product_mentioned(std::string_view text) {
+  constexpr std::size_t longest = 32;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    const std::size_t at = std::min(line.find("NVIDIA "), line.find("Tesla "));
+    if (at == std::string_view::npos) continue;
+    const std::string_view rest = line.substr(at, longest);
+    const std::string_view product = trimmed(rest.substr(0, std::min(rest.find_first_of("(|,"), rest.find("  "))));
+    const bool is_listed = line.substr(0, at).ends_with("GPU 0: ");
+    if (is_listed || !device_named(product).empty() || !device_like(product).empty()) return product;
   }
   return {};
+}
+
+std::string_view device_for(std::string_view product, const Position& place, Imported& imported) {
+  if (const std::string_view device = device_named(product); !device.empty()) {
+    imported.assume(fmt::format("the {} is {}; --device names another", product, device));
+    return device;
+  }
+  const std::string_view like = device_like(product);
+  if (like.empty()) {
+    throw InputError(place, fmt::format("the catalog has no GPU like '{}'; name the nearest with --device, from those "
+                                        "that 'stepsim list' shows",
+                                        product));
+  }
+  const std::string message =
+      fmt::format("the catalog has no '{}', so its relative {} stands for it; --device names another", product, like);
+  if (!imported.has_warned(message)) imported.warnings.add(place, message);
+  return like;
 }
 
 std::string_view device_with_pci_id(int id) {
@@ -147,6 +221,7 @@ NodeOutline chosen_node(const ImportRequest& request, std::string_view usual) {
   node.device_group = system->devices.front().name;
   node.devices = parts_in(system->devices);
   node.nics = parts_in(system->nics);
+  if (node.is_rack() && system->network) node.nics = system->network->rails.value_or(node.nics);
   if (!system->storage.empty()) node.store = system->storage.front().name;
   if (system->network && system->network->link.at.states("bandwidth")) {
     node.nic_rate = system->network->link.bandwidth * system->network->link.lanes;

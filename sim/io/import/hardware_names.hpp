@@ -22,16 +22,25 @@ struct GpuModel {
   [[nodiscard]] bool is_card() const { return node == "pcie-8"; }
 };
 
-/// What is taken when nothing names the GPU.
-inline constexpr std::string_view usual_gpu = "a100-sxm-80gb";
+/// What a job runs on when nothing names a GPU. It never stands for one that is named.
+inline constexpr std::string_view usual_gpu = "h100-sxm";
 
 /// Null for a device that is no such GPU.
 const GpuModel* gpu_model(std::string_view device);
 
-/// The catalog's nearest device to a product's name, such as "NVIDIA H100 80GB HBM3". Empty if there is none.
+/// The catalog's device for a product's name, such as "NVIDIA H100 80GB HBM3". Empty if there is none.
 std::string_view device_named(std::string_view product);
 
-/// The same for a PCI device id, such as 0x2330.
+/// For a product that the catalog lacks: a device of its architecture with the same kind of links, if there is one.
+std::string_view device_like(std::string_view product);
+
+/// The product that `nvidia-smi` or a bug report lists somewhere in a text. Empty if there is none.
+std::string_view product_mentioned(std::string_view text);
+
+/// The device for a product that a file names at `place`. One that is only alike gets a warning, and none is refused.
+std::string_view device_for(std::string_view product, const Position& place, Imported& imported);
+
+/// For a PCI device id, such as 0x2330. Empty if the catalog has none.
 std::string_view device_with_pci_id(int id);
 
 /// The device that `--device` names, by its catalog name or its product's. Empty if the flag is absent.
@@ -47,10 +56,13 @@ struct NodeOutline {
   std::string use;           ///< As the output must name it.
   std::string device_group;  ///< The key of its devices, such as `gpu`.
   int devices = 0;
-  int nics = 0;
+  int nics = 0;        ///< Of one host, which in a rack is a tray.
   std::string store;   ///< One of its stores, if it has any.
   std::string fabric;  ///< The kind of its network's link, such as `ib`.
   ByteRate nic_rate;   ///< Zero if it has no network.
+
+  /// Its NVLinks span many hosts.
+  [[nodiscard]] bool is_rack() const { return devices > 32; }
 };
 
 /// The node that `--node` names, or else the catalog's `usual`.

@@ -80,6 +80,7 @@ class LogReader {
       const std::string line = without_decoration(take_line(text));
       is_cut_ = text.empty() && !file_.text().ends_with('\n');
       const Words words = words_of(line);
+      if (contains(line, "NCCL INFO")) fabric_.read(line);
       if (!read_row(words) && !finish_row(words)) read_other(line, words);
     }
     end_run(false);
@@ -108,6 +109,7 @@ class LogReader {
       warn(run_.rows.back().line, "the table ends here with no 'Avg bus bandwidth', so it may be cut short");
     if (count_of(runs_) == most_runs)
       throw InputError(file_.position(line_, 1), fmt::format("this is over the limit of {} runs", most_runs));
+    run_.fabric = fabric_.in_use();
     runs_.push_back(std::exchange(run_, {}));
   }
 
@@ -169,6 +171,8 @@ class LogReader {
     if (contains(line, "NCCL INFO")) {
       const std::optional<int> ranks = small_integer(after(words, has_word(words, "nranks") ? "nranks" : "nRanks"));
       if (ranks && run_.rows.empty()) run_.logged_ranks = *ranks;
+      if (const std::optional<int> nodes = small_integer(after(words, "nNodes")); nodes && run_.rows.empty())
+        run_.logged_nodes = *nodes;
     } else if (contains(line, "Avg bus bandwidth")) {
       end_run(true);
       run_ = {};
@@ -202,7 +206,8 @@ class LogReader {
     end_run(false);
     const std::size_t product = line.find(']', line.find("device"));
     run_.ranks.push_back({*number, small_integer(after(words, "Group")).value_or(0), std::string(after(words, "on")),
-                          std::string(product == std::string_view::npos ? "" : trimmed(line.substr(product + 1)))});
+                          std::string(product == std::string_view::npos ? "" : trimmed(line.substr(product + 1))),
+                          small_integer(after(words, "device")).value_or(0)});
   }
 
   /// From the program's first line, or from the command that started it.
@@ -218,6 +223,7 @@ class LogReader {
   Warnings& warnings_;
   std::vector<NcclRun> runs_;
   NcclRun run_;
+  FabricReader fabric_;
   std::optional<Row> open_row_;  ///< One whose figures are yet to come.
   double microseconds_ = 1;      ///< In the table's unit of time.
   int line_ = 0;

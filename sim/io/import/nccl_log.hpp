@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "sim/io/import/import_file.hpp"
+#include "sim/io/import/nccl_fabric.hpp"
 
 namespace stepsim {
 
@@ -30,11 +32,14 @@ struct NcclRun {
     int group = 0;
     std::string host;
     std::string product;
+    int device = 0;  ///< Its number in the host.
   };
 
   std::string program;  ///< Without `_perf`, if the log names it.
   std::vector<Rank> ranks;
   int logged_ranks = 0;  ///< As NCCL's own log says.
+  int logged_nodes = 0;
+  std::optional<LoggedFabric> fabric;
   bool has_redop_column = false;
   std::vector<Row> rows;  ///< Of non-zero size.
 };

@@ -91,14 +91,24 @@ struct RankLayout {
   int per_node = 0;
 };
 
-/// A node whose NVLinks span many hosts.
-bool is_rack(const NodeOutline& node) {
-  constexpr int most_in_host = 32;
-  return node.devices > most_in_host;
+bool is_inside(const RankLayout& layout, const NodeOutline& node) {
+  return layout.ranks <= (node.is_rack() ? node.devices : layout.per_node);
 }
 
-bool is_inside(const RankLayout& layout, const NodeOutline& node) {
-  return layout.ranks <= (is_rack(node) ? node.devices : layout.per_node);
+/// Pasted logs keep only the first or the last lines of a long list, whose numbers still tell of the rest.
+int ranks_numbered(const NcclRun& run) {
+  const auto is_of_another_group = [&](const NcclRun::Rank& rank) { return rank.group != run.ranks.front().group; };
+  if (std::ranges::any_of(run.ranks, is_of_another_group)) return 0;
+  int ranks = run.logged_ranks;
+  for (const NcclRun::Rank& rank : run.ranks) ranks = std::max(ranks, rank.number + 1);
+  return std::min(ranks, limits::devices);
+}
+
+/// From NCCL's log, or from the device of the last rank. Zero if neither tells.
+int per_node_numbered(const NcclRun& run, int ranks) {
+  if (run.logged_nodes > 0 && run.logged_ranks == ranks) return (ranks + run.logged_nodes - 1) / run.logged_nodes;
+  const auto last = std::ranges::find(run.ranks, ranks - 1, &NcclRun::Rank::number);
+  return last != run.ranks.end() && last->device > 0 && ranks % (last->device + 1) == 0 ? last->device + 1 : 0;
 }
 
 class TableWriter {
@@ -111,24 +121,26 @@ class TableWriter {
       return warn(run, fmt::format("stepsim has no '{}', so such runs are left out", program.name));
     if (program.name == "reduce") imported_.assume("a reduce takes as long as a broadcast");
     const std::string_view device = device_of(run);
-    const NodeOutline& node = node_of(device);
+    const NodeOutline& node = node_of(run, device);
     const RankLayout layout = layout_of(run, program, node);
     if (layout.ranks < 2) return warn(run, "a run on one GPU measures no link, so it is left out");
     if (layout.per_node > node.devices) {
       warn(run, fmt::format("this run has {} on a node, but {} has {}; name another with --node",
                             counted(layout.per_node, "GPU"), node.use, node.devices));
     }
-    const std::string network = is_inside(layout, node) ? "" : network_of(node);
+    const std::string network = is_inside(layout, node) ? "" : network_of(run, node);
     const std::string source = request_.file.is_on_disk() ? request_.file.path().stem().string() : "nccl-tests";
     for (const Row& row : run.rows)
       table_.add_row(node.use, device, network, program.op, layout.ranks, layout.per_node, row.bytes, row.time_us,
                      source);
+    most_ranks_ = std::max(most_ranks_, layout.ranks);
     const std::string kind = fmt::format("{} on {}", program.op, counted(layout.ranks, "GPU"));
     if (!is_among(kind, kinds_)) kinds_.push_back(kind);
   }
 
   [[nodiscard]] const Table& table() const { return table_; }
   [[nodiscard]] const std::vector<std::string>& kinds() const { return kinds_; }
+  [[nodiscard]] int most_ranks() const { return most_ranks_; }
 
  private:
   void warn(const NcclRun& run, std::string_view message) {
@@ -171,23 +183,27 @@ class TableWriter {
     return program_named("all_gather");
   }
 
+  /// Empty where the GPU is that of `--node`, or is not known.
   std::string_view device_of(const NcclRun& run) {
     if (!request_.options.device.empty()) return chosen_device(request_.options);
-    const std::string_view device = run.ranks.empty() ? "" : device_named(run.ranks.front().product);
-    if (device.empty() && request_.options.node.empty()) {
-      warn(run, fmt::format("{}, so it is taken as {}; say --node or --device",
-                            run.ranks.empty() ? "the log does not name the GPU"
-                                              : fmt::format("the catalog has no '{}'", run.ranks.front().product),
-                            usual_gpu));
-      return usual_gpu;
-    }
-    if (!device.empty())
-      imported_.assume(fmt::format("the {} is {}; --device names another", run.ranks.front().product, device));
-    return device;
+    const bool is_listed = !run.ranks.empty() && !run.ranks.front().product.empty();
+    const std::string_view product = is_listed ? run.ranks.front().product : mentioned_;
+    if (product.empty() || (!request_.options.node.empty() && device_named(product).empty())) return {};
+    if (is_listed && std::ranges::any_of(run.ranks, [&](const auto& rank) {
+          return device_named(rank.product) != device_named(product);
+        }))
+      warn(run, "the GPUs are of several models; all are taken as the first");
+    return device_for(product, request_.file.position(run.rows.front().line, 1), imported_);
   }
 
-  const NodeOutline& node_of(std::string_view device) {
-    const std::string_view usual = gpu_model(device.empty() ? usual_gpu : device)->node;
+  const NodeOutline& node_of(const NcclRun& run, std::string_view device) {
+    if (device.empty() && request_.options.node.empty()) {
+      warn(run,
+           "the log does not name the GPU, so the table's 'node' is empty and nothing can be fitted to it yet; "
+           "say --node or --device");
+      return unknown_node_;
+    }
+    const std::string_view usual = device.empty() ? "" : gpu_model(device)->node;
     if (request_.options.node.empty())
       imported_.assume(fmt::format("the node is wired like {}; --node names another", usual));
     const auto [entry, is_new] = nodes_.try_emplace(usual);
@@ -223,7 +239,7 @@ class TableWriter {
     for (const auto& [host, ranks] : by_host)
       listed = {listed.ranks + count_of(ranks), std::max(listed.per_node, count_of(ranks))};
     const int nodes = chosen_nodes(request_.options);
-    int ranks = ranks_by_table(run, program, listed.ranks > 0 ? listed.ranks : run.logged_ranks);
+    int ranks = ranks_by_table(run, program, std::max(listed.ranks, ranks_numbered(run)));
     if (ranks == 0) ranks = static_cast<int>(std::min<double>(1.0 * nodes * node.devices, limits::devices));
     if (ranks == 0) {
       throw InputError(
@@ -237,26 +253,37 @@ class TableWriter {
       if (ranks != listed.per_node * count_of(by_host)) warn(run, "the nodes had unequal numbers of ranks");
       return listed;
     }
-    if (listed.ranks > 0)
+    if (listed.ranks > 0 && ranks != ranks_numbered(run))
       warn(run, fmt::format("the list has {}, but the table is that of {}", counted(listed.ranks, "device"), ranks));
+    if (const int per_node = per_node_numbered(run, ranks); per_node > 0) return {ranks, per_node};
+    if (by_host.size() > 1 && listed.per_node > 1 && ranks % listed.per_node == 0) return {ranks, listed.per_node};
     imported_.assume(fmt::format("a run whose devices are not listed has up to {} on each node; --nodes says otherwise",
                                  node.devices));
     return {ranks, std::min(ranks, node.devices)};
   }
 
   /// `fabric:rate`, with the rate of all of a node's NICs in Gb/s.
-  std::string network_of(const NodeOutline& node) {
+  std::string network_of(const NcclRun& run, const NodeOutline& node) {
     const std::string& name = request_.options.network;
     const auto spelled = [&](std::string_view fabric, ByteRate rate) {
       return fmt::format("{}:{}", fabric, rate.value * 8 / 1e9 * node.nics);
     };
+    if (name.empty() && run.fabric && node.nic_rate > ByteRate(0)) {
+      const double gigabits = run.fabric->gigabits_on(node);
+      imported_.assume(fmt::format("the log's {} network has {} Gb/s for each host; --network says otherwise",
+                                   run.fabric->name, gigabits));
+      return fmt::format("{}:{}", run.fabric->name, gigabits);
+    }
     if (name.empty()) {
+      if (node.use.empty()) return "";
       if (node.nic_rate == ByteRate(0))
         throw InputError({}, fmt::format("a run spans nodes, but {} has no network; add one to it", node.use));
       imported_.assume(fmt::format("the network is that of {}; --network names another", node.use));
-      return is_rack(node) ? "" : spelled(node.fabric, node.nic_rate);
+      return node.is_rack() ? "" : spelled(node.fabric, node.nic_rate);
     }
     if (const Words parts = split(name, ':'); parts.size() == 2 && small_integer(parts[1]) > 0) return name;
+    if (node.use.empty())
+      throw InputError({}, "the log does not name the GPU, so its NICs cannot be counted; say --node or --device");
     Tree entry = Tree::scalar(chosen_link(request_.options), {});
     CableSpec cable;
     Inheritance inheritance(imported_.warnings);
@@ -269,6 +296,9 @@ class TableWriter {
   Table table_{"collectives",
                {"node", "device", "network", "op", "ranks", "ranks_per_node", "bytes", "time_us", "source"}};
   std::vector<std::string> kinds_;
+  int most_ranks_ = 0;
+  std::string_view mentioned_ = product_mentioned(request_.file.text());
+  NodeOutline unknown_node_{.devices = 8};
   std::map<std::string_view, NodeOutline> nodes_;
 };
 
@@ -294,7 +324,7 @@ Imported convert_nccl_tests(const ImportRequest& request) {
   imported.text = text.str();
   imported.summary = fmt::format("{} from {}: {}", counted(static_cast<double>(rows), "measurement"),
                                  counted(count_of(runs), "run"), list_in_words(writer.kinds()));
-  imported.facts = {{"rows", rows}, {"runs", count_of(runs)}};
+  imported.facts = {{"rows", rows}, {"runs", count_of(runs)}, {"ranks", writer.most_ranks()}};
   imported.next = "stepsim calibrate FILE -o calibration.yaml";
   return imported;
 }

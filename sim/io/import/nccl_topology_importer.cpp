@@ -27,6 +27,7 @@ using Pcie = FoundNode::Pcie;
 
 constexpr int most_lanes = 99;
 constexpr std::string_view nvswitch_class = "0x068000";
+constexpr std::string_view nvidia_vendor_id = "0x10de";
 constexpr std::string_view amd_vendor_id = "0x1002";
 
 std::string_view attribute(Element element, const char* name) {
@@ -52,7 +53,8 @@ Pcie narrower(Pcie one, Pcie other) {
 }
 
 /// By compute capability: the first row that is not above it.
-constexpr auto devices_by_generation = std::to_array<std::pair<int, std::string_view>>({{120, "l40s"},
+constexpr auto devices_by_generation = std::to_array<std::pair<int, std::string_view>>({{120, "rtx-5090"},
+                                                                                        {103, "b300"},
                                                                                         {100, "b200"},
                                                                                         {90, "h100-sxm"},
                                                                                         {89, "l40s"},
@@ -151,6 +153,7 @@ class TopologyReader {
       const int number = small_integer(attribute(pci.child("gpu"), "dev")).value_or(count_of(gpus_));
       const int part = add(pci, Kind::gpu, parent, link, number);
       gpus_.push_back({pci, part});
+      add_c2c(pci.child("gpu").child("c2c"), machine_.parts[part]);
     } else if (!child.empty() && child.next_sibling("pci").empty() && pci.child("nic").empty()) {
       add_pci(child, parent, link, depth + 1);
     } else if (!child.empty()) {
@@ -164,6 +167,15 @@ class TopologyReader {
     } else if (attribute(pci, "class").empty()) {
       warn(pci, "a PCI device has no class, so it is left out");
     }
+  }
+
+  /// `count` links of `bw` MB/s each, which lead straight to the host.
+  void add_c2c(Element c2c, FoundNode::Part& gpu) {
+    if (c2c.empty()) return;
+    gpu.c2c =
+        1e-3 * small_integer(attribute(c2c, "bw")).value_or(0) * small_integer(attribute(c2c, "count")).value_or(0);
+    if (gpu.c2c == 0) throw InputError(place(c2c), "a c2c link needs a 'bw' in MB/s and a 'count'");
+    while (machine_.parts[gpu.parent].kind != Kind::host) gpu.parent = machine_.parts[gpu.parent].parent;
   }
 
   std::vector<Element> new_ports(Element holder) {
@@ -189,13 +201,17 @@ class TopologyReader {
     }
   }
 
-  [[nodiscard]] std::string_view nearest_device(Element pci) const {
+  /// Empty if the file gives no architecture.
+  [[nodiscard]] static std::string_view nearest_device(Element pci) {
     const Element gpu = pci.child("gpu");
+    if (contains(attribute(gpu, "gcn"), "950")) return "mi350x";
     if (attribute(pci, "vendor") == amd_vendor_id || !gpu.attribute("gcn").empty()) return "mi300x";
+    const int capability = small_integer(attribute(gpu, "sm")).value_or(0);
+    if (!gpu.child("c2c").empty() && capability >= 90) return capability == 90 ? "gh200" : "gb200";
     for (const auto& [generation, device] : devices_by_generation) {
-      if (small_integer(attribute(gpu, "sm")).value_or(0) >= generation) return device;
+      if (capability >= generation) return device;
     }
-    return machine_.parts[gpus_.front().part].link.transfers >= 32 ? "h100-sxm" : "a100-sxm-80gb";
+    return {};
   }
 
   void choose_device() {
@@ -211,8 +227,18 @@ class TopologyReader {
     if (machine_.device.empty()) machine_.device = device_with_pci_id(first.attribute("device").as_int());
     if (!machine_.device.empty()) return;
     machine_.device = nearest_device(first);
-    imported_.assume(fmt::format(
-        "the GPUs are {}, since the file names none that the catalog has; --device names another", machine_.device));
+    if (!machine_.device.empty()) {
+      return imported_.assume(
+          fmt::format("the GPUs are {}, going by their architecture; --device names another", machine_.device));
+    }
+    if (attribute(first, "vendor") == nvidia_vendor_id && !attribute(first, "device").empty()) {
+      throw InputError(place(first),
+                       fmt::format("the catalog has no GPU with the PCI id {}; name the nearest with --device",
+                                   attribute(first, "device")));
+    }
+    machine_.device = usual_gpu;
+    warn(first,
+         fmt::format("the file does not say what its GPUs are, so {} holds their place; say --device", usual_gpu));
   }
 
   /// A vendor's hint lists only the PCIe tree, and leaves NCCL to find the rest.

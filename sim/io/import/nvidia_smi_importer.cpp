@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -43,12 +44,31 @@ std::string_view home_of(const SmiMatrix::Row& row) {
   return row.affinity.empty() ? std::string_view() : row.affinity.front();
 }
 
+/// Virtual machines show NODE or PHB between all their devices, whatever NUMA node they give them. A NIC goes with its
+/// nearest GPU.
+std::vector<Rows> split_by_home(const SmiMatrix& matrix, const std::vector<Rows>& joined) {
+  std::vector<Rows> parts;
+  for (const Rows& cluster : joined) {
+    const std::span<const int> gpus(cluster.begin(), std::ranges::lower_bound(cluster, matrix.gpus));
+    std::map<std::string_view, std::size_t> part_of_home;
+    for (const int row : cluster) {
+      const auto nearest =
+          std::ranges::min_element(gpus, {}, [&](int gpu) { return matrix.rows[row].cells[gpu].path; });
+      const auto [part, is_new] =
+          part_of_home.try_emplace(gpus.empty() ? "" : home_of(matrix.rows[*nearest]), parts.size());
+      if (is_new) parts.emplace_back();
+      parts[part->second].push_back(row);
+    }
+  }
+  return parts;
+}
+
 /// Where NVLinks hide the path between GPUs, they share a NUMA node unless some cell or their affinity says otherwise.
 std::vector<Rows> numa_nodes(const SmiMatrix& matrix) {
   Rows all(matrix.rows.size());
   std::iota(all.begin(), all.end(), 0);
   std::vector<Rows> nodes;
-  for (const Rows& cluster : clusters(matrix, all, Path::numa_node)) {
+  for (const Rows& cluster : split_by_home(matrix, clusters(matrix, all, Path::numa_node))) {
     const auto is_apart = [&](int row) {
       return std::ranges::any_of(cluster,
                                  [&](int other) { return matrix.rows[row].cells[other].path == Path::system; });
@@ -128,34 +148,27 @@ NvlinkPattern pattern_of(const SmiMatrix& matrix) {
   return pattern;
 }
 
-/// A V100 has 6 NVLinks, an A100 12 (an A800 8) and an H100 18. Cards are bridged in pairs.
+/// A V100 has 6 NVLinks, an H800 8, an A100 12 and an H100 18. Cards are bridged in pairs.
 std::string_view likeliest_device(const NvlinkPattern& pattern) {
   if (pattern.most == 0) return "l40s";
   const int links = pattern.uniform > 0 && (pattern.most > 18 || pattern.uniform > 6) ? pattern.uniform : pattern.most;
   if (pattern.peers == 1 && links == 4) return "a40";
   if (pattern.peers == 1 && links == 12) return "a100-pcie-80gb";
   if (links <= 6) return "v100-sxm-32gb";
+  if (links == 8) return "h800-sxm";
   return links <= 12 ? "a100-sxm-80gb" : "h100-sxm";
-}
-
-/// Bug reports often have the output of `nvidia-smi` or `nvidia-smi -L` beside the matrix.
-std::string_view device_mentioned(std::string_view text) {
-  while (!text.empty()) {
-    const std::string_view line = take_line(text);
-    const std::size_t at = std::min(line.find("NVIDIA "), line.find("Tesla "));
-    if (at == std::string_view::npos) continue;
-    if (const std::string_view device = device_named(line.substr(at, 32)); !device.empty()) return device;
-  }
-  return {};
 }
 
 std::string_view device_of(const ImportRequest& request, const NvlinkPattern& pattern, Imported& imported) {
   if (const std::string_view chosen = chosen_device(request.options); !chosen.empty()) return chosen;
-  const std::string_view mentioned = device_mentioned(request.file.text());
-  const std::string_view device = mentioned.empty() ? likeliest_device(pattern) : mentioned;
-  const std::string_view sign = pattern.most > 0 ? "their NVLinks" : "their lack of NVLinks";
-  imported.assume(fmt::format("the GPUs are {}, going by {}; --device names another", device,
-                              mentioned.empty() ? sign : "the text around the matrix"));
+  // Bug reports often have the output of `nvidia-smi` or `nvidia-smi -L` beside the matrix.
+  if (const std::string_view product = product_mentioned(request.file.text()); !product.empty())
+    return device_for(product, request.file.position(), imported);
+  const std::string_view device = likeliest_device(pattern);
+  if (device == "h800-sxm")
+    imported.warnings.add(request.file.position(), "an A800 has 8 NVLinks as the H800 does; for it, say --device a800");
+  imported.assume(fmt::format("the GPUs are {}, going by their {}; --device names another", device,
+                              pattern.most > 0 ? "NVLinks" : "lack of NVLinks"));
   return device;
 }
 

@@ -25,7 +25,7 @@ struct Machine {
   std::string use;        ///< As YAML, like `overrides`.
   std::string overrides;  ///< Of the node's keys, each after a comma.
   int devices_in_node = 1;
-  bool is_known = true;  ///< The device is no guess.
+  bool is_known = true;  ///< The trace's times are those of this device.
 };
 
 Machine machine_with_device(const ImportOptions& options, const Trace& trace, Imported& imported) {
@@ -35,11 +35,13 @@ Machine machine_with_device(const ImportOptions& options, const Trace& trace, Im
   if (const GpuModel* model = gpu_model_of(trace)) return {std::string(model->name)};
   if (!options.node.empty()) return {};
   if (trace.device.empty()) {
-    imported.assume(fmt::format("the trace names no GPU, so it is {}; --device says which", usual_gpu));
+    imported.assume(fmt::format(
+        "the trace names no GPU, so it is replayed with its own times on {}; --device names one", usual_gpu));
   } else {
-    imported.warnings.add({}, fmt::format("the catalog has no GPU like '{}', so a change of GPU is counted from {}; "
-                                          "--device names a nearer one",
-                                          trace.device, usual_gpu));
+    const std::string_view like = device_like(trace.device);
+    imported.warnings.add({}, fmt::format("the catalog has no '{}', so the trace keeps its times on any system; for a "
+                                          "what-if, name the nearest GPU with --device{}",
+                                          trace.device, like.empty() ? "" : fmt::format(" {}", like)));
   }
   return {.device = std::string(usual_gpu), .is_known = false};
 }
@@ -98,7 +100,7 @@ std::string scenario_text(const ImportRequest& request, const Trace& trace, Mach
   const bool is_profile = trace.format == TraceFormat::profiler;
   std::string text = fmt::format("system: {}  # change this for a what-if\nworkload:\n  trace:\n    file: {}\n", system,
                                  yaml_scalar(path_from_output(request, request.path)));
-  if (is_profile || !request.options.device.empty() || !request.options.node.empty())
+  if ((is_profile && machine.is_known) || !request.options.device.empty() || !request.options.node.empty())
     text += fmt::format("    traced_on: {}  # and leave this as it was\n", system);
   const bool can_grow = is_profile && trace.world > 1 && nodes * in_node == trace.world;
   if (can_grow) text += "    ranks: all  # so more nodes bring more ranks\n";
