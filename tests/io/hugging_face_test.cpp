@@ -40,7 +40,7 @@ TEST_CASE("A Hugging Face config gives the parameters of its architecture", "[io
   constexpr double latent = h * (24 + 16 + 4) + 24 + 16 + 24 * 8 * (8 + 4) + 16 * 8 * (8 + 6) + 8 * 6 * h;
   CHECK(yield_of_model("deepseek_v3", R"("q_lora_rank": 24, "kv_lora_rank": 16, "qk_rope_head_dim": 4,
       "qk_nope_head_dim": 8, "v_head_dim": 6, "n_routed_experts": 4, "n_shared_experts": 1,
-      "moe_intermediate_size": 32, "first_k_dense_replace": 1)")
+      "num_experts_per_tok": 1, "moe_intermediate_size": 32, "first_k_dense_replace": 1)")
             .parameters == llama + 2 * (latent - attention) - mlp + (4 + 1) * 3 * h * 32 + 4 * h);
 
   const Result gpt2 = run_model(
@@ -51,7 +51,8 @@ TEST_CASE("A Hugging Face config gives the parameters of its architecture", "[io
 TEST_CASE("A sliding window counts only if the config uses it", "[io]") {
   const double full = yield_of_model("qwen2").model_flops.value;
   CHECK(yield_of_model("qwen2", R"("sliding_window": 8, "use_sliding_window": false)").model_flops.value == full);
-  CHECK(yield_of_model("qwen2", R"("sliding_window": 8, "use_sliding_window": true)").model_flops.value < full);
+  CHECK(yield_of_model("qwen2", R"("sliding_window": 8, "use_sliding_window": true, "max_window_layers": 0)")
+            .model_flops.value < full);
 }
 
 TEST_CASE("What a config holds beyond a known text model is not dropped in silence", "[io]") {

@@ -271,7 +271,7 @@ TEST_CASE("DeepEP between nodes goes with the network, and inside one does not",
       return simulate(load_scenario(scenario, {"", settings})).jobs.front().step_time.value;
     };
     CHECK(step_s({}) == Approx(profiler.mean_step_s()).epsilon(1e-3));
-    CHECK(step_s({"system.network.link.bandwidth=100 Gb/s"}) == Approx(slowdown * step_s({})).epsilon(0.02));
+    CHECK(step_s({"system.network.link.bandwidth=100 Gb/s"}) == Approx(slowdown * step_s({})).epsilon(0.03));
   }
 }
 

@@ -94,6 +94,12 @@ int FrameworkSettings::count(Names names, int by_default) {
   return static_cast<int>(value.value_or(by_default));
 }
 
+int FrameworkSettings::needed(Names names) {
+  const int value = count(names, 0);
+  if (value == 0) throw InputError({}, fmt::format("the command has no {}; copy all of it", *names.begin()));
+  return value;
+}
+
 std::vector<std::string> FrameworkSettings::take_matching(std::span<const std::string_view> patterns) {
   std::vector<std::string> names;
   for (Setting& setting : settings_) {

@@ -43,8 +43,11 @@ class FrameworkSettings {
   std::optional<std::int64_t> number(Names names);
   /// The same for a size or a degree, which is from 1 to 100,000,000.
   int count(Names names, int by_default);
+  /// The same for one that has no default.
+  int needed(Names names);
 
-  /// Does not count as reading it.
+  /// These do not count as reading it.
+  [[nodiscard]] bool has(std::string_view name) const { return find(name) != nullptr; }
   [[nodiscard]] const Setting* find(std::string_view name) const;
   /// Takes back that it was followed.
   void give_up(std::string_view name);

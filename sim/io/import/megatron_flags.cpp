@@ -115,6 +115,16 @@ void check_unknown_words(std::span<const std::string_view> after_flag, std::stri
   }
 }
 
+void add_flag_value(std::span<const std::string_view> rest, FrameworkSettings::Setting& flag) {
+  for (const std::string_view next : rest) {
+    const bool is_alternative = flag.doubt > 0 && doubt_in(next) == flag.doubt;
+    if (!flag.value.empty() && !is_alternative && !continues_value(flag.name, next)) break;
+    flag.value += (flag.value.empty() ? "" : " ") + shown_value(next);
+    flag.doubt = std::max(flag.doubt, doubt_in(next));
+  }
+  std::erase_if(flag.value, [](char letter) { return letter == '"' || letter == '\''; });
+}
+
 FrameworkSettings flags_in(const Words& words, const ImportFile& file, bool are_megatrons = false) {
   const auto is_flag = [](std::string_view word) { return word.starts_with("-N") || word.starts_with("--"); };
   FrameworkSettings flags;
@@ -129,13 +139,7 @@ FrameworkSettings flags_in(const Words& words, const ImportFile& file, bool are_
                                     .doubt = doubt_in(*word)};
     const std::span rest(word + 1, std::find_if(word + 1, words.end(), is_flag));
     if (are_megatrons) check_unknown_words(rest, *word, flag.value.empty() && !is_named_as_switch(shown), file);
-    for (const std::string_view next : rest) {
-      const bool is_alternative = flag.doubt > 0 && doubt_in(next) == flag.doubt;
-      if (!flag.value.empty() && !is_alternative && !continues_value(flag.name, next)) break;
-      flag.value += (flag.value.empty() ? "" : " ") + shown_value(next);
-      flag.doubt = std::max(flag.doubt, doubt_in(next));
-    }
-    std::erase_if(flag.value, [](char letter) { return letter == '"' || letter == '\''; });
+    add_flag_value(rest, flag);
     flag.position = place_of(flag.name, file);
     std::ranges::replace(flag.name, '_', '-');
     flags.add(std::move(flag));
@@ -269,6 +273,8 @@ MegatronLaunch read_megatron_launch(const ImportRequest& request, Imported& impo
   if (launch.nodes == 0) launch.nodes = nodes_in(launcher);
   launch.devices_per_node = ranks_per_node_in(launch.flags);
   if (launch.devices_per_node == 0) launch.devices_per_node = ranks_per_node_in(launcher);
+  launch.tensor = launch.flags.count({"--tensor-model-parallel-size", "--model-parallel-size"}, 1);
+  launch.is_deepspeed = launch.flags.flag({"--deepspeed"}) || launch.flags.has("--deepspeed-config");
   warn_of_unset_flags(arguments, file, warnings);
   return launch;
 }

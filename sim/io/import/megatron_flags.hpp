@@ -13,6 +13,8 @@ struct MegatronLaunch {
   std::string program;      ///< Such as `pretrain_gpt.py`, if it is named.
   int nodes = 0;            ///< As torchrun, DeepSpeed or Slurm is told. Zero if none is.
   int devices_per_node = 0;
+  int tensor = 1;
+  bool is_deepspeed = false;
 };
 
 bool has_megatron_flags(std::string_view text);

@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <array>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -11,6 +9,7 @@
 #include "sim/core/units.hpp"
 #include "sim/io/import/importers.hpp"
 #include "sim/io/import/megatron_flags.hpp"
+#include "sim/io/import/megatron_model.hpp"
 #include "sim/io/import/megatron_unread.hpp"
 #include "sim/io/import/training_job.hpp"
 #include "sim/io/import/words.hpp"
@@ -22,10 +21,6 @@
 namespace stepsim {
 namespace {
 
-/// The sizes of the usual vocabularies, for scripts that leave it to the tokenizer's files.
-constexpr auto vocabularies = std::to_array<std::pair<std::string_view, int>>(
-    {{"GPT2", 50257}, {"Llama3", 128256}, {"Llama2", 32000}, {"SentencePiece", 32000}, {"Bert", 30522}});
-
 class MegatronReader {
  public:
   MegatronReader(const ImportRequest& request, Imported& imported)
@@ -34,14 +29,15 @@ class MegatronReader {
         launch_(read_megatron_launch(request, imported)),
         flags_(launch_.flags),
         job_(request, imported),
-        tensor_(flags_.count({"--tensor-model-parallel-size", "--model-parallel-size"}, 1)),
-        is_deepspeed_(flags_.flag({"--deepspeed"}) || has("--deepspeed-config")) {}
+        tensor_(launch_.tensor),
+        is_deepspeed_(launch_.is_deepspeed) {}
 
   void write() {
-    if (request_.options.model.empty() || has("--hidden-size")) read_model();
+    if (request_.options.model.empty() || flags_.has("--hidden-size"))
+      read_megatron_model(request_, launch_, job_, imported_);
     job_.settle_model();
     read_framework();
-    const int sequence = needed({"--seq-length", "--encoder-seq-length"});
+    const int sequence = flags_.needed({"--seq-length", "--encoder-seq-length"});
     job_.set("sequence", sequence);
     read_layout();
     read_pipeline();
@@ -51,7 +47,7 @@ class MegatronReader {
     read_attention();
     read_recompute();
     read_optimizer();
-    if (has("--save"))
+    if (flags_.has("--save"))
       job_.set_checkpoint(flags_.number({"--save-interval"}).value_or(0), flags_.flag({"--async-save"}));
     read_unmodelled();
     take_idle_flags();
@@ -59,21 +55,8 @@ class MegatronReader {
   }
 
  private:
-  [[nodiscard]] bool has(std::string_view flag) const { return flags_.find(flag) != nullptr; }
-  [[nodiscard]] bool is_bert() const { return contains(launch_.program, "bert"); }
-
-  int needed(FrameworkSettings::Names names) {
-    const int value = flags_.count(names, 0);
-    if (value == 0) throw InputError({}, fmt::format("the command has no {}; copy all of it", *names.begin()));
-    return value;
-  }
-
-  void copy(FrameworkSettings::Names names, std::string_view path) {
-    if (const int value = flags_.count(names, 0); value > 0) job_.set(path, value);
-  }
-
   void read_unmodelled() {
-    const bool is_hybrid = has("--hybrid-override-pattern") || has("--hybrid-layer-pattern");
+    const bool is_hybrid = flags_.has("--hybrid-override-pattern") || flags_.has("--hybrid-layer-pattern");
     for (const std::string_view flag : {"--hybrid-override-pattern", "--hybrid-layer-pattern"})
       job_.approximate(flags_, flag, "every layer is simulated as a transformer block, which is another model");
     if (is_hybrid) flags_.take_matching(spellings("--hybrid-*-ratio", "--mamba-*", "--is-hybrid-model", "--spec"));
@@ -91,157 +74,28 @@ class MegatronReader {
     const ParallelDegrees& degrees = job_.degrees();
     flags_.take_neutral(neutral_megatron_flags);
     if (!job_.model().has_experts) flags_.take_matching(spellings("*-moe-*", "--expert-*", "--topk"));
-    if (!has("--multi-latent-attention")) flags_.take_matching(spellings("--*-lora-rank", "--*-head-dim"));
+    if (!flags_.has("--multi-latent-attention")) flags_.take_matching(spellings("--*-lora-rank", "--*-head-dim"));
     if (degrees.tensor == 1)
       flags_.take_matching(spellings("*-tp-comm-*", "--partition-activations", "--distribute-*-activations"));
     if (degrees.pipeline == 1)
       flags_.take_matching(spellings("--no-pipeline-parallel", "--pp-partition-method", "*-pipeline-stage"));
     if (degrees.context == 1) flags_.take_matching(spellings("--cp-comm-type", "--force-ds-sequence-parallel"));
-    if (!has("--use-megatron-fsdp") && !has("--use-custom-fsdp")) flags_.take({"--data-parallel-sharding-strategy"});
+    if (!flags_.has("--use-megatron-fsdp") && !flags_.has("--use-custom-fsdp"))
+      flags_.take({"--data-parallel-sharding-strategy"});
     // The chosen model has its own.
-    if (!request_.options.model.empty() && !has("--hidden-size")) {
+    if (!request_.options.model.empty() && !flags_.has("--hidden-size")) {
       flags_.take_matching(spellings("--num-layers", "--*-heads", "--*-hidden-size", "*-query-*", "--kv-channels",
                                      "--swiglu", "--normalization", "*-vocab-size*", "*-bias*", "*-embedding*",
                                      "*-dropout", "--qk-layernorm"));
     }
   }
 
-  void read_model() {
-    for (const std::string_view other : {"t5", "mamba", "vlm", "vision", "retro"}) {
-      if (contains(launch_.program, other) && request_.options.model.empty())
-        throw InputError({},
-                         fmt::format("{} trains neither a GPT nor a BERT; name a model with --model", launch_.program));
-    }
-    const int layers = needed({"--num-layers", "--encoder-num-layers"});
-    const int hidden = needed({"--hidden-size"});
-    const bool is_swiglu = flags_.flag({"--swiglu"});
-    job_.set("model.layers", layers);
-    job_.set("model.hidden", hidden);
-    job_.set("model.heads", needed({"--num-attention-heads"}));
-    const int groups = flags_.count({"--num-query-groups"}, 1);
-    if (flags_.flag({"--group-query-attention"})) job_.set("model.kv_heads", groups);
-    copy({"--num-key-value-heads"}, "model.kv_heads");
-    copy({"--kv-channels"}, "model.head_dim");
-    // With --swiglu, the default keeps the MLP's size, in multiples of 64.
-    const int ffn_hidden = flags_.count({"--ffn-hidden-size"}, is_swiglu ? 8 * hidden / 3 / 64 * 64 : 4 * hidden);
-    job_.set("model.ffn_hidden", ffn_hidden);
-    job_.set("model.vocab", vocabulary());
-    job_.set("model.mlp",
-             flags_.flag({"--swiglu", "--quick-geglu", "--geglu", "--glu-activation"}) ? "swiglu" : "gelu");
-    job_.set("model.norm", flags_.choice({"--normalization"}, {"layernorm", "rmsnorm"}));
-    read_model_details();
-    read_experts(layers, ffn_hidden);
-    if (flags_.flag({"--multi-latent-attention"})) read_latent();
-  }
-
-  void read_model_details() {
-    const bool qkv_bias = flags_.flag({"--add-qkv-bias"});
-    job_.set("model.bias", !flags_.flag({"--disable-bias-linear"}) ? "all" : (qkv_bias ? "qkv" : "none"));
-    job_.set_flag("model.tied_embeddings", !flags_.flag({"--untie-embeddings-and-output-weights"}));
-    const bool has_no_table = flags_.flag({"--use-rotary-position-embeddings", "--no-position-embedding"});
-    const std::string_view positions =
-        flags_.choice({"--position-embedding-type"},
-                      {"learned_absolute", "rope", "yarn", "mrope", "relative", "alibi", "rotary", "absolute", "none"});
-    if (positions.ends_with("absolute") && !has_no_table) copy({"--max-position-embeddings"}, "model.positions");
-    for (const std::string_view flag : {"--attention-dropout", "--hidden-dropout"}) {
-      const std::optional<double> rate = parse_number(flags_.text({flag}, "0.1"));
-      if (!rate) flags_.give_up(flag);
-      if (rate != 0) job_.set_flag("model.dropout", true);
-    }
-    if (flags_.flag({"--qk-layernorm"}) && !has("--multi-latent-attention")) job_.set_flag("model.qk_norm", true);
-    if (has("--softmax-type") && flags_.find("--softmax-type")->value == "learnable")
-      job_.set_flag("model.sinks", flags_.flag({"--softmax-type"}));
-    read_window();
-    if (!is_bert()) return;
-    job_.set_flag("model.encoder", true);
-    job_.set("model.token_types", 2);
-  }
-
-  /// `--window-size 127,0` counts the tokens before a query and after it.
-  void read_window() {
-    std::string sizes = flags_.text({"--window-size"});
-    std::erase_if(sizes, [](char letter) { return contains("() ", {&letter, 1}); });
-    const std::optional<int> before = small_integer(split(sizes, ',').front());
-    if (!before || split(sizes, ',').back() != "0") return flags_.give_up("--window-size");
-    job_.set("model.window", *before + 1);
-    copy({"--window-attn-skip-freq"}, "model.full_attention_every");
-  }
-
-  /// Megatron pads it so that each tensor rank has a multiple of 128 rows.
-  std::int64_t vocabulary() {
-    int size = flags_.count({"--vocab-size"}, 0);
-    const std::int64_t extra = std::clamp<std::int64_t>(flags_.number({"--vocab-extra-ids"}).value_or(0), 0, 1 << 30);
-    const std::int64_t usual_multiple = std::int64_t{flags_.count({"--make-vocab-size-divisible-by"}, 128)} * tensor_;
-    const std::int64_t multiple = flags_.flag({"--no-pad-vocab-size"}) ? 1 : usual_multiple;
-    if (const int padded = flags_.count({"--padded-vocab-size", "--pad-vocab-size-to"}, 0); padded > 0) return padded;
-    if (size == 0) {
-      const std::string tokenizer = flags_.text({"--tokenizer-type"}, is_bert() ? "Bert" : "GPT2");
-      const auto* known =
-          std::ranges::find_if(vocabularies, [&](const auto& row) { return contains(tokenizer, row.first); });
-      size = known != vocabularies.end() ? known->second : vocabularies.front().second;
-      const std::string note =
-          fmt::format("the tokenizer is taken to have {} tokens; add --vocab-size to the command if not", size);
-      if (known != vocabularies.end()) {
-        imported_.assume(note);
-      } else {
-        imported_.warnings.add(request_.file.position(), note);
-      }
-    }
-    return (size + extra + multiple - 1) / multiple * multiple;
-  }
-
-  void read_experts(int layers, int ffn_hidden) {
-    const int count = flags_.count({"--num-experts"}, 1);
-    if (count == 1) return;
-    const int width = flags_.count({"--moe-ffn-hidden-size"}, std::max(1, ffn_hidden));
-    job_.set("model.experts.count", count);
-    job_.set("model.experts.top_k", flags_.count({"--moe-router-topk", "--topk"}, is_deepspeed_ ? 1 : 2));
-    job_.set("model.experts.ffn_hidden", width);
-    constexpr std::string_view shared_flag = "--moe-shared-expert-intermediate-size";
-    const int shared = flags_.count({shared_flag}, 0);
-    if (shared >= width) job_.set("model.experts.shared", shared / width);
-    if (shared % width != 0) flags_.give_up(shared_flag);
-    flags_.take({"--moe-grouped-gemm"});  // As they are simulated.
-    read_dense_layers(layers);
-  }
-
-  /// From a period, or a Python list such as `[0]*3+[1]*58` in which 0 is a dense layer.
-  void read_dense_layers(int layers) {
-    const std::string stated = flags_.text({"--moe-layer-freq", "--expert-interval"}, is_deepspeed_ ? "2" : "1");
-    std::int64_t dense = 0;
-    bool come_first = false;
-    if (const int period = small_integer(stated).value_or(0); period > 0) {
-      // Megatron begins each period with experts, and DeepSpeed ends it with them.
-      dense = layers - (is_deepspeed_ ? layers : layers + period - 1) / period;
-    } else {
-      const std::string kinds = spell_out_layers(stated);
-      if (count_of(kinds) != layers || kinds.find_first_not_of("01") != std::string::npos) {
-        const FrameworkSettings::Setting& flag = *flags_.take({"--moe-layer-freq", "--expert-interval"});
-        throw InputError(flag.position,
-                         fmt::format("{} needs a period, or a list with 0 or 1 for each of the {}, and has '{}'",
-                                     flag.name, counted(layers, "layer"), stated));
-      }
-      dense = std::ranges::count(kinds, '0');
-      come_first = std::ranges::is_sorted(kinds);
-    }
-    if (dense == 0) return;
-    job_.set("model.experts.dense_layers", dense);
-    if (!come_first) imported_.assume("the dense layers come first, and not among those with experts");
-  }
-
-  void read_latent() {
-    job_.set("model.head_dim", flags_.count({"--qk-head-dim"}, 128));
-    copy({"--q-lora-rank"}, "model.latent.query_rank");
-    job_.set("model.latent.kv_rank", flags_.count({"--kv-lora-rank"}, 32));
-    job_.set("model.latent.rope_dim", flags_.count({"--qk-pos-emb-head-dim"}, 64));
-    job_.set("model.latent.value_dim", flags_.count({"--v-head-dim"}, 128));
-  }
-
   /// A command does not say its version, but some flags exist only in the old ones.
   void read_framework() {
     const bool is_core = flags_.flag({"--use-mcore-models"});
-    const bool has_old_flag = flags_.flag({"--use-legacy-models", "--DDP-impl"}) || has("--checkpoint-activations") ||
-                              has("--data-impl") || has("--model-parallel-size") || has("--overlap-p2p-communication");
+    const bool has_old_flag = flags_.flag({"--use-legacy-models", "--DDP-impl"}) ||
+                              flags_.has("--checkpoint-activations") || flags_.has("--data-impl") ||
+                              flags_.has("--model-parallel-size") || flags_.has("--overlap-p2p-communication");
     is_legacy_ = is_deepspeed_ || has_old_flag || (flags_.text({"--transformer-impl"}) == "local" && !is_core);
     job_.set("framework", is_deepspeed_ ? "megatron-deepspeed" : (is_legacy_ ? "megatron-lm" : "megatron-core"));
     if (!is_legacy_ && !is_core)
@@ -273,7 +127,7 @@ class MegatronReader {
   void read_pipeline() {
     const bool blocks = flags_.flag({"--no-overlap-p2p-communication"});
     const bool overlaps = flags_.flag({"--overlap-p2p-communication"}) || (!blocks && !is_legacy_);
-    virtual_stages_ = has("--pipeline-model-parallel-layout") ? read_stage_layout() : read_stages();
+    virtual_stages_ = flags_.has("--pipeline-model-parallel-layout") ? read_stage_layout() : read_stages();
     if (job_.degrees().pipeline == 1) return;
     if (virtual_stages_ > 1) job_.set("parallel.virtual_stages", virtual_stages_);
     job_.set_flag("overlap.pipeline", virtual_stages_ > 1 && overlaps);
@@ -342,7 +196,7 @@ class MegatronReader {
       constexpr std::string_view flag = "--data-parallel-sharding-strategy";
       const std::string_view sharded =
           flags_.choice({flag}, {"no_shard", "optim", "optim_grads", "optim_grads_params"});
-      if (!has(flag)) imported_.assume(fmt::format("FSDP shards nothing, since the command has no {}", flag));
+      if (!flags_.has(flag)) imported_.assume(fmt::format("FSDP shards nothing, since the command has no {}", flag));
       // Each word of the strategy is one more stage of ZeRO.
       if (sharded != "no_shard") stage = count_of(split(sharded, '_'));
     }
@@ -356,14 +210,14 @@ class MegatronReader {
   }
 
   void read_batch(int sequence) {
-    const int micro = needed({"--micro-batch-size", "--batch-size"});
+    const int micro = flags_.needed({"--micro-batch-size", "--batch-size"});
     const int stated = flags_.count({"--global-batch-size"}, 0);
     const std::int64_t global = stated > 0 ? stated : std::int64_t{micro} * job_.degrees().data;
     job_.set("batch.global", global);
     job_.set("batch.micro", micro);
     // The length of the run is often left to the environment, and the step does not need it.
     const auto length = [&](std::string_view flag) {
-      const bool is_left = has(flag) && contains(flags_.find(flag)->value, "$");
+      const bool is_left = flags_.has(flag) && contains(flags_.find(flag)->value, "$");
       if (is_left) flags_.take_matching({&flag, 1});
       return is_left ? 0 : static_cast<double>(flags_.number({flag}).value_or(0));
     };

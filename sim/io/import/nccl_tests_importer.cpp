@@ -226,7 +226,7 @@ class TableWriter {
     return most / step * step;
   }
 
-  RankLayout layout_of(const NcclRun& run, const PerfProgram& program, const NodeOutline& node) {
+  std::map<std::string_view, std::set<int>> ranks_by_host(const NcclRun& run) {
     std::map<std::string_view, std::set<int>> by_host;
     for (const NcclRun::Rank& rank : run.ranks) {
       if (rank.group == run.ranks.front().group) {
@@ -235,6 +235,11 @@ class TableWriter {
         warn(run, "several groups ran at once, and the table describes one as if it ran alone");
       }
     }
+    return by_host;
+  }
+
+  RankLayout layout_of(const NcclRun& run, const PerfProgram& program, const NodeOutline& node) {
+    const std::map<std::string_view, std::set<int>> by_host = ranks_by_host(run);
     RankLayout listed;
     for (const auto& [host, ranks] : by_host)
       listed = {listed.ranks + count_of(ranks), std::max(listed.per_node, count_of(ranks))};

@@ -34,6 +34,12 @@ std::string escaped(std::string_view text) {
   return pattern;
 }
 
+/// One that opens, or that closes the open `quote`.
+bool is_quote_at(std::string_view word, char quote) {
+  if (quote != 0) return word.front() == (quote == '"' ? '"' : '\'');
+  return word.front() == '"' || word.front() == '\'' || word.starts_with("$'");
+}
+
 /// What a backslash and the letter after it stand for.
 std::string_view after_backslash(std::string_view pair, char quote) {
   if (pair == "\\\n") return "";
@@ -101,31 +107,36 @@ std::string ShellExpander::split_up(std::string text) const {
   return text;
 }
 
+/// One letter, one escape or one substitution.
+std::string ShellExpander::take_piece(std::string_view& word, char quote) {
+  const auto take = [&](std::size_t length) {
+    const std::string_view taken = word.substr(0, length);
+    word.remove_prefix(taken.size());
+    return taken;
+  };
+  const char letter = word.front();
+  if (letter == '\\' && quote != '\'') return std::string(after_backslash(take(2), quote));
+  if (letter == unset_begin) return std::string(take(std::min(word.size() - 1, word.find(unset_end)) + 1));
+  if ((letter != '$' && letter != '`') || quote == '\'' || quote == '$') return std::string(take(1));
+  const std::size_t length = substitution_length(word);
+  const std::string_view whole = take(length);
+  const std::string value = length == std::string_view::npos ? unknown_value(line_) : substitute(whole);
+  return quote == 0 ? split_up(value) : value;
+}
+
 std::string ShellExpander::expand(std::string_view word, bool escapes_quoted) {
   check_nesting(++depth_);
   std::string whole;
   char quote = 0;  // `$` stands for `$'`.
   while (!word.empty()) {
     const char letter = word.front();
-    const bool is_literal = quote == '\'' || quote == '$';
-    std::size_t length = 1;
-    std::string piece(1, letter);
-    if (quote == 0 ? letter == '"' || letter == '\'' || word.starts_with("$'") : letter == (is_literal ? '\'' : '"')) {
+    if (is_quote_at(word, quote)) {
       word.remove_prefix(letter == '$' ? 2 : 1);
       quote = quote == 0 ? letter : '\0';
       continue;
     }
-    if (letter == '\\' && quote != '\'') {
-      piece = after_backslash(word.substr(0, length = 2), quote);
-    } else if (letter == unset_begin) {
-      piece = word.substr(0, length = std::min(word.size() - 1, word.find(unset_end)) + 1);
-    } else if ((letter == '$' || letter == '`') && !is_literal) {
-      length = substitution_length(word);
-      piece = length == std::string_view::npos ? unknown_value(line_) : substitute(word.substr(0, length));
-      if (quote == 0) piece = split_up(std::move(piece));
-    }
+    const std::string piece = take_piece(word, quote);
     whole += escapes_quoted && (quote != 0 || letter == '\\') ? escaped(piece) : piece;
-    word.remove_prefix(std::min(length, word.size()));
     if (whole.size() > longest_word) throw InputError({}, "this expands to over the limit of 64 KiB");
   }
   if (whole.size() > budget_) throw InputError({}, "the script expands to over the limit of 16 MiB");

@@ -31,6 +31,7 @@ class ShellExpander {
 
  private:
   std::string expand(std::string_view word, bool escapes_quoted = false);
+  std::string take_piece(std::string_view& word, char quote);
   std::string substitute(std::string_view whole);
   std::string output_of(std::string_view command);
   std::string parameter(std::string_view inside);

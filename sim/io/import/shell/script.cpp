@@ -115,8 +115,9 @@ class ScriptReader {
         case Kind::cases:
           return run_cases(node);
         case Kind::list_loop:
+          return run_list_loop(node);
         case Kind::while_loop:
-          return run_loop(node);
+          return run_while_loop(node);
         case Kind::function:
           state_.functions[node.words.front()] = &node.parts.front();
           break;
@@ -198,35 +199,51 @@ class ScriptReader {
     return run_arms(count_of(node.parts), node.line, condition_of, body_of);
   }
 
-  ShellStatus run_loop(const ShellNode& node) {
-    const bool has_list = node.kind == Kind::list_loop;
-    std::vector<std::string> values;
-    int list_doubt = 0;
-    if (has_list) values = expander(node.line).fields(Span(node.words).subspan(1), true);
-    for (const std::string& value : values) list_doubt = std::max(list_doubt, doubt_in(value));
-    if (has_list && std::ranges::any_of(node.words, lists_more)) list_doubt = node.line;
+  /// Once it is in doubt whether a loop goes on, it is followed until a round puts nothing more in doubt.
+  template <class Condition, class Round>
+  ShellStatus run_loop(int line, const Condition& goes_on, const Round& run_round) {
     const int outer = doubt_;
     loops_.emplace_back();
-    // Once it is in doubt whether the loop goes on, it is followed until a round puts nothing more in doubt.
     for (int round = 0, in_doubt = none; !state_.has_left; ++round) {
-      ShellStatus goes_on =
-          !has_list ? run(node.parts[0]) : (list_doubt > 0 ? std::nullopt : ShellStatus(round < count_of(values)));
-      if (goes_on == false) break;
-      if (!has_list && (round >= most_rounds || !loops_.back().broken.empty())) goes_on.reset();
+      const ShellStatus holds = goes_on(round);
+      if (holds == false) break;
       Ways ended;
-      if (!goes_on) ended.emplace_back(copy_of_state(), doubt_ = node.line);
-      if (has_list)
-        state_.variables.set(node.words.front(), list_doubt > 0 ? unknown_value(list_doubt) : values[round]);
-      run(node.parts[has_list ? 0 : 1]);
-      join(std::exchange(loops_.back().continued, {}));
-      if (!has_list) run(node.parts[2]);
+      if (!holds) ended.emplace_back(copy_of_state(), doubt_ = line);
+      run_round(round);
       join(std::move(ended));
-      if (!goes_on && std::exchange(in_doubt, variables_in_doubt()) == variables_in_doubt()) break;
+      if (!holds && std::exchange(in_doubt, variables_in_doubt()) == variables_in_doubt()) break;
     }
     doubt_ = outer;
     join(std::move(loops_.back().broken));
     loops_.pop_back();
     return std::nullopt;
+  }
+
+  void run_body(const ShellNode& body) {
+    run(body);
+    join(std::exchange(loops_.back().continued, {}));
+  }
+
+  ShellStatus run_list_loop(const ShellNode& node) {
+    const std::vector<std::string> values = expander(node.line).fields(Span(node.words).subspan(1), true);
+    int doubt = std::ranges::any_of(node.words, lists_more) ? node.line : 0;
+    for (const std::string& value : values) doubt = std::max(doubt, doubt_in(value));
+    const auto goes_on = [&](int round) { return doubt > 0 ? std::nullopt : ShellStatus(round < count_of(values)); };
+    return run_loop(node.line, goes_on, [&](int round) {
+      state_.variables.set(node.words.front(), doubt > 0 ? unknown_value(doubt) : values[round]);
+      run_body(node.parts.front());
+    });
+  }
+
+  ShellStatus run_while_loop(const ShellNode& node) {
+    const auto goes_on = [&](int round) {
+      const bool may_have_ended = round >= most_rounds || !loops_.back().broken.empty();
+      return both_succeed(run(node.parts[0]), may_have_ended ? std::nullopt : ShellStatus(true));
+    };
+    return run_loop(node.line, goes_on, [&](int /*round*/) {
+      run_body(node.parts[1]);
+      run(node.parts[2]);
+    });
   }
 
   [[nodiscard]] int variables_in_doubt() const {

@@ -1,5 +1,5 @@
 #!/bin/bash
-source ./settings.sh
+source .venv/bin/activate
 export NODES=2 GPUS=4
 declare -a SHAPE=(--num-layers 4 --hidden-size $((2 ** 9)) --num-attention-heads $(expr 64 / 8))
 cat > notes.txt <<- 'END'
