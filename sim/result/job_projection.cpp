@@ -1,5 +1,6 @@
 #include "sim/result/job_projection.hpp"
 
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -27,10 +28,10 @@ class SoloRun {
     return run_jobs(jobs_, folding_, tasks_, run_, recorder, control_).end;
   }
 
-  /// In the steps that `chosen` asks for.
-  Pace pace(const RunSpec& chosen) {
+  /// In the steps that `training` and `chosen` call for.
+  Pace pace(const TrainingSpec& training, const RunSpec& chosen) {
     StepPlan& steps = jobs_.front().steps;
-    steps = plan_steps(*jobs_.front().spec->training, chosen);
+    steps = plan_steps(training, chosen);
     run_.steps = chosen.steps;
     run_.warmup = chosen.warmup;
     Recorder recorder(jobs_, folding_, run_);
@@ -48,20 +49,34 @@ class SoloRun {
   Tasks tasks_;
 };
 
+/// The steps after a checkpoint live off the batches that were made during it. This is what that saves a mean one.
+Seconds gain_from_stock(SoloRun& solo, TrainingSpec training, const Pace& steady) {
+  training.checkpoint.reset();
+  return std::max(Seconds(0), solo.pace(training, RunSpec()).step - steady.step);
+}
+
 Pace long_run_pace(const FinishedRun& run, int number, const Pace& measured, const JobContext& context,
                    const RunControl& control) {
   const Job& job = run.jobs[number];
   const TrainingSpec& training = *job.spec->training;
-  const bool carries_state = training.checkpoint || (training.input && training.input->workers > 0);
-  if (!carries_state || (!context.run.steps && !context.run.warmup)) return measured;
+  const bool has_loader = training.input && training.input->workers > 0;
   const bool is_disturbed = context.run.jitter.any() || run.folding.meets_others[number];
+  const bool has_whole_periods = training.checkpoint && job.steps.measured % job.steps.checkpoint_every == 0;
   // Only the measured steps can tell what jitter and neighbours do to a checkpoint.
-  if (is_disturbed && training.checkpoint && job.steps.measured % job.steps.checkpoint_every == 0) return measured;
+  const bool keeps_measured = (!context.run.steps && !context.run.warmup) || (!training.checkpoint && !has_loader) ||
+                              (is_disturbed && has_whole_periods);
+  const bool stocks_up = has_loader && training.checkpoint;
+  if (keeps_measured && !stocks_up) return measured;
   SoloRun solo(job, context, control);
-  Pace pace = solo.pace(RunSpec());
-  if (is_disturbed) {
-    const Pace undisturbed = solo.pace(context.run);
+  const Pace steady = solo.pace(training, RunSpec());
+  Pace pace = keeps_measured ? measured : steady;
+  if (!keeps_measured && is_disturbed) {
+    const Pace undisturbed = solo.pace(training, context.run);
     pace.add_to_step(measured.step - undisturbed.step, measured.joules_above_idle - undisturbed.joules_above_idle);
+  }
+  if (stocks_up) {
+    pace.step += gain_from_stock(solo, training, steady);
+    pace.period = std::max(pace.period, pace.step * pace.every);
   }
   return pace;
 }

@@ -156,6 +156,19 @@ TEST_CASE("A whole run has the loader's steady pace, even if only its cold start
   CHECK(job.whole_run.value().duration.value == near(1000 * 100 * ms));
 }
 
+TEST_CASE("Checkpoints cost a whole run nothing if its loader works through them", "[workload]") {
+  // The queue holds 8 s of batches, and a checkpoint stalls for less than 1 s.
+  for (const int steps : {5, 25}) {
+    const WholeRun whole =
+        run_job(job_with(fmt::format("input: {{preprocess: 4 s, workers: 4}}, checkpoint: {{every: 10, "
+                                     "to: disk}}, whole_run: {{samples: {}}}",
+                                     steps)))
+            .whole_run.value();
+    CHECK(whole.duration.value == near(steps * 4.0 / 4));
+    CHECK(whole.goodput == near(1));
+  }
+}
+
 TEST_CASE("State that is offloaded to the host is not staged for a checkpoint", "[workload]") {
   const std::string text = job_with("offload: {optimizer: host}, checkpoint: {every: 1, to: disk, mode: blocking}");
   // The weights are 2 GB, and the host has room for them beside the optimizer's 12.
