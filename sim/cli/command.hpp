@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/config/keys/values.hpp"
-#include "sim/io/scenario/load.hpp"
+#include "sim/commands/options.hpp"
 
 namespace stepsim {
 
@@ -31,12 +30,6 @@ class Arguments {
     text("--calibration", target, "A file from 'stepsim calibrate', whose constants are laid over the catalog's");
   }
 };
-
-/// Reads a flag as a key is read, with the same units and messages. Empty text leaves `value` as it is.
-template <class Value>
-void read_flag(const std::string& flag, const std::string& text, Value& value, const Rule& rule = {}) {
-  if (!text.empty()) read_value(Tree::scalar(text, Position::of(flag)), value, rule);
-}
 
 struct Command {
   std::string name;

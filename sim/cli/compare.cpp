@@ -1,4 +1,4 @@
-#include "sim/study/compare.hpp"
+#include "sim/commands/compare.hpp"
 
 #include <algorithm>
 #include <memory>
@@ -10,11 +10,6 @@
 
 namespace stepsim {
 namespace {
-
-struct CompareOptions {
-  Comparison comparison;
-  StudyOutput output;
-};
 
 TextTable with_run_names(const Study& study, std::vector<TextColumn> columns) {
   return {{{"", names_in(study.runs), true}}, std::move(columns)};
@@ -32,7 +27,7 @@ std::string terms_and_differences(const Study& study, const Style& style) {
   const Study ran = those_that_ran(study);
   std::string text = laid_out(with_run_names(ran, term_columns(ran)), style) + '\n';
   if (ran.runs.size() < 2) return text;
-  TextTable differences = with_run_names(ran, term_columns(ran, &ran.runs.front().figures));
+  TextTable differences = with_run_names(ran, term_columns(ran, &ran.runs.front().summary));
   for (std::vector<TextColumn>* columns : {&differences.keys, &differences.columns}) {
     for (TextColumn& column : *columns) column.cells.erase(column.cells.begin());
   }
@@ -45,25 +40,25 @@ std::string about_fastest(const Study& study) {
   if (study.runs.size() == 1)
     return labelled("Alone", "There is nothing to compare it with; add another scenario, or --with key=value.");
   if (best == nullptr) return study.speeds_compare() ? "" : no_fastest();
-  if (surviving_share(best->figures) == 0) return labelled("Fastest", "none, since failures let no run end");
-  if (surviving_share(reference.figures) == 0)
+  if (surviving_share(best->summary) == 0) return labelled("Fastest", "none, since failures let no run end");
+  if (surviving_share(reference.summary) == 0)
     return labelled("Fastest", fmt::format("{}; failures would never let {} end", best->name, reference.name));
   if (best == &reference) return labelled("Fastest", best->name);
-  const double gain = speedup(best->figures, reference.figures);
+  const double gain = speedup(best->summary, reference.summary);
   // For the same work, in steps of the reference.
-  const auto saved = [&](std::string_view term) {
-    return reference.figures.share_of(term) - best->figures.share_of(term) / gain;
+  const auto saved = [&](EquationTerm term) {
+    return reference.summary.share_of(term) - best->summary.share_of(term) / gain;
   };
   const double by_survival =
-      best->figures.find("whole_run_steps") ? surviving_share(best->figures) / surviving_share(reference.figures) : 1;
+      best->summary.whole_run_steps ? surviving_share(best->summary) / surviving_share(reference.summary) : 1;
   const std::string cause = by_survival * by_survival > gain
                                 ? "by losing less to failures"
-                                : fmt::format("in t_{}", std::ranges::max(names_of(EquationTerm()), {}, saved));
-  const int ranks = best->figures.ranks;
+                                : fmt::format("in t_{}", name_of(std::ranges::max(every<EquationTerm>(), {}, saved)));
+  const int ranks = best->summary.ranks;
   const std::string devices =
-      ranks == reference.figures.ranks
+      ranks == reference.summary.ranks
           ? ""
-          : fmt::format(", on {} against {}", counted(ranks, "GPU"), with_commas(reference.figures.ranks));
+          : fmt::format(", on {} against {}", counted(ranks, "GPU"), with_commas(reference.summary.ranks));
   return labelled("Fastest", fmt::format("{}, at {} the speed of {}{}; it gains most {}", best->name, as_factor(gain),
                                          reference.name, devices, cause));
 }
@@ -74,7 +69,7 @@ std::string about_cheapest(const Study& study) {
   if (least == nullptr || study.runs.size() == 1) return {};
   if (least == &reference) return labelled("Cheapest", least->name);
   const double share =
-      cost_of_same_work(least->figures, reference.figures) / cost_of_same_work(reference.figures, reference.figures);
+      cost_of_same_work(least->summary, reference.summary) / cost_of_same_work(reference.summary, reference.summary);
   return labelled("Cheapest", fmt::format("{}, at {} the cost of {} for the same work", least->name, as_factor(share),
                                           reference.name));
 }
@@ -84,7 +79,7 @@ std::string planned_layouts(const Study& study) {
   std::string text;
   for (const StudyRun& run : study.runs) {
     if (!run.ran()) continue;
-    text += labelled("", fmt::format("{}: {}", run.name, run.figures.layout), 0);
+    text += labelled("", fmt::format("{}: {}", run.name, run.summary.layout), 0);
     if (!run.settings.empty()) text += labelled_settings("", run.settings, indent);
   }
   return text + '\n';
@@ -98,12 +93,9 @@ std::string comparison_text(const Study& study, bool with_layouts, const Style& 
          (with_layouts ? planned_layouts(study) : "") + notes_in(study) + about_fastest(study) + about_cheapest(study);
 }
 
-void print_comparison(const CompareOptions& options) {
-  std::vector<std::string> inputs = options.comparison.inputs;
-  for (std::string& input : inputs) input = file_or_name_in(input);
-  const std::string file = options.output.file_for("compare", inputs);
-  const Study study = compare(options.comparison, ProgressLine().control());
-  options.output.deliver(study, file, comparison_text(study, options.comparison.plans, Style()), warnings_in(study));
+void print_comparison(const CompareOptions& options, bool as_json) {
+  const Study study = run_compare(options, ProgressLine().control());
+  print_study(study, options.file(), as_json, comparison_text(study, options.plans, Style()), warnings_in(study));
 }
 
 }  // namespace
@@ -115,13 +107,13 @@ Command compare_command() {
           "  stepsim compare before.h5 after.h5 demo:fp8",
           [](Arguments& arguments) -> std::function<void()> {
             const auto options = std::make_shared<CompareOptions>();
-            Comparison& comparison = options->comparison;
-            arguments.several("INPUTS", comparison.inputs, "Scenarios, SCENARIO:VARIANT, or stored results");
-            arguments.repeated("--with", comparison.alternatives, "One more run, with key.key=value; may be repeated");
-            arguments.flag("--plan", comparison.plans, "Give each scenario its own best layout");
-            arguments.overrides(comparison.overrides);
-            options->output.declare(arguments, "compare");
-            return [options] { print_comparison(*options); };
+            const auto json = std::make_shared<bool>();
+            arguments.several("INPUTS", options->inputs, "Scenarios, SCENARIO:VARIANT, or stored results");
+            arguments.repeated("--with", options->alternatives, "One more run, with key.key=value; may be repeated");
+            arguments.flag("--plan", options->plans, "Give each scenario its own best layout");
+            arguments.overrides(options->overrides);
+            declare_study_output(arguments, "compare", options->output, *json);
+            return [options, json] { print_comparison(*options, *json); };
           }};
 }
 

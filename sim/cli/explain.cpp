@@ -10,6 +10,7 @@
 
 #include "sim/cli/study_output.hpp"
 #include "sim/core/units.hpp"
+#include "sim/output/result_file.hpp"
 
 namespace stepsim {
 namespace {
@@ -17,16 +18,17 @@ namespace {
 struct ExplainOptions {
   Subject subject;
   std::string job;
-  StudyOutput output;
+  std::string output;
+  bool json = false;
 };
 
-std::string step_as_sum(const Figures& figures) {
+std::string step_as_sum(const Summary& summary) {
   std::vector<std::string> terms;
-  for (const std::string_view term : names_of(EquationTerm())) {
-    const Seconds time = figures.time_of(term);
-    if (time > Seconds(0)) terms.push_back(fmt::format("{} {}", pretty(time), term));
+  for (const EquationTerm term : every<EquationTerm>()) {
+    const Seconds time = summary.terms[term];
+    if (time > Seconds(0)) terms.push_back(fmt::format("{} {}", pretty(time), name_of(term)));
   }
-  const std::string step = pretty(figures.step_time());
+  const std::string step = pretty(summary.step_time);
   return labelled("Step", terms.empty() ? step : fmt::format("{} = {}", step, fmt::join(terms, " + ")));
 }
 
@@ -52,7 +54,7 @@ std::string path_table(const Explanation& explanation, const Style& style) {
   constexpr std::size_t widest_name = 27;
   constexpr std::size_t widest_resource = 23;
   constexpr double least_share = 0.005;
-  const Seconds step = explanation.study.runs.front().figures.step_time();
+  const Seconds step = explanation.study.runs.front().summary.step_time;
   TextTable table{{{"", {}, true}}, {{"share"}, {"limit", {}, true}, {"of", {}, true}, {"", {}, true}}};
   for (const PathPart& part : explanation.path) {
     if (part.time < step * least_share) break;
@@ -66,25 +68,25 @@ std::string path_table(const Explanation& explanation, const Style& style) {
   return table.keys[0].cells.empty() ? "" : title("The critical path", style) + laid_out(table, style) + '\n';
 }
 
-std::string change_with_settings(const StudyRun& run, const Figures& baseline, const Style& style) {
-  const Bytes peak(run.figures["peak_memory_bytes"]);
+std::string change_with_settings(const StudyRun& run, const Summary& baseline, const Style& style) {
+  const Bytes peak = run.summary.peak_memory;
   const std::string memory = baseline.fits || peak == Bytes(0) ? "" : fmt::format(", in {}", pretty(peak));
-  const std::string text = fmt::format("{} ({} a step{})", run.name, pretty(run.figures.step_time()), memory);
-  const std::string lines = labelled(fmt::format("{:>8}", as_factor(speedup(run.figures, baseline))), text);
+  const std::string text = fmt::format("{} ({} a step{})", run.name, pretty(run.summary.step_time), memory);
+  const std::string lines = labelled(fmt::format("{:>8}", as_factor(speedup(run.summary, baseline))), text);
   std::string settings = labelled_settings("", run.settings);
   settings.pop_back();
   return lines + style.faint(settings) + '\n';
 }
 
 std::string ranked_changes(const Study& study, const Style& style) {
-  const Figures& baseline = study.runs.front().figures;
+  const Summary& baseline = study.runs.front().summary;
   std::string ranked;
   std::vector<std::string> useless;
   std::vector<std::string> failed;
   for (const StudyRun& run : std::span(study.runs).subspan(1)) {
     if (!run.ran()) {
       failed.push_back(run.name);
-    } else if (baseline.fits && speedup(run.figures, baseline) < least_useful_speedup) {
+    } else if (baseline.fits && speedup(run.summary, baseline) < least_useful_speedup) {
       useless.push_back(run.name);
     } else {
       ranked += change_with_settings(run, baseline, style);
@@ -101,7 +103,7 @@ std::string ranked_changes(const Study& study, const Style& style) {
 
 std::string explanation_text(const Explanation& explanation, const Style& style) {
   const Study& study = explanation.study;
-  const Figures& baseline = study.runs.front().figures;
+  const Summary& baseline = study.runs.front().summary;
   const std::string subject =
       explanation.job.empty() ? study.name : fmt::format("job {} of {}", explanation.job, study.name);
   return title("What limits " + subject, style) + '\n' + (baseline.fits ? step_as_sum(baseline) : "") +
@@ -110,9 +112,10 @@ std::string explanation_text(const Explanation& explanation, const Style& style)
 }
 
 void print_explanation(const ExplainOptions& options) {
-  const std::string file = options.output.file_for("explain", {options.subject.scenario});
+  const std::string file = study_file(options.output, "explain", {options.subject.scenario});
   const Explanation explanation = explain(options.subject, options.job, ProgressLine().control());
-  options.output.deliver(explanation.study, file, explanation_text(explanation, Style()), explanation.warnings);
+  write_study(explanation.study, file);
+  print_study(explanation.study, file, options.json, explanation_text(explanation, Style()), explanation.warnings);
 }
 
 }  // namespace
@@ -125,7 +128,7 @@ Command explain_command() {
             arguments.text("SCENARIO", options->subject.scenario, "A YAML file, or a name from 'stepsim list'", true);
             arguments.text("--job", options->job, "Of several; by default that with the longest step");
             arguments.overrides(options->subject.overrides);
-            options->output.declare(arguments, "explain");
+            declare_study_output(arguments, "explain", options->output, options->json);
             return [options] { print_explanation(*options); };
           }};
 }

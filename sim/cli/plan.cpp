@@ -1,38 +1,15 @@
-#include "sim/study/plan/plan.hpp"
+#include "sim/commands/plan.hpp"
 
-#include <filesystem>
 #include <memory>
-#include <system_error>
 
 #include <fmt/format.h>
 
 #include "sim/cli/study_output.hpp"
 #include "sim/core/units.hpp"
-#include "sim/files/files.hpp"
 #include "sim/workload/memory_fit.hpp"
 
 namespace stepsim {
 namespace {
-
-struct PlanOptions {
-  Subject subject;
-  std::string top;
-  std::string simulations;
-  std::string headroom;
-  std::string save;
-  StudyOutput output;
-};
-
-void check_save_path(const std::string& path, const std::string& scenario, const std::string& result) {
-  const auto resolved = [](const std::string& name) {
-    std::error_code ignored;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(name), ignored);
-  };
-  check_writable(path);
-  std::error_code ignored;
-  if (std::filesystem::equivalent(path, scenario, ignored) || resolved(path) == resolved(result))
-    throw InputError({}, fmt::format("'{}' is already the scenario or the result; give --save another file", path));
-}
 
 std::string about_untried(const Plan& plan) {
   if (plan.possible_speedup == unlimited) return "Any of the others may be faster; raise --simulations to try them.";
@@ -79,27 +56,16 @@ std::string plan_text(const Plan& plan, const Subject& subject, const Style& sty
     layouts += as_command(subject.with(run.settings).command(), indent) + '\n';
   }
   return title(
-             fmt::format("The best layouts of {} on {}", study.name, counted(study.runs.front().figures.ranks, "rank")),
+             fmt::format("The best layouts of {} on {}", study.name, counted(study.runs.front().summary.ranks, "rank")),
              style) +
          '\n' + laid_out(table, style) + '\n' + layouts + about_search(plan);
 }
 
-void print_plan(const PlanOptions& options) {
-  constexpr int most = 1'000'000;
-  PlanLimits limits;
-  read_flag("--top", options.top, limits.layouts, between(1, most));
-  if (!options.simulations.empty())
-    read_flag("--simulations", options.simulations, limits.simulations.emplace(), between(1, most));
-  read_flag("--headroom", options.headroom, limits.headroom, between(0, 1));
-  const std::string file = options.output.file_for("plan", {options.subject.scenario});
-  if (!options.save.empty()) check_save_path(options.save, options.subject.scenario, file);
-  const Plan found = plan(options.subject, limits, ProgressLine().control());
+void print_plan(const PlanOptions& options, bool as_json) {
+  const Plan found = run_plan(options, ProgressLine().control());
   std::string text = plan_text(found, options.subject, Style());
-  if (!options.save.empty()) {
-    write_atomically(options.save, found.study.scenario_text);
-    text += labelled("Scenario", options.save);
-  }
-  options.output.deliver(found.study, file, text, found.study.runs.front().figures.warnings);
+  if (!options.save.empty()) text += labelled("Scenario", options.save);
+  print_study(found.study, options.file(), as_json, text, found.study.runs.front().summary.warnings);
 }
 
 }  // namespace
@@ -111,6 +77,7 @@ Command plan_command() {
           "  stepsim plan demo --set workload.training.parallel=null",
           [](Arguments& arguments) -> std::function<void()> {
             const auto options = std::make_shared<PlanOptions>();
+            const auto json = std::make_shared<bool>();
             arguments.text("SCENARIO", options->subject.scenario, "A YAML file, or a name from 'stepsim list'", true);
             arguments.text("--top", options->top,
                            fmt::format("How many layouts to list; {} by default", PlanLimits().layouts));
@@ -120,8 +87,8 @@ Command plan_command() {
             arguments.text("--headroom", options->headroom, "The share of the memory to keep free, such as 0.1");
             arguments.text("--save", options->save, "Write the best as a scenario to this file");
             arguments.overrides(options->subject.overrides);
-            options->output.declare(arguments, "plan");
-            return [options] { print_plan(*options); };
+            declare_study_output(arguments, "plan", options->output, *json);
+            return [options, json] { print_plan(*options, *json); };
           }};
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <functional>
 #include <iostream>
 #include <set>
@@ -11,17 +10,14 @@
 #include <fmt/format.h>
 
 #include "sim/core/units.hpp"
-#include "sim/files/files.hpp"
-#include "sim/files/inputs.hpp"
-#include "sim/output/result_file.hpp"
 #include "sim/output/study_json.hpp"
 
 namespace stepsim {
 namespace {
 
-std::string as_time(double seconds) {
-  return pretty(Seconds(seconds));
-}
+/// One of a summary's figures, which is empty where the run lacks it.
+template <class Value>
+using Figure = std::function<std::optional<Value>(const Summary&)>;
 
 std::string as_percentage(double fraction) {
   return format_percent(fraction);
@@ -31,86 +27,73 @@ std::string as_energy(double joules) {
   return with_prefix(joules, "J");
 }
 
-std::string as_difference(double seconds, double step_seconds) {
+std::string as_difference(Seconds time, Seconds step_time) {
   constexpr double rounding = 1e-9;
-  if (std::abs(seconds) <= rounding * step_seconds) return "0";
-  return (seconds > 0 ? "+" : "-") + as_time(std::abs(seconds));
+  const Seconds size(std::abs(time.value));
+  if (size <= rounding * step_time) return "0";
+  return (time > Seconds(0) ? "+" : "-") + pretty(size);
 }
 
-bool any_has(const Study& study, std::string_view name) {
-  return std::ranges::any_of(study.runs, [&](const StudyRun& run) { return run.figures[name] > 0; });
+template <class Value>
+bool any_has(const Study& study, const Figure<Value>& figure) {
+  return std::ranges::any_of(study.runs, [&](const StudyRun& run) { return figure(run.summary) > Value(0); });
+}
+
+double samples_in_a_step(const Summary& run) {
+  return run.samples_per_s.value_or(0) * run.step_time.value;
 }
 
 bool batches_differ(const Study& study) {
   std::set<long long> batches;
   for (const StudyRun& run : study.runs) {
-    if (run.ran()) batches.insert(std::llround(run.figures["samples_per_s"] * run.figures["step_time_s"]));
+    if (run.ran()) batches.insert(std::llround(samples_in_a_step(run.summary)));
   }
   return batches.size() > 1 && !batches.contains(0);
 }
 
 bool ranks_differ(const Study& study) {
-  const int first = study.reference()->figures.ranks;
-  return std::ranges::any_of(study.runs, [&](const StudyRun& run) { return run.ran() && run.figures.ranks != first; });
+  const int first = study.reference()->summary.ranks;
+  return std::ranges::any_of(study.runs, [&](const StudyRun& run) { return run.ran() && run.summary.ranks != first; });
 }
 
 /// A run that did not run has an empty cell.
-TextColumn column_of(const Study& study, std::string heading, const std::function<std::string(const Figures&)>& cell) {
+TextColumn column_of(const Study& study, std::string heading, const std::function<std::string(const Summary&)>& cell) {
   TextColumn column{std::move(heading)};
-  for (const StudyRun& run : study.runs) column.cells.push_back(run.ran() ? cell(run.figures) : "");
+  for (const StudyRun& run : study.runs) column.cells.push_back(run.ran() ? cell(run.summary) : "");
   return column;
 }
 
 /// Empty where no run has the figure.
-TextColumn figure_column(const Study& study, std::string heading, const std::string& name,
-                         std::string (*format)(double)) {
-  const bool is_known = any_has(study, name);
-  return column_of(study, std::move(heading), [&](const Figures& run) -> std::string {
+template <class Value>
+TextColumn figure_column(const Study& study, std::string heading, const Figure<Value>& figure,
+                         std::string (*format)(Value)) {
+  const bool is_known = any_has(study, figure);
+  return column_of(study, std::move(heading), [&](const Summary& run) -> std::string {
     if (!is_known) return {};
-    return run.find(name) ? format(run[name]) : "-";
+    return figure(run) ? format(*figure(run)) : "-";
   });
 }
 
 /// Energy or cost: of a step, or of a sample if steps differ in their work.
-TextColumn expense_column(const Study& study, std::string_view noun, const std::string& name,
+TextColumn expense_column(const Study& study, std::string_view noun, const Figure<double>& of_step,
                           std::string (*format)(double)) {
-  if (!batches_differ(study)) return figure_column(study, fmt::format("{}/step", noun), name, format);
-  return column_of(study, fmt::format("{}/sample", noun), [&](const Figures& run) {
-    return run[name] > 0 ? format(run[name] / run["step_time_s"] / run["samples_per_s"]) : "";
+  if (!batches_differ(study)) return figure_column(study, fmt::format("{}/step", noun), of_step, format);
+  return column_of(study, fmt::format("{}/sample", noun), [&](const Summary& run) {
+    return of_step(run) > 0 ? format(*of_step(run) / samples_in_a_step(run)) : "";
   });
-}
-
-std::vector<TextColumn> job_columns(const Study& study) {
-  constexpr std::string_view start = "jobs.";
-  std::vector<TextColumn> columns;
-  for (const auto& entry : study.reference()->figures.numbers) {
-    const std::string& name = entry.first;
-    if (name.starts_with(start))
-      columns.push_back(figure_column(study, "job " + std::string(split(name, '.')[1]), name, as_time));
-  }
-  return columns;
 }
 
 }  // namespace
 
-void StudyOutput::declare(Arguments& arguments, const std::string& kind) {
-  arguments.text("-o,--output", path, fmt::format("The HDF5 file; by default NAME-{}.h5", kind));
+void declare_study_output(Arguments& arguments, const std::string& kind, std::string& output, bool& json) {
+  arguments.text("-o,--output", output, fmt::format("The HDF5 file; by default NAME-{}.h5", kind));
   arguments.flag("--json", json, "Print the study as JSON");
 }
 
-std::string StudyOutput::file_for(const std::string& kind, const std::vector<std::string>& inputs) const {
-  const std::string name = std::filesystem::path(inputs.front()).stem().string();
-  std::string file = path.empty() ? fmt::format("{}-{}.h5", name, kind) : path;
-  for (const std::string& input : inputs) check_differs(file, input);
-  check_writable(file);
-  return file;
-}
-
-void StudyOutput::deliver(const Study& study, const std::string& file, const std::string& text,
-                          const std::vector<std::string>& warnings) const {
-  write_study(study, file);
+void print_study(const Study& study, const std::string& file, bool as_json, const std::string& text,
+                 const std::vector<std::string>& warnings) {
   print_warnings(warnings);
-  std::cout << (json ? to_json(study) + '\n' : text + labelled("Result", file));
+  std::cout << (as_json ? to_json(study) + '\n' : text + labelled("Result", file));
 }
 
 std::vector<std::string> warnings_in(const Study& study) {
@@ -118,7 +101,7 @@ std::vector<std::string> warnings_in(const Study& study) {
   std::set<std::string_view> seen;
   std::vector<std::string> shown;
   for (const StudyRun& run : study.runs) {
-    for (const std::string& warning : run.figures.warnings) {
+    for (const std::string& warning : run.summary.warnings) {
       if (seen.insert(warning).second && count_of(shown) < most) shown.push_back(warning);
     }
   }
@@ -165,42 +148,49 @@ std::string as_factor(double speedup) {
 std::vector<TextColumn> headline_columns(const Study& study) {
   const StudyRun* reference = study.reference();
   if (reference == nullptr) return {};
-  std::vector<TextColumn> columns = job_columns(study);
-  const auto add = [&](std::string heading, const std::string& name, std::string (*format)(double)) {
-    columns.push_back(figure_column(study, std::move(heading), name, format));
+  std::vector<TextColumn> columns;
+  const auto add_time = [&](std::string heading, const Figure<Seconds>& figure) {
+    columns.push_back(figure_column<Seconds>(study, std::move(heading), figure, pretty));
   };
-  if (columns.empty()) add("step", "step_time_s", as_time);
+  const auto add = [&](std::string heading, const Figure<double>& figure, std::string (*format)(double)) {
+    columns.push_back(figure_column(study, std::move(heading), figure, format));
+  };
+  for (const auto& job : reference->summary.job_step_times)
+    add_time("job " + job.first, [&](const Summary& run) { return run.step_time_of(job.first); });
+  if (columns.empty()) add_time("step", &Summary::step_time);
   if (ranks_differ(study))
     columns.insert(columns.begin(),
-                   column_of(study, "GPUs", [](const Figures& run) { return with_commas(run.ranks); }));
+                   column_of(study, "GPUs", [](const Summary& run) { return with_commas(run.ranks); }));
   columns.push_back(
-      column_of(study, "speed-up", [&](const Figures& run) { return as_factor(speedup(run, reference->figures)); }));
-  add("whole run", "whole_run_s", as_time);
-  add("goodput", "goodput", as_percentage);
-  const std::string work = any_has(study, "tokens_per_s") ? "tokens" : "samples";
-  add(work + "/s", work + "_per_s", three_digits);
-  add("first token", "first_token_s", as_time);
-  add("next token", "token_time_s", as_time);
-  add("MFU", "mfu", as_percentage);
-  columns.push_back(column_of(study, "memory", [](const Figures& run) {
-    return run["peak_memory_bytes"] > 0 ? pretty(Bytes(run["peak_memory_bytes"])) + (run.fits ? "" : " (over)") : "";
+      column_of(study, "speed-up", [&](const Summary& run) { return as_factor(speedup(run, reference->summary)); }));
+  add_time("whole run", &Summary::whole_run_time);
+  add("goodput", &Summary::goodput, as_percentage);
+  const bool has_tokens = any_has<double>(study, &Summary::tokens_per_s);
+  add(has_tokens ? "tokens/s" : "samples/s", has_tokens ? &Summary::tokens_per_s : &Summary::samples_per_s,
+      three_digits);
+  add_time("first token", &Summary::first_token);
+  add_time("next token", &Summary::token_time);
+  add("MFU", &Summary::mfu, as_percentage);
+  columns.push_back(column_of(study, "memory", [](const Summary& run) {
+    return run.peak_memory > Bytes(0) ? pretty(run.peak_memory) + (run.fits ? "" : " (over)") : "";
   }));
-  columns.push_back(expense_column(study, "energy", "energy_per_step_j", as_energy));
-  columns.push_back(expense_column(study, "cost", "cost_per_step", three_digits));
-  add("whole cost", "whole_run_cost", three_digits);
+  columns.push_back(expense_column(study, "energy", &Summary::energy_per_step_j, as_energy));
+  columns.push_back(expense_column(study, "cost", &Summary::cost_per_step, three_digits));
+  add("whole cost", &Summary::whole_run_cost, three_digits);
   return columns;
 }
 
-std::vector<TextColumn> term_columns(const Study& study, const Figures* from) {
+std::vector<TextColumn> term_columns(const Study& study, const Summary* from) {
   std::vector<TextColumn> columns;
-  const auto add = [&](std::string_view heading, const std::string& name) {
-    if (!any_has(study, name)) return;
-    columns.push_back(column_of(study, std::string(heading), [&](const Figures& run) {
-      return from == nullptr ? as_time(run[name]) : as_difference(run[name] - (*from)[name], run["step_time_s"]);
+  const auto add = [&](std::string_view heading, const std::function<Seconds(const Summary&)>& time_of) {
+    if (!any_has<Seconds>(study, time_of)) return;
+    columns.push_back(column_of(study, std::string(heading), [&](const Summary& run) {
+      return from == nullptr ? pretty(time_of(run)) : as_difference(time_of(run) - time_of(*from), run.step_time);
     }));
   };
-  add("step", "step_time_s");
-  for (const std::string_view term : names_of(EquationTerm())) add(term, fmt::format("{}_s", term));
+  add("step", &Summary::step_time);
+  for (const EquationTerm term : every<EquationTerm>())
+    add(name_of(term), [&](const Summary& run) { return run.terms[term]; });
   return columns;
 }
 

@@ -11,18 +11,12 @@
 
 namespace stepsim {
 
-/// Where a study goes.
-struct StudyOutput {
-  std::string path;
-  bool json = false;
+/// `--output` and `--json`.
+void declare_study_output(Arguments& arguments, const std::string& kind, std::string& output, bool& json);
 
-  void declare(Arguments& arguments, const std::string& kind);
-  /// The file to write, by default named after the first input. Throws if it cannot be written, or is an input.
-  [[nodiscard]] std::string file_for(const std::string& kind, const std::vector<std::string>& inputs) const;
-  /// Stores the study, and then prints the warnings and either its JSON or `text`.
-  void deliver(const Study& study, const std::string& file, const std::string& text,
-               const std::vector<std::string>& warnings) const;
-};
+/// Prints the warnings, and then either the study's JSON, or `text` and the file that holds the study.
+void print_study(const Study& study, const std::string& file, bool as_json, const std::string& text,
+                 const std::vector<std::string>& warnings);
 
 /// The first few of all the runs, each once. The table has them all, each with its run.
 std::vector<std::string> warnings_in(const Study& study);
@@ -46,7 +40,7 @@ std::string as_factor(double speedup);
 std::vector<TextColumn> headline_columns(const Study& study);
 
 /// The step time and those of its terms that any run has; as differences, if there is a run to take them `from`.
-std::vector<TextColumn> term_columns(const Study& study, const Figures* from = nullptr);
+std::vector<TextColumn> term_columns(const Study& study, const Summary* from = nullptr);
 
 /// For TextTable::notes.
 std::vector<std::string> reasons_of(const Study& study);

@@ -1,4 +1,4 @@
-#include "sim/study/sweep.hpp"
+#include "sim/commands/sweep.hpp"
 
 #include <algorithm>
 #include <iostream>
@@ -13,12 +13,9 @@
 namespace stepsim {
 namespace {
 
-struct SweepOptions {
-  Subject subject;
-  std::vector<std::string> varied;
-  std::string summaries;
+struct SweepArguments : SweepOptions {
   bool lists_points = false;
-  StudyOutput output;
+  bool json = false;
 };
 
 /// The shortest ending of a key that no other has, and that says more than "use" or "bandwidth" would.
@@ -52,37 +49,14 @@ std::string sweep_text(const Study& sweep, const Style& style) {
   return sweep.best() != nullptr ? text + labelled_settings("Fastest", sweep.best()->settings) : text;
 }
 
-void print_sweep(const SweepOptions& options) {
-  std::vector<VariedKey> keys;
-  keys.reserve(options.varied.size());
-  for (const std::string& text : options.varied) keys.push_back(read_varied_key(text));
-  ProgressLine progress;
-  const RunControl control = progress.control();
-  Study grid = lay_out_grid(options.subject, keys, control);
+void print_sweep(const SweepArguments& options) {
   if (options.lists_points) {
-    progress.clear();
+    const Study grid = lay_out_grid(options, ProgressLine().control());
     std::cout << settings_as_json(grid) << '\n';
     return;
   }
-  const std::string file = options.output.file_for(grid.kind, {options.subject.scenario, options.summaries});
-  const auto deliver = [&] {
-    progress.clear();
-    options.output.deliver(grid, file, sweep_text(grid, Style()), warnings_in(grid));
-  };
-  if (!options.summaries.empty()) {
-    fill_grid(grid, options.summaries);
-    return deliver();
-  }
-  Journal journal(file + ".journal");
-  try {
-    if (const int resumed = run_grid(options.subject, grid, journal, control); resumed > 0)
-      control.notice(fmt::format("resumed with {} of {} done", resumed, counted(count_of(grid.runs), "point")));
-  } catch (const Interrupted&) {
-    control.notice(fmt::format("the finished points are in {}.journal, and the same command resumes", file));
-    throw;
-  }
-  deliver();
-  journal.discard();
+  const Study grid = run_sweep(options, ProgressLine().control());
+  print_study(grid, options.file(), options.json, sweep_text(grid, Style()), warnings_in(grid));
 }
 
 }  // namespace
@@ -94,11 +68,11 @@ Command sweep_command() {
           "    --vary workload.training.precision=bf16,fp8\n"
           "After Ctrl-C or a crash, the same command resumes.",
           [](Arguments& arguments) -> std::function<void()> {
-            const auto options = std::make_shared<SweepOptions>();
+            const auto options = std::make_shared<SweepArguments>();
             arguments.text("SCENARIO", options->subject.scenario, "A YAML file, or a name from 'stepsim list'", true);
             arguments.repeated("--vary", options->varied, "key.key=a,b,c; repeat it for a grid");
             arguments.overrides(options->subject.overrides);
-            options->output.declare(arguments, "sweep");
+            declare_study_output(arguments, "sweep", options->output, options->json);
             arguments.flag("--points", options->lists_points, "Print each point's settings as JSON, and run nothing");
             arguments.text("--summaries", options->summaries,
                            "Take the points' results from this file, as\nPython does for a Dask cluster");

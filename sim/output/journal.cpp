@@ -65,11 +65,11 @@ Journal::Journal(fs::path path) : path_(std::move(path)) {
     std::string summary;
     std::getline(fields >> std::hex >> fingerprint >> checksum >> std::ws, summary);
     if (fields && checksum == digest_of(fingerprint, std::string_view(summary)))
-      earlier_.emplace(fingerprint, figures_in(summary));
+      earlier_.emplace(fingerprint, summary_in(summary));
   }
 }
 
-std::optional<Figures> Journal::find(std::uint64_t fingerprint) const {
+std::optional<Summary> Journal::find(std::uint64_t fingerprint) const {
   const auto found = earlier_.find(fingerprint);
   return found == earlier_.end() ? std::nullopt : std::optional(found->second);
 }

@@ -24,14 +24,14 @@ class Journal {
   explicit Journal(std::filesystem::path path);
 
   /// Of a run that an earlier process finished.
-  [[nodiscard]] std::optional<Figures> find(std::uint64_t fingerprint) const;
+  [[nodiscard]] std::optional<Summary> find(std::uint64_t fingerprint) const;
   void add(std::uint64_t fingerprint, const std::string& brief_summary);
   /// For when the study's own file holds everything.
   void discard();
 
  private:
   std::filesystem::path path_;
-  std::map<std::uint64_t, Figures> earlier_;
+  std::map<std::uint64_t, Summary> earlier_;
   std::mutex mutex_;
   std::ofstream file_;
 };

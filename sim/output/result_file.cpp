@@ -198,13 +198,13 @@ bool is_result_file(const std::filesystem::path& path) {
   return start == signature;
 }
 
-Figures read_figures(const std::filesystem::path& path) {
+Summary read_summary(const std::filesystem::path& path) {
   return reading(path, [](const Hdf5& file) {
     if (kind_of(file) != "run") {
       throw InputError(
           {}, fmt::format("this holds the many runs of 'stepsim {}'; give a result of 'stepsim run'", kind_of(file)));
     }
-    return figures_in(file.open("summary").text());
+    return summary_in(file.open("summary").text());
   });
 }
 

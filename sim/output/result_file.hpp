@@ -21,7 +21,7 @@ void write_study(const Study& study, const std::filesystem::path& path);
 bool is_result_file(const std::filesystem::path& path);
 
 /// Of a file that holds one run.
-Figures read_figures(const std::filesystem::path& path);
+Summary read_summary(const std::filesystem::path& path);
 
 /// The resolved scenario that a result or a study was made from.
 std::string read_scenario_text(const std::filesystem::path& path);

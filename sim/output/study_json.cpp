@@ -1,8 +1,13 @@
 #include "sim/output/study_json.hpp"
 
+#include <functional>
+#include <limits>
+#include <map>
 #include <variant>
 #include <vector>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "sim/output/json.hpp"
@@ -21,25 +26,119 @@ void erase_long_lists(Json& summary) {
   for (const char* key : {"kernels", "collectives", "stages", "levels"}) summary.erase(key);
 }
 
-Figures pick_figures(const Json& summary) {
-  Figures figures;
-  figures.ranks = summary.at("ranks");
-  figures.fits = summary.at("fits");
-  figures.layout = summary.value("layout", "");
-  figures.bottleneck = summary.value("bottleneck", "");
-  figures.warnings = summary.at("warnings").get<std::vector<std::string>>();
-  for (const FigureSource& source : figure_sources()) {
-    const Json::json_pointer pointer{std::string(source.pointer)};
-    if (summary.contains(pointer) && summary[pointer].is_number())
-      figures.numbers.emplace(source.name, summary[pointer].get<double>());
-  }
-  const Json jobs = summary.value("jobs", Json::object());
-  for (const auto& [name, job] : jobs.items()) {
-    figures.numbers["jobs." + name + ".step_time_s"] = job.at("step_time_s");
-    figures.fits = figures.fits && job.at("fits");
-  }
-  return figures;
+constexpr double not_known = std::numeric_limits<double>::quiet_NaN();
+
+/// Calls `visit` with each figure's column in the table of runs, its place in a run's JSON summary, and its field.
+void for_each_figure(auto& summary, const auto& visit) {
+  visit("step_time_s", "/step_time_s", summary.step_time);
+  for (const EquationTerm term : every<EquationTerm>())
+    visit(fmt::format("{}_s", name_of(term)), fmt::format("/breakdown_s/{}", name_of(term)), summary.terms[term]);
+  visit("communication_s", "/sync_s/communication", summary.communication);
+  visit("waiting_s", "/sync_s/waiting", summary.waiting);
+  visit("samples_per_s", "/samples_per_s", summary.samples_per_s);
+  visit("tokens_per_s", "/tokens_per_s", summary.tokens_per_s);
+  visit("mfu", "/mfu", summary.mfu);
+  visit("first_token_s", "/first_token_s", summary.first_token);
+  visit("token_time_s", "/token_time_s", summary.token_time);
+  visit("peak_memory_bytes", "/memory_bytes/peak", summary.peak_memory);
+  visit("memory_capacity_bytes", "/memory_bytes/capacity", summary.memory_capacity);
+  visit("energy_per_step_j", "/energy_per_step_j", summary.energy_per_step_j);
+  visit("cost_per_step", "/cost_per_step", summary.cost_per_step);
+  visit("whole_run_steps", "/whole_run/steps", summary.whole_run_steps);
+  visit("whole_run_s", "/whole_run/time_s", summary.whole_run_time);
+  visit("whole_run_energy_j", "/whole_run/energy_j", summary.whole_run_energy_j);
+  visit("whole_run_cost", "/whole_run/cost", summary.whole_run_cost);
+  visit("goodput", "/whole_run/goodput", summary.goodput);
+  visit("failures", "/whole_run/failures", summary.failures);
+  visit("best_checkpoint_every", "/whole_run/best_checkpoint_every", summary.best_checkpoint_every);
 }
+
+double as_cell(double number) {
+  return number;
+}
+template <Dimension Kind>
+double as_cell(Quantity<Kind> amount) {
+  return amount.limited() ? amount.value : not_known;
+}
+template <class Value>
+double as_cell(const std::optional<Value>& figure) {
+  return figure ? as_cell(*figure) : not_known;
+}
+
+template <class Value>
+void assign_figure(Value& figure, double number) {
+  figure = Value(number);
+}
+template <class Value>
+void assign_figure(std::optional<Value>& figure, double number) {
+  figure = Value(number);
+}
+
+Summary summary_from(const Json& json) {
+  Summary summary{.ranks = json.at("ranks"), .fits = json.at("fits")};
+  summary.layout = json.value("layout", "");
+  summary.bottleneck = json.value("bottleneck", "");
+  summary.warnings = json.at("warnings").get<std::vector<std::string>>();
+  for_each_figure(summary, [&](const std::string& /*column*/, const std::string& place, auto& figure) {
+    const Json::json_pointer pointer(place);
+    if (json.contains(pointer) && json[pointer].is_number()) assign_figure(figure, json[pointer].get<double>());
+  });
+  const Json jobs = json.value("jobs", Json::object());
+  for (const auto& [name, job] : jobs.items()) {
+    summary.job_step_times[name] = Seconds(job.at("step_time_s").get<double>());
+    summary.fits = summary.fits && job.at("fits");
+  }
+  return summary;
+}
+
+/// Builds a table column by column, from one function of a run for each.
+class RunColumns {
+ public:
+  explicit RunColumns(const std::vector<StudyRun>& runs) : runs_(runs) {}
+
+  void text(std::string name, const std::function<std::string(const StudyRun&)>& text_of) {
+    Column& column = columns_.emplace_back(Column{std::move(name), Column::Type::text});
+    std::map<std::string, int> numbers;
+    for (const StudyRun& run : runs_) {
+      const auto [entry, is_new] = numbers.try_emplace(text_of(run), count_of(column.labels));
+      if (is_new) column.labels.push_back(entry->first);
+      column.integers.push_back(entry->second);
+    }
+  }
+
+  void integer(std::string name, const std::function<int(const StudyRun&)>& integer_of) {
+    Column& column = columns_.emplace_back(Column{std::move(name), Column::Type::integer});
+    for (const StudyRun& run : runs_) column.integers.push_back(integer_of(run));
+  }
+
+  void real(std::string name, const std::function<double(const StudyRun&)>& real_of) {
+    Column& column = columns_.emplace_back(Column{std::move(name)});
+    for (const StudyRun& run : runs_) column.reals.push_back(real_of(run));
+  }
+
+  /// Those of the summary, and then the step time of each job that any run has.
+  void figures() {
+    const int first = count_of(columns_);
+    const Summary blank;
+    for_each_figure(blank, [&](const std::string& name, const auto&... /*rest*/) { columns_.push_back({name}); });
+    std::map<std::string, std::string> job_of_column;
+    for (const StudyRun& run : runs_) {
+      int column = first;
+      for_each_figure(run.summary, [&](const auto& /*column*/, const auto& /*place*/, const auto& figure) {
+        columns_[column++].reals.push_back(run.ran() ? as_cell(figure) : not_known);
+      });
+      for (const auto& [job, time] : run.summary.job_step_times) job_of_column["jobs." + job + ".step_time_s"] = job;
+    }
+    for (const auto& entry : job_of_column)
+      real(entry.first, [&](const StudyRun& run) { return as_cell(run.summary.step_time_of(entry.second)); });
+  }
+
+  Table finish() && { return {"runs", std::move(columns_)}; }
+
+ private:
+  const std::vector<StudyRun>& runs_;
+  std::vector<Column> columns_;
+};
 
 }  // namespace
 
@@ -52,12 +151,33 @@ std::string brief_summary(const Result& result) {
   return dump_leniently(summary, -1);
 }
 
-Figures figures_in(std::string_view summary) {
+Summary summary_in(std::string_view json) {
   try {
-    return pick_figures(Json::parse(summary));
+    return summary_from(Json::parse(json));
   } catch (const Json::exception&) {
     throw InputError({}, "its summary is damaged; run the scenario again");
   }
+}
+
+Table table_of_runs(const Study& study) {
+  RunColumns columns(study.runs);
+  columns.text("name", &StudyRun::name);
+  for (int key = 0; key < count_of(study.varied); ++key)
+    columns.text(study.varied[key], [&](const StudyRun& run) { return run.values[key]; });
+  columns.text("status", [](const StudyRun& run) { return std::string(name_of(run.status)); });
+  columns.text("reason", &StudyRun::reason);
+  const StudyRun* reference = study.reference();
+  columns.real("speedup",
+               [&](const StudyRun& run) { return run.ran() ? speedup(run.summary, reference->summary) : not_known; });
+  columns.figures();
+  columns.integer("ranks", [](const StudyRun& run) { return run.summary.ranks; });
+  columns.integer("fits", [](const StudyRun& run) { return run.summary.fits ? 1 : 0; });
+  columns.text("layout", [](const StudyRun& run) { return run.summary.layout; });
+  columns.text("bottleneck", [](const StudyRun& run) { return run.summary.bottleneck; });
+  columns.text("arguments", [](const StudyRun& run) { return as_arguments(run.settings); });
+  columns.text("notes", [](const StudyRun& run) { return fmt::to_string(fmt::join(run.notes, "\n")); });
+  columns.text("warnings", [](const StudyRun& run) { return fmt::to_string(fmt::join(run.summary.warnings, "\n")); });
+  return std::move(columns).finish();
 }
 
 std::string settings_as_json(const Study& study) {
@@ -75,8 +195,8 @@ std::string to_json(const Study& study) {
   for (const Table& table : study.tables) json[table.name()] = Json::parse(to_json(table));
   Json& rows = json["runs"] = Json::parse(to_json(table_of_runs(study)));
   for (int row = 0; row < count_of(study.runs); ++row) {
-    rows[row]["fits"] = study.runs[row].figures.fits;
-    rows[row]["warnings"] = study.runs[row].figures.warnings;
+    rows[row]["fits"] = study.runs[row].summary.fits;
+    rows[row]["warnings"] = study.runs[row].summary.warnings;
     rows[row]["notes"] = study.runs[row].notes;
     rows[row]["settings"] = study.runs[row].settings;
   }

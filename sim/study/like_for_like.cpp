@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "sim/config/yaml/tree.hpp"
 #include "sim/core/units.hpp"
 #include "sim/scenario/trace.hpp"
 #include "sim/study/premises.hpp"

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/study/runs.hpp"
+#include "sim/scenario/scenario.hpp"
+#include "sim/study/study.hpp"
 
 // A setting that swaps the node or the device leaves the file's other keys as they are. But `nodes` and the prices were
 // written for the old hardware, and a study that took them over would compare unlike things.

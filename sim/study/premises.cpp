@@ -111,10 +111,10 @@ void mark_shared_premises(std::vector<StudyRun>& runs, const std::vector<std::op
 void qualify_figures(StudyRun& run) {
   if (!run.ran()) return;
   if (run.price == Price::unknown) {
-    run.figures.numbers.erase("cost_per_step");
-    run.figures.numbers.erase("whole_run_cost");
+    run.summary.cost_per_step.reset();
+    run.summary.whole_run_cost.reset();
   }
-  std::vector<std::string>& warnings = run.figures.warnings;
+  std::vector<std::string>& warnings = run.summary.warnings;
   if (run.price == Price::of_another_device)
     warnings.emplace_back("different devices have the same price, so none is called the cheapest; give each its own");
   if (run.times_of_another_device != StatedTimes::none) {

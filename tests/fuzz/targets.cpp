@@ -8,6 +8,7 @@
 
 #include "sim/calibrate/measurements.hpp"
 #include "sim/calibrate/row_filter.hpp"
+#include "sim/commands/sweep.hpp"
 #include "sim/config/keys/entry.hpp"
 #include "sim/core/units.hpp"
 #include "sim/files/files.hpp"
@@ -15,7 +16,6 @@
 #include "sim/import/trace/read_trace.hpp"
 #include "sim/io/scenario/load.hpp"
 #include "sim/output/journal.hpp"
-#include "sim/study/sweep.hpp"
 #include "sim/system/system.hpp"
 #include "tests/support/folder.hpp"
 
@@ -61,7 +61,7 @@ void parse_settings(const std::string& bytes) {
 
 void parse_varied_key(const std::string& bytes) {
   const ScratchFile scenario(small_scenario);
-  lay_out_grid({.scenario = scenario.path}, {read_varied_key(bytes)});
+  lay_out_grid({.subject = {scenario.path}, .varied = {bytes}});
 }
 
 /// No mutation keeps a checksum true, so the summary is also entered under a true one.

@@ -179,8 +179,8 @@ double shortest_step_s(Scenario scenario, const std::vector<Choice>& choices) {
   for (const Choice& choice : choices) {
     choice.apply_to(scenario.workload.training.value());
     StudyRun run;
-    attempt(run, [&] { return figures_of(simulate(scenario)); });
-    if (run.ran()) shortest = std::min(shortest, run.figures.step_time().value);
+    attempt(run, [&] { return summary_of(simulate(scenario)); });
+    if (run.ran()) shortest = std::min(shortest, run.summary.step_time.value);
   }
   return shortest;
 }
@@ -196,10 +196,10 @@ TEST_CASE("a plan finds what trying every choice finds, and comes near it with f
     const double shortest = shortest_step_s(read(text), every_choice(has_experts));
     const Plan whole = plan(subject);
     // The plan also tries stages that hold only the embedding or the output layer.
-    CHECK(whole.study.runs.front().figures.step_time().value <= shortest * (1 + 1e-6));
+    CHECK(whole.study.runs.front().summary.step_time.value <= shortest * (1 + 1e-6));
     CHECK(whole.possible_speedup == 1);
     const Plan brief = plan(subject, {.layouts = 1, .simulations = 20});
-    const double found = brief.study.runs.front().figures.step_time().value;
+    const double found = brief.study.runs.front().summary.step_time.value;
     CHECK(found <= shortest * 1.1);
     CHECK(found / brief.possible_speedup <= shortest * (1 + 1e-6));
   }

@@ -25,13 +25,6 @@ struct Trial {
   double speedup = 0;  ///< Zero if it did not run.
 };
 
-/// Of one job, and not of whichever has the longest step.
-Figures figures_of_job(Result result, const std::string& name) {
-  std::erase_if(result.jobs, [&](const JobResult& job) { return job.name != name; });
-  result.jobs.front().name.clear();
-  return figures_of(result);
-}
-
 const JobResult& chosen_job(const Result& result, const std::string& name) {
   if (name.empty()) {
     const auto overfull = std::ranges::find(result.jobs, false, &JobResult::fits);
@@ -44,7 +37,7 @@ const JobResult& chosen_job(const Result& result, const std::string& name) {
 
 class TrialRunner {
  public:
-  TrialRunner(const Subject& subject, const ExplainedJob& explained, const Figures& baseline, const RunControl& control)
+  TrialRunner(const Subject& subject, const ExplainedJob& explained, const Summary& baseline, const RunControl& control)
       : subject_(subject), explained_(explained), baseline_(baseline), control_(control) {}
 
   /// A change that the scenario cannot take, or that repeats another, leaves no trial.
@@ -83,12 +76,13 @@ class TrialRunner {
       const bool others_fit = std::ranges::all_of(
           explained_.result.jobs, [&](const JobResult& job) { return job.fits || &job == &explained_.job; });
       scenario.run.out_of_memory = others_fit ? OutOfMemory::error : OutOfMemory::warn;
-      Figures figures = figures_of_job(simulate_briefly(std::move(scenario), control), explained_.job.name);
-      if (!figures.fits) throw CannotRun({}, "out of memory");
-      return figures;
+      const Result result = simulate_briefly(std::move(scenario), control);
+      Summary summary = summary_of(result, *find_named(result.jobs, explained_.job.name));
+      if (!summary.fits) throw CannotRun({}, "out of memory");
+      return summary;
     });
     qualify_figures(trial.run);
-    if (trial.run.ran()) trial.speedup = speedup(trial.run.figures, baseline_);
+    if (trial.run.ran()) trial.speedup = speedup(trial.run.summary, baseline_);
   }
 
   /// Of a family, only the first that no other clearly beats.
@@ -105,7 +99,7 @@ class TrialRunner {
 
   const Subject& subject_;
   const ExplainedJob& explained_;
-  const Figures& baseline_;
+  const Summary& baseline_;
   const RunControl& control_;
   std::set<Settings> tried_;
   std::set<std::string> families_;
@@ -129,9 +123,9 @@ std::string about_faster_gpu(const ExplainedJob& explained, const Trial* trial) 
 }
 
 /// The term whose share of the step grows the most.
-std::string_view growing_term(const Figures& from, const Figures& to) {
-  const auto growth = [&](std::string_view term) { return to.share_of(term) - from.share_of(term); };
-  return std::ranges::max(names_of(EquationTerm()), {}, growth);
+std::string_view growing_term(const Summary& from, const Summary& to) {
+  const auto growth = [&](EquationTerm term) { return to.share_of(term) - from.share_of(term); };
+  return name_of(std::ranges::max(every<EquationTerm>(), {}, growth));
 }
 
 bool scaling_has_stopped(const Trial* more, const Trial* fewer) {
@@ -139,7 +133,7 @@ bool scaling_has_stopped(const Trial* more, const Trial* fewer) {
          (fewer != nullptr && 1 / fewer->speedup < worthwhile_scaling);
 }
 
-std::string about_scaling(const Figures& baseline, const Trial* more, const Trial* fewer) {
+std::string about_scaling(const Summary& baseline, const Trial* more, const Trial* fewer) {
   std::vector<std::string> clauses;
   for (const Trial* trial : {more, fewer}) {
     if (trial == nullptr || trial->speedup == unlimited) continue;
@@ -147,7 +141,7 @@ std::string about_scaling(const Figures& baseline, const Trial* more, const Tria
   }
   if (scaling_has_stopped(more, fewer)) {
     const std::string_view term =
-        more != nullptr ? growing_term(baseline, more->run.figures) : growing_term(fewer->run.figures, baseline);
+        more != nullptr ? growing_term(baseline, more->run.summary) : growing_term(fewer->run.summary, baseline);
     clauses.insert(clauses.begin(), fmt::format("Scaling has stopped, since t_{} takes over.", term));
   }
   return fmt::to_string(fmt::join(clauses, " "));
@@ -165,7 +159,7 @@ std::string about_best_setting(const ExplainedJob& explained, const Trial* best)
   return fmt::format("{}, for {}.", best->change.name, gain_of(best->speedup));
 }
 
-std::vector<Remark> remarks_on(const ExplainedJob& explained, const Figures& baseline, const TrialRunner& runner) {
+std::vector<Remark> remarks_on(const ExplainedJob& explained, const Summary& baseline, const TrialRunner& runner) {
   std::vector<Remark> remarks;
   if (explained.job.fits) {
     remarks = {{"idle", "Idle", about_idle_gpus(explained)},
@@ -220,8 +214,8 @@ Explanation explain(const Subject& subject, const std::string& job_name, const R
 
   StudyRun baseline;
   baseline.name = "As it is";
-  baseline.figures = figures_of_job(result, job.name);
-  TrialRunner runner(subject, explained, baseline.figures, control);
+  baseline.summary = summary_of(result, job);
+  TrialRunner runner(subject, explained, baseline.summary, control);
   if (job.fits) {
     std::vector<Remedy> changes = job_changes(explained);
     for (Remedy& change : hardware_changes(explained)) changes.push_back(std::move(change));
@@ -235,7 +229,7 @@ Explanation explain(const Subject& subject, const std::string& job_name, const R
   explanation.job = job.name;
   explanation.bottleneck = find_bottleneck(explained);
   explanation.path = group_by_limit(job.critical_path);
-  explanation.remarks = remarks_on(explained, baseline.figures, runner);
+  explanation.remarks = remarks_on(explained, baseline.summary, runner);
   explanation.warnings = result.warnings;
   std::erase_if(explanation.warnings,
                 [&](const std::string& warning) { return explained.is_own_memory_warning(warning); });

@@ -3,8 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "sim/commands/options.hpp"
 #include "sim/study/explain/diagnosis.hpp"
-#include "sim/study/runs.hpp"
+#include "sim/study/simulate.hpp"
 
 namespace stepsim {
 

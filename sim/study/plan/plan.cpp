@@ -34,13 +34,12 @@ struct Finalist {
 };
 
 /// With the time that failures cost, if the job has a `whole_run`.
-Seconds time_for_each_sample(const Figures& run) {
-  return Seconds(run.step_time() > Seconds(0) ? 1 / (run["samples_per_s"] * surviving_share(run)) : 0);
+Seconds time_for_each_sample(const Summary& run) {
+  return Seconds(run.step_time > Seconds(0) ? 1 / (run.samples_per_s.value_or(0) * surviving_share(run)) : 0);
 }
 
-bool has_headroom(const Figures& run, double headroom) {
-  const std::optional<double> capacity = run.find("memory_capacity_bytes");
-  return !capacity || leaves_headroom(Bytes(run["peak_memory_bytes"]), Bytes(*capacity), headroom);
+bool has_headroom(const Summary& run, double headroom) {
+  return !run.memory_capacity.limited() || leaves_headroom(run.peak_memory, run.memory_capacity, headroom);
 }
 
 /// Best first: the most promising candidate gets a closer bound, or is simulated if there is none.
@@ -162,7 +161,7 @@ class Search {
       attempt(run, [&] {
         Scenario scenario = subject_.with(run.settings).load();
         scenario.run.out_of_memory = OutOfMemory::error;
-        return figures_of(simulate_briefly(std::move(scenario), of_run));
+        return summary_of(simulate_briefly(std::move(scenario), of_run));
       });
     };
     for_each_run(count_of(batch), run_one, {[&](const char* stage, double) { control_.progress(stage, progress_); }},
@@ -179,20 +178,20 @@ class Search {
       ++refused_runs_;
       return;
     }
-    if (!run.ran() || !has_headroom(run.figures, limits_.headroom)) {
+    if (!run.ran() || !has_headroom(run.summary, limits_.headroom)) {
       ++plan_.too_large;
       return;
     }
     ++plan_.simulated;
-    run.name = name_of_layout(choice, run.figures);
-    const Seconds time = time_for_each_sample(run.figures);
+    run.name = name_of_layout(choice, run.summary);
+    const Seconds time = time_for_each_sample(run.summary);
     frontier_.learn(choice, candidate.bound, time);
     const auto [entry, is_new] = finalists_.try_emplace(choice.degrees, Finalist{run, time});
     if (beats(time, entry->second.time)) entry->second = {std::move(run), time};
   }
 
-  [[nodiscard]] std::string name_of_layout(const Choice& choice, const Figures& figures) const {
-    std::string name = figures.layout.empty() ? "one device" : figures.layout;
+  [[nodiscard]] std::string name_of_layout(const Choice& choice, const Summary& summary) const {
+    std::string name = summary.layout.empty() ? "one device" : summary.layout;
     if (!trains()) return name;
     if (choice.virtual_stages > 1) name += fmt::format(" with {} chunks", choice.virtual_stages);
     name += fmt::format(", micro-batch {}", choice.micro);
@@ -254,7 +253,7 @@ Plan plan(const Subject& subject, const PlanLimits& limits, const RunControl& co
   }
   Plan result = Search(subject, scenario, limits, control).run();
   result.fixed_keys = fixed_keys(job);
-  result.is_tight = limits.headroom == 0 && !has_headroom(result.study.runs.front().figures, advised_headroom);
+  result.is_tight = limits.headroom == 0 && !has_headroom(result.study.runs.front().summary, advised_headroom);
   result.batch_is_open = job.training && !job.training->batch.global;
   if (job.inference) result.batch_of_replica = job.inference->batch;
   Study& study = result.study;

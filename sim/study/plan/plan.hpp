@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/study/runs.hpp"
+#include "sim/commands/options.hpp"
+#include "sim/study/simulate.hpp"
 
 namespace stepsim {
 

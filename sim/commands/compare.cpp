@@ -1,4 +1,4 @@
-#include "sim/study/compare.hpp"
+#include "sim/commands/compare.hpp"
 
 #include <filesystem>
 #include <map>
@@ -36,17 +36,17 @@ std::optional<Premises> stored_premises(const std::string& path) {
   }
 }
 
-Entrant stored_entrant(const std::string& path, const Comparison& comparison) {
-  const Overrides& overrides = comparison.overrides;
+Entrant stored_entrant(const std::string& path, const CompareOptions& options) {
+  const Overrides& overrides = options.overrides;
   if (!overrides.settings.empty() || !overrides.variant.empty() || !overrides.calibration.empty()) {
     throw InputError({}, fmt::format("'{}' is a stored result, which cannot be changed; give its scenario, or leave "
                                      "out --set, --variant and --calibration",
                                      path));
   }
-  if (comparison.plans) throw InputError({}, fmt::format("'{}' is a stored result, and --plan needs scenarios", path));
+  if (options.plans) throw InputError({}, fmt::format("'{}' is a stored result, and --plan needs scenarios", path));
   Entrant entrant;
   entrant.run.name = std::filesystem::path(path).filename().string();
-  entrant.run.figures = read_figures(path);
+  entrant.run.summary = read_summary(path);
   entrant.premises = stored_premises(path);
   return entrant;
 }
@@ -79,6 +79,12 @@ Entrant input_entrant(const Subject& subject, bool plans) {
   plain.overrides.variant.clear();
   make_like(plain.load(), std::vector(variant->settings), plans, entrant);
   return entrant;
+}
+
+/// An input without its `:variant`.
+std::string file_or_name_in(const std::string& input) {
+  std::error_code ignored;
+  return std::filesystem::exists(input, ignored) ? input : input.substr(0, input.rfind(':'));
 }
 
 Subject subject_of(const std::string& input, const Overrides& overrides) {
@@ -126,8 +132,8 @@ std::vector<Entrant> with_variants(Subject subject, bool plans) {
 }
 
 /// Each scenario is followed by one more run for each `--with`.
-std::vector<Entrant> with_alternatives(const std::vector<Entrant>& inputs, const Comparison& comparison) {
-  const std::vector<std::string>& settings = comparison.alternatives;
+std::vector<Entrant> with_alternatives(const std::vector<Entrant>& inputs, const CompareOptions& options) {
+  const std::vector<std::string>& settings = options.alternatives;
   std::vector<Entrant> entrants;
   for (const Entrant& input : inputs) {
     entrants.push_back(input);
@@ -135,7 +141,7 @@ std::vector<Entrant> with_alternatives(const std::vector<Entrant>& inputs, const
     const std::string of_whom = inputs.size() > 1 ? input.run.name + ", " : "";
     for (const std::string& setting : settings) {
       Entrant& entrant = entrants.emplace_back(entrant_of(input.subject->with({setting}), of_whom + setting));
-      make_like(input.scenario, {setting}, comparison.plans, entrant);
+      make_like(input.scenario, {setting}, options.plans, entrant);
       // What lacked the price of its devices still does.
       if (input.run.price == Price::unknown && !premises_of(entrant.scenario).prices)
         entrant.run.price = Price::unknown;
@@ -156,23 +162,22 @@ void tell_apart(std::vector<Entrant>& entrants, const std::vector<std::string>& 
   }
 }
 
-std::vector<Entrant> list_entrants(const Comparison& comparison) {
+std::vector<Entrant> list_entrants(const CompareOptions& options) {
   std::vector<Entrant> entrants;
-  for (const std::string& input : comparison.inputs) {
+  for (const std::string& input : options.inputs) {
     if (is_result_file(input)) {
-      entrants.push_back(stored_entrant(input, comparison));
+      entrants.push_back(stored_entrant(input, options));
       continue;
     }
-    const Subject subject = subject_of(input, comparison.overrides);
-    if (comparison.inputs.size() == 1 && comparison.alternatives.empty())
-      return with_variants(subject, comparison.plans);
-    entrants.push_back(input_entrant(subject, comparison.plans));
+    const Subject subject = subject_of(input, options.overrides);
+    if (options.inputs.size() == 1 && options.alternatives.empty()) return with_variants(subject, options.plans);
+    entrants.push_back(input_entrant(subject, options.plans));
   }
-  tell_apart(entrants, comparison.inputs);
-  return with_alternatives(entrants, comparison);
+  tell_apart(entrants, options.inputs);
+  return with_alternatives(entrants, options);
 }
 
-Figures in_best_layout(const Subject& subject, StudyRun& run, const RunControl& control) {
+Summary in_best_layout(const Subject& subject, StudyRun& run, const RunControl& control) {
   const Plan found = plan(subject, {.layouts = 1}, control);
   StudyRun best = found.study.runs.front();
   if (found.possible_speedup > 1) {
@@ -180,21 +185,23 @@ Figures in_best_layout(const Subject& subject, StudyRun& run, const RunControl& 
                                     with_commas(found.simulated)));
   }
   run.settings.insert(run.settings.end(), best.settings.begin(), best.settings.end());
-  best.figures.layout = best.name;
-  return best.figures;
+  best.summary.layout = best.name;
+  return best.summary;
 }
 
 }  // namespace
 
-std::string file_or_name_in(const std::string& input) {
-  std::error_code ignored;
-  return std::filesystem::exists(input, ignored) ? input : input.substr(0, input.rfind(':'));
+std::string CompareOptions::file() const {
+  std::vector<std::string> files = inputs;
+  for (std::string& input : files) input = file_or_name_in(input);
+  return study_file(output, "compare", files);
 }
 
-Study compare(const Comparison& comparison, const RunControl& control) {
-  std::vector<Entrant> entrants = list_entrants(comparison);
+Study run_compare(const CompareOptions& options, const RunControl& control) {
+  const std::string file = options.file();
+  std::vector<Entrant> entrants = list_entrants(options);
   Study study{.kind = "compare"};
-  study.name = std::filesystem::path(file_or_name_in(comparison.inputs.front())).stem().string();
+  study.name = std::filesystem::path(file_or_name_in(options.inputs.front())).stem().string();
   study.scenario_text = entrants.front().scenario.resolved_text;
   std::vector<std::optional<Premises>> premises;
   for (Entrant& entrant : entrants) {
@@ -208,16 +215,19 @@ Study compare(const Comparison& comparison, const RunControl& control) {
     StudyRun& run = study.runs[index];
     if (entrant.subject) {
       attempt(run, [&] {
-        return comparison.plans ? in_best_layout(*entrant.subject, run, of_run)
-                                : figures_of(simulate_briefly(entrant.scenario, of_run));
+        return options.plans ? in_best_layout(*entrant.subject, run, of_run)
+                             : summary_of(simulate_briefly(entrant.scenario, of_run));
       });
     }
-    run.figures.warnings.insert(run.figures.warnings.end(), entrant.warnings.begin(), entrant.warnings.end());
+    run.summary.warnings.insert(run.summary.warnings.end(), entrant.warnings.begin(), entrant.warnings.end());
     qualify_figures(run);
   };
   for_each_run(count_of(entrants), run_one, control);
 
-  if (study.reference() != nullptr) return study;
+  if (study.reference() != nullptr) {
+    write_study(study, file);
+    return study;
+  }
   const StudyRun& first = study.runs.front();
   if (first.status == RunStatus::invalid) throw InputError({}, first.reason);
   throw CannotRun({}, first.reason);

@@ -1,41 +1,20 @@
-#include "sim/study/runs.hpp"
+#include "sim/study/simulate.hpp"
 
 #include <atomic>
 #include <utility>
 
 #include "sim/core/parallel.hpp"
-#include "sim/output/json.hpp"
-#include "sim/output/study_json.hpp"
-#include "sim/result/simulate.hpp"
 
 namespace stepsim {
-
-Subject Subject::with(const std::vector<std::string>& settings) const {
-  Subject changed = *this;
-  changed.overrides.settings.insert(changed.overrides.settings.end(), settings.begin(), settings.end());
-  return changed;
-}
-
-std::vector<std::string> Subject::command() const {
-  std::vector<std::string> words{"stepsim run " + shell_quoted(scenario)};
-  if (!overrides.variant.empty()) words.push_back("--variant " + shell_quoted(overrides.variant));
-  if (!overrides.calibration.empty()) words.push_back("--calibration " + shell_quoted(overrides.calibration));
-  for (const std::string& setting : overrides.settings) words.push_back(as_arguments({setting}));
-  return words;
-}
 
 Result simulate_briefly(Scenario scenario, const RunControl& control) {
   scenario.run.timeline = 0;
   return simulate(scenario, control);
 }
 
-Figures figures_of(const Result& result) {
-  return figures_in(to_json(result));
-}
-
-void attempt(StudyRun& run, const std::function<Figures()>& action) {
+void attempt(StudyRun& run, const std::function<Summary()>& action) {
   try {
-    run.figures = action();
+    run.summary = action();
   } catch (const InputError& error) {
     run.status = RunStatus::invalid;
     run.reason = error.what();

@@ -1,4 +1,4 @@
-#include "sim/study/sweep.hpp"
+#include "sim/commands/sweep.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -14,6 +14,8 @@
 #include "sim/core/parallel.hpp"
 #include "sim/core/units.hpp"
 #include "sim/files/files.hpp"
+#include "sim/output/journal.hpp"
+#include "sim/output/result_file.hpp"
 #include "sim/output/study_json.hpp"
 #include "sim/study/like_for_like.hpp"
 #include "sim/study/premises.hpp"
@@ -22,6 +24,11 @@ namespace stepsim {
 namespace {
 
 constexpr int most_points = 100'000;
+
+struct VariedKey {
+  std::string name;
+  std::vector<std::string> values;
+};
 
 Position place_of(std::string_view varied) {
   return Position::of(fmt::format("--vary {}", varied));
@@ -124,14 +131,12 @@ void read_outcome(std::string_view line, StudyRun& point) {
   if (status == count_of(statuses)) throw InputError({}, "begin the line with ok, invalid or cannot_run");
   point.status = static_cast<RunStatus>(status);
   if (point.ran()) {
-    point.figures = figures_in(rest);
+    point.summary = summary_in(rest);
   } else {
     point.reason = rest.empty() ? word : rest;
   }
   qualify_figures(point);
 }
-
-}  // namespace
 
 VariedKey read_varied_key(std::string_view text) {
   return blaming(place_of(text), [&] {
@@ -149,7 +154,33 @@ VariedKey read_varied_key(std::string_view text) {
   });
 }
 
-Study lay_out_grid(const Subject& subject, const std::vector<VariedKey>& keys, const RunControl& control) {
+/// Runs the points that the journal lacks, and adds them to it. Returns how many it had.
+int run_grid(const Subject& subject, Study& grid, Journal& journal, const RunControl& control) {
+  std::atomic<int> resumed = 0;
+  const auto run_point = [&](int index, const RunControl& of_run) {
+    attempt(grid.runs[index], [&] {
+      Scenario scenario = subject.with(grid.runs[index].settings).load();
+      const std::uint64_t fingerprint = fingerprint_of(scenario, subject.overrides.calibration);
+      if (std::optional<Summary> earlier = journal.find(fingerprint)) {
+        ++resumed;
+        return *std::move(earlier);
+      }
+      const Result result = simulate_briefly(std::move(scenario), of_run);
+      journal.add(fingerprint, brief_summary(result));
+      return summary_of(result);
+    });
+    qualify_figures(grid.runs[index]);
+  };
+  for_each_run(count_of(grid.runs), run_point, control, "sweeping");
+  return resumed;
+}
+
+}  // namespace
+
+Study lay_out_grid(const SweepOptions& options, const RunControl& control) {
+  const Subject& subject = options.subject;
+  std::vector<VariedKey> keys(options.varied.size());
+  std::ranges::transform(options.varied, keys.begin(), read_varied_key);
   check_order(keys);
   const int points = count_points(keys);
   Study grid{.kind = "sweep"};
@@ -164,26 +195,6 @@ Study lay_out_grid(const Subject& subject, const std::vector<VariedKey>& keys, c
   return grid;
 }
 
-int run_grid(const Subject& subject, Study& grid, Journal& journal, const RunControl& control) {
-  std::atomic<int> resumed = 0;
-  const auto run_point = [&](int index, const RunControl& of_run) {
-    attempt(grid.runs[index], [&] {
-      Scenario scenario = subject.with(grid.runs[index].settings).load();
-      const std::uint64_t fingerprint = fingerprint_of(scenario, subject.overrides.calibration);
-      if (std::optional<Figures> earlier = journal.find(fingerprint)) {
-        ++resumed;
-        return *std::move(earlier);
-      }
-      const std::string summary = brief_summary(simulate_briefly(std::move(scenario), of_run));
-      journal.add(fingerprint, summary);
-      return figures_in(summary);
-    });
-    qualify_figures(grid.runs[index]);
-  };
-  for_each_run(count_of(grid.runs), run_point, control, "sweeping");
-  return resumed;
-}
-
 void fill_grid(Study& grid, const std::filesystem::path& summaries) {
   constexpr std::size_t largest_file = std::size_t{1} << 33U;
   const std::string text = read_text(summaries, {}, largest_file);
@@ -195,6 +206,27 @@ void fill_grid(Study& grid, const std::filesystem::path& summaries) {
   }
   for (int index = 0; index < count_of(lines); ++index)
     blaming({file.source, index + 1, 1}, [&] { read_outcome(trimmed(lines[index]), grid.runs[index]); });
+}
+
+Study run_sweep(const SweepOptions& options, const RunControl& control) {
+  Study grid = lay_out_grid(options, control);
+  const std::string file = options.file();
+  if (!options.summaries.empty()) {
+    fill_grid(grid, options.summaries);
+    write_study(grid, file);
+    return grid;
+  }
+  Journal journal(file + ".journal");
+  try {
+    if (const int resumed = run_grid(options.subject, grid, journal, control); resumed > 0)
+      control.notice(fmt::format("resumed with {} of {} done", resumed, counted(count_of(grid.runs), "point")));
+  } catch (const Interrupted&) {
+    control.notice(fmt::format("the finished points are in {}.journal, and the same command resumes", file));
+    throw;
+  }
+  write_study(grid, file);
+  journal.discard();
+  return grid;
 }
 
 }  // namespace stepsim

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/config/keys/values.hpp"
+#include "sim/io/scenario/load.hpp"
+
+// What the options of several commands have in common.
+
+namespace stepsim {
+
+/// A scenario as the user names it.
+struct Subject {
+  std::string scenario;
+  Overrides overrides;
+
+  /// With `settings` after those that it has.
+  [[nodiscard]] Subject with(const std::vector<std::string>& settings) const;
+  [[nodiscard]] Scenario load() const { return load_scenario(scenario, overrides); }
+  /// The words of `stepsim run …` that would run it, quoted for a shell, with each option beside its value.
+  [[nodiscard]] std::vector<std::string> command() const;
+};
+
+/// Reads a flag as a key is read, with the same units and messages. Empty text leaves `value` as it is.
+template <class Value>
+void read_flag(const std::string& flag, const std::string& text, Value& value, const Rule& rule = {}) {
+  if (!text.empty()) read_value(Tree::scalar(text, Position::of(flag)), value, rule);
+}
+
+/// Where a study of this kind is stored: in `output`, or else in a file named after the first input.
+/// Throws if that cannot be written, or is an input.
+std::string study_file(const std::string& output, const std::string& kind, const std::vector<std::string>& inputs);
+
+}  // namespace stepsim

@@ -1,0 +1,47 @@
+#include "sim/commands/plan.hpp"
+
+#include <filesystem>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include "sim/files/files.hpp"
+#include "sim/output/result_file.hpp"
+
+namespace stepsim {
+namespace {
+
+PlanLimits limits_in(const PlanOptions& options) {
+  constexpr int most = 1'000'000;
+  PlanLimits limits;
+  read_flag("--top", options.top, limits.layouts, between(1, most));
+  if (!options.simulations.empty())
+    read_flag("--simulations", options.simulations, limits.simulations.emplace(), between(1, most));
+  read_flag("--headroom", options.headroom, limits.headroom, between(0, 1));
+  return limits;
+}
+
+void check_save_path(const std::string& path, const std::string& scenario, const std::string& result) {
+  const auto resolved = [](const std::string& name) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(name), ignored);
+  };
+  check_writable(path);
+  std::error_code ignored;
+  if (std::filesystem::equivalent(path, scenario, ignored) || resolved(path) == resolved(result))
+    throw InputError({}, fmt::format("'{}' is already the scenario or the result; give --save another file", path));
+}
+
+}  // namespace
+
+Plan run_plan(const PlanOptions& options, const RunControl& control) {
+  const PlanLimits limits = limits_in(options);
+  const std::string file = options.file();
+  if (!options.save.empty()) check_save_path(options.save, options.subject.scenario, file);
+  Plan found = plan(options.subject, limits, control);
+  if (!options.save.empty()) write_atomically(options.save, found.study.scenario_text);
+  write_study(found.study, file);
+  return found;
+}
+
+}  // namespace stepsim

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "sim/commands/options.hpp"
+#include "sim/study/plan/plan.hpp"
+
+namespace stepsim {
+
+/// The flags are as the user typed them, and empty if left out.
+struct PlanOptions {
+  Subject subject;
+  std::string top;
+  std::string simulations;
+  std::string headroom;
+  std::string save;
+  std::string output;
+
+  [[nodiscard]] std::string file() const { return study_file(output, "plan", {subject.scenario}); }
+};
+
+/// `stepsim plan`. Stores the study in `options.file()`, and the best layout's scenario in `options.save`.
+Plan run_plan(const PlanOptions& options, const RunControl& control = {});
+
+}  // namespace stepsim
