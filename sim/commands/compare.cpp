@@ -177,8 +177,8 @@ std::vector<Entrant> list_entrants(const CompareOptions& options) {
   return with_alternatives(entrants, options);
 }
 
-Summary in_best_layout(const Subject& subject, StudyRun& run, const RunControl& control) {
-  const Plan found = plan(subject, {.layouts = 1}, control);
+Summary in_best_layout(const Scenario& scenario, StudyRun& run, const RunControl& control) {
+  const Plan found = plan(scenario, {.layouts = 1}, control);
   StudyRun best = found.study.runs.front();
   if (found.possible_speedup > 1) {
     run.notes.push_back(fmt::format("its layout is the best of the {} that were simulated; 'stepsim plan' can try more",
@@ -215,7 +215,7 @@ Study run_compare(const CompareOptions& options, const RunControl& control) {
     StudyRun& run = study.runs[index];
     if (entrant.subject) {
       attempt(run, [&] {
-        return options.plans ? in_best_layout(*entrant.subject, run, of_run)
+        return options.plans ? in_best_layout(entrant.scenario, run, of_run)
                              : summary_of(simulate_briefly(entrant.scenario, of_run));
       });
     }

@@ -38,7 +38,9 @@ Plan run_plan(const PlanOptions& options, const RunControl& control) {
   const PlanLimits limits = limits_in(options);
   const std::string file = options.file();
   if (!options.save.empty()) check_save_path(options.save, options.subject.scenario, file);
-  Plan found = plan(options.subject, limits, control);
+  Plan found = plan(options.subject.load(), limits, control);
+  // What is stored must be what the printed command gives.
+  found.study.scenario_text = options.subject.with(found.study.runs.front().settings).load().resolved_text;
   if (!options.save.empty()) write_atomically(options.save, found.study.scenario_text);
   write_study(found.study, file);
   return found;

@@ -100,16 +100,19 @@ struct FrameworkSpec {
 struct BatchSpec {
   Places at;
   std::optional<int> global;
-  int micro = 1;
+  std::optional<int> micro;
+
+  [[nodiscard]] int micro_size() const { return micro.value_or(1); }
 };
 
+/// What is left out here, as in `BatchSpec::micro` and `TrainingSpec::recompute`, is open for `plan` to choose.
 struct ParallelSpec {
   Places at;
   std::optional<int> data;
-  int tensor = 1;
-  int pipeline = 1;
-  int context = 1;
-  int expert = 1;
+  std::optional<int> tensor;
+  std::optional<int> pipeline;
+  std::optional<int> context;
+  std::optional<int> expert;
   std::vector<Axis> order;
   std::vector<int> stage_layers;
   std::optional<bool> sequence_parallel;
@@ -117,12 +120,16 @@ struct ParallelSpec {
   std::optional<int> shard_group;
   std::optional<bool> reshard;
   std::optional<std::string> schedule;
-  int virtual_stages = 1;
+  std::optional<int> virtual_stages;
 
+  [[nodiscard]] int tensor_degree() const { return tensor.value_or(1); }
+  [[nodiscard]] int pipeline_degree() const { return pipeline.value_or(1); }
+  [[nodiscard]] int context_degree() const { return context.value_or(1); }
+  [[nodiscard]] int expert_degree() const { return expert.value_or(1); }
+  [[nodiscard]] double replica_ranks() const { return 1.0 * tensor_degree() * pipeline_degree() * context_degree(); }
+  [[nodiscard]] int chunks() const { return virtual_stages.value_or(1); }
   /// As stated, or else what the number of chunks on a rank calls for.
-  [[nodiscard]] std::string schedule_name() const {
-    return schedule.value_or(virtual_stages > 1 ? "interleaved" : "1f1b");
-  }
+  [[nodiscard]] std::string schedule_name() const { return schedule.value_or(chunks() > 1 ? "interleaved" : "1f1b"); }
 };
 
 struct ExpertTrafficSpec {
@@ -225,7 +232,7 @@ struct WholeRunSpec {
 struct TrainingSpec : ModelRunSpec {
   std::optional<int> sequence;
   BatchSpec batch;
-  Recompute recompute = Recompute::none;
+  std::optional<Recompute> recompute;
   Optimizer optimizer = Optimizer::adam;
   IndexList frozen;
   std::optional<LoraSpec> lora;
@@ -233,6 +240,8 @@ struct TrainingSpec : ModelRunSpec {
   std::optional<InputSpec> input;
   std::optional<CheckpointSpec> checkpoint;
   std::optional<WholeRunSpec> whole_run;
+
+  [[nodiscard]] Recompute recomputation() const { return recompute.value_or(Recompute::none); }
 };
 
 struct InferenceSpec : ModelRunSpec {

@@ -65,17 +65,12 @@ bool states_devices(const std::vector<std::string>& settings, const Scenario& ch
   return std::ranges::any_of(keys, [&](const std::string& key) { return sets_key(settings, key); });
 }
 
-const ParallelSpec* parallel_in(const JobSpec& job) {
-  if (job.training) return &job.training->parallel;
-  return job.inference ? &job.inference->parallel : nullptr;
-}
-
 /// A job that states its ranks leaves the rest of what it is offered.
 int devices_used(const JobSpec& job, int offered, bool plans) {
   double ranks = offered;
   if (job.trace && !job.trace->fills_system) ranks = job.trace->ranks.value_or(job.trace->recording->world);
-  if (const ParallelSpec* parallel = parallel_in(job); parallel != nullptr && parallel->data && !plans)
-    ranks = 1.0 * *parallel->data * parallel->tensor * parallel->pipeline * parallel->context;
+  if (const ModelRunSpec* model = job.model_run(); model != nullptr && model->parallel.data && !plans)
+    ranks = *model->parallel.data * model->parallel.replica_ranks();
   return static_cast<int>(std::min<double>(ranks, offered));
 }
 
@@ -101,7 +96,7 @@ std::map<std::string, int> devices_offered(const Scenario& scenario, bool plans)
 
 /// The most that divide the job evenly among nodes, and if possible cut no tensor group in two.
 int devices_in_each_node(const JobSpec& job, int devices, int node_size) {
-  const int tensor = parallel_in(job) != nullptr ? parallel_in(job)->tensor : 1;
+  const int tensor = job.model_run() != nullptr ? job.model_run()->parallel.tensor_degree() : 1;
   const int unit = tensor <= node_size && devices % tensor == 0 ? tensor : 1;
   int each = std::min(devices, node_size) / unit * unit;
   while (devices % each != 0) each -= unit;

@@ -75,8 +75,8 @@ void warn_of_idle_keys(const TrainingSpec& spec, const Layout& layout, const Ste
   const IdleKeys idle{warnings};
   warn_of_common_keys(spec, layout, idle);
   const Sharding sharding = spec.sharding();
-  idle.unless(spec.parallel.schedule != "interleaved" || spec.parallel.virtual_stages > 1, spec.parallel.at,
-              {"schedule"}, "unless 'virtual_stages' is above 1; this is 1f1b");
+  idle.unless(spec.parallel.schedule != "interleaved" || spec.parallel.chunks() > 1, spec.parallel.at, {"schedule"},
+              "unless 'virtual_stages' is above 1; this is 1f1b");
   idle.unless(sharding == Sharding::hsdp, spec.parallel.at, {"shard_group"}, "without 'sharding: hsdp'");
   idle.unless(sharding >= Sharding::zero3 || spec.offload.parameters, spec.parallel.at, {"reshard"},
               "unless the weights are sharded or offloaded");
@@ -89,7 +89,7 @@ void warn_of_idle_keys(const TrainingSpec& spec, const Layout& layout, const Ste
   warn_of_narrow_types(spec, warnings);
   idle.unless(spec.lora || !spec.frozen.values.empty(), spec.at, {"weight_precision"},
               "without 'frozen' layers or 'lora'");
-  idle.unless(spec.recompute != Recompute::selective || spec.model.is_transformer(), spec.at, {"recompute"},
+  idle.unless(spec.recomputation() != Recompute::selective || spec.model.is_transformer(), spec.at, {"recompute"},
               "on a model without attention; use 'full'");
   idle.unless(spec.whole_run || steps.plain_steps_from(steps.warmup) < steps.measured, spec.at, {"checkpoint"},
               "on the measured steps, which end before the next one; raise 'run.steps'");

@@ -15,7 +15,7 @@ int degree(const Layout& layout, Axis axis) {
 }
 
 int data_degree(const ParallelSpec& spec, int available) {
-  const double replica = 1.0 * spec.tensor * spec.pipeline * spec.context;
+  const double replica = spec.replica_ranks();
   const double needed = replica * spec.data.value_or(1);
   if (needed > available) {
     throw InputError(spec.at("data"),
@@ -87,8 +87,8 @@ std::string Layout::in_words() const {
 
 Layout lay_out(const ModelRunSpec& spec, Job& job, const JobContext& context) {
   const ParallelSpec& parallel = spec.parallel;
-  Layout layout{data_degree(parallel, job.ranks()), parallel.tensor, parallel.pipeline, parallel.context,
-                parallel.expert};
+  Layout layout{data_degree(parallel, job.ranks()), parallel.tensor_degree(), parallel.pipeline_degree(),
+                parallel.context_degree(), parallel.expert_degree()};
   layout.order = full_order(parallel);
   layout.sequence_parallel = layout.tensor > 1 && parallel.sequence_parallel.value_or(spec.framework.sequence_parallel);
   if (layout.ranks_in_stage() % layout.expert != 0) {

@@ -24,10 +24,10 @@ std::vector<Remedy> remedies_for(const TrainingSpec& spec, bool has_hosts) {
   const Sharding sharding = spec.sharding();
   if (sharding == Sharding::none)
     remedies.push_back({"parallel.sharding: zero1", [](TrainingSpec& it) { it.parallel.sharding = Sharding::zero1; }});
-  if (spec.batch.micro > 1) remedies.push_back({"batch.micro: 1", [](TrainingSpec& it) { it.batch.micro = 1; }});
+  if (spec.batch.micro_size() > 1) remedies.push_back({"batch.micro: 1", [](TrainingSpec& it) { it.batch.micro = 1; }});
   if (sharding != Sharding::zero3)
     remedies.push_back({"parallel.sharding: zero3", [](TrainingSpec& it) { it.parallel.sharding = Sharding::zero3; }});
-  if (spec.recompute != Recompute::full)
+  if (spec.recomputation() != Recompute::full)
     remedies.push_back({"recompute: full", [](TrainingSpec& it) { it.recompute = Recompute::full; }});
   if (has_hosts && !spec.offload.optimizer) {
     remedies.push_back({"offload.optimizer: host", [](TrainingSpec& it) { it.offload.optimizer = Reference{"host"}; }});

@@ -44,7 +44,7 @@ TEST_CASE("no bound is above the simulated time, and none on memory rules out wh
       const std::vector<Choice> choices =
           list_choices(training, degrees[random.below(count_of(degrees))], count_of(devices));
       const Choice& choice = choices[random.below(count_of(choices))];
-      Settings settings = choice.settings_for(scenario.workload);
+      Settings settings = settings_of(choice.changes_for(scenario.workload));
       settings.insert(settings.end(), own.begin(), own.end());
       settings.emplace_back("run.out_of_memory=warn");
       JobResult job;
@@ -187,18 +187,17 @@ double shortest_step_s(Scenario scenario, const std::vector<Choice>& choices) {
 
 TEST_CASE("a plan finds what trying every choice finds, and comes near it with few simulations", "[study]") {
   Random random(3);
-  const Folder folder;
   for (int draw = 0; draw < seeds(4); ++draw) {
     const bool has_experts = draw % 4 != 3;
     const std::string text = random_small_job(random, has_experts);
     CAPTURE(text);
-    const Subject subject{folder.write("job.yaml", text)};
-    const double shortest = shortest_step_s(read(text), every_choice(has_experts));
-    const Plan whole = plan(subject);
+    const Scenario scenario = read(text);
+    const double shortest = shortest_step_s(scenario, every_choice(has_experts));
+    const Plan whole = plan(scenario);
     // The plan also tries stages that hold only the embedding or the output layer.
     CHECK(whole.study.runs.front().summary.step_time.value <= shortest * (1 + 1e-6));
     CHECK(whole.possible_speedup == 1);
-    const Plan brief = plan(subject, {.layouts = 1, .simulations = 20});
+    const Plan brief = plan(scenario, {.layouts = 1, .simulations = 20});
     const double found = brief.study.runs.front().summary.step_time.value;
     CHECK(found <= shortest * 1.1);
     CHECK(found / brief.possible_speedup <= shortest * (1 + 1e-6));

@@ -68,6 +68,14 @@ class Keys {
     if (const Tree* tree = take(name, rule.required)) read_value(*tree, target, rule);
   }
 
+  /// The same for a key that stays empty if it is left out, and then counts as `by_default`.
+  template <class Value>
+  void value_or(std::string_view name, std::optional<Value>& target, Value by_default, std::string_view help,
+                const Rule& rule = {}) {
+    if (listing()) return value(name, by_default, help, rule);
+    value(name, target, help, rule);
+  }
+
   /// A nested mapping. `target` may be optional.
   template <class Target, class Spec>
   void mapping(std::string_view name, Target& target, const Section<Spec>& section, std::string_view help,

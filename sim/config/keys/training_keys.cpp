@@ -73,11 +73,11 @@ void declare_framework(Keys& keys, FrameworkSpec& framework) {
 void declare_parallel(Keys& keys, ParallelSpec& parallel) {
   const Rule degree = between(1, limits::devices);
   keys.value("data", parallel.data, "Replicas. By default as many as fill the job's devices.", degree);
-  keys.value("tensor", parallel.tensor, "Ranks that split each matrix.", degree);
-  keys.value("pipeline", parallel.pipeline, "Ranks that split the layers.", between(1, limits::pipeline_ranks));
-  keys.value("context", parallel.context, "Ranks that split each sequence.", between(1, 4096));
-  keys.value("expert", parallel.expert, "Ranks that split the experts. They are taken from the others, and add none.",
-             degree);
+  keys.value_or("tensor", parallel.tensor, 1, "Ranks that split each matrix.", degree);
+  keys.value_or("pipeline", parallel.pipeline, 1, "Ranks that split the layers.", between(1, limits::pipeline_ranks));
+  keys.value_or("context", parallel.context, 1, "Ranks that split each sequence.", between(1, 4096));
+  keys.value_or("expert", parallel.expert, 1,
+                "Ranks that split the experts. They are taken from the others, and add none.", degree);
   keys.value("order", parallel.order, "From the fastest-varying axis on. By default tensor, context, data, pipeline.");
   keys.value("sequence_parallel", parallel.sequence_parallel, "Tensor ranks also split norms and residuals.");
   keys.value("sharding", parallel.sharding,
@@ -88,8 +88,8 @@ void declare_parallel(Keys& keys, ParallelSpec& parallel) {
              "Gathered weights are freed after each pass. By default, unless there is a pipeline.");
   keys.value("schedule", parallel.schedule, "By default `1f1b`, or with `virtual_stages`, `interleaved`.",
              one_of(names_in(schedules())));
-  keys.value("virtual_stages", parallel.virtual_stages, "Chunks of layers on each pipeline rank.",
-             between(1, limits::virtual_stages));
+  keys.value_or("virtual_stages", parallel.virtual_stages, 1, "Chunks of layers on each pipeline rank.",
+                between(1, limits::virtual_stages));
   keys.value("stage_layers", parallel.stage_layers,
              "The layers of each stage, virtual ones included. By default as even as can be.",
              between(0, limits::layers));
@@ -136,7 +136,7 @@ void declare_model_run(Keys& keys, ModelRunSpec& run, std::string_view default_f
 
 void declare_batch(Keys& keys, BatchSpec& batch) {
   keys.value("global", batch.global, "Samples in a step. By default one micro-batch for each replica.");
-  keys.value("micro", batch.micro, "Samples in one forward pass.");
+  keys.value_or("micro", batch.micro, 1, "Samples in one forward pass.");
 }
 constexpr Section<BatchSpec> batch_section{"batch", "", declare_batch};
 
@@ -188,8 +188,8 @@ void declare_training(Keys& keys, TrainingSpec& training) {
   declare_model_run(keys, training, training_framework);
   keys.value("sequence", training.sequence, "Tokens in a sample.");
   keys.mapping("batch", training.batch, batch_section, "In samples.");
-  keys.value(
-      "recompute", training.recompute,
+  keys.value_or(
+      "recompute", training.recompute, Recompute::none,
       "`selective` repeats a part of each block's forward pass, which the framework chooses, and `full` all of it.");
   keys.value("optimizer", training.optimizer, "Two fp32 moments for each parameter, or one.");
   keys.value("frozen", training.frozen, "Layers that do not train. With layer 0, the embedding is frozen too.");

@@ -31,7 +31,7 @@ std::string ExplainedJob::set_in_model(std::string_view key, std::string_view va
 
 int ExplainedJob::replicas() const {
   const ParallelSpec& parallel = model()->parallel;
-  return job.ranks / (parallel.tensor * parallel.pipeline * parallel.context);
+  return job.ranks / (parallel.tensor_degree() * parallel.pipeline_degree() * parallel.context_degree());
 }
 
 Settings ExplainedJob::on_more_devices(double factor) const {

@@ -270,11 +270,11 @@ class HardwareChanges {
     const int of_replica = batch.global.value_or(0) / explained_.replicas();
     if (!batch.global) {
       add("Twice the GPUs, and so twice the batch", twice, Remedy::more_devices);
-    } else if (of_replica % (2 * batch.micro) == 0) {
+    } else if (of_replica % (2 * batch.micro_size()) == 0) {
       add("Twice the GPUs", twice, Remedy::more_devices);
     } else if (of_replica % 2 == 0) {
       add("Twice the GPUs, with half the micro-batch",
-          twice + Settings{explained_.set("training.batch.micro", batch.micro / 2)}, Remedy::more_devices);
+          twice + Settings{explained_.set("training.batch.micro", batch.micro_size() / 2)}, Remedy::more_devices);
     } else {
       add("Twice the GPUs and twice the batch",
           twice + Settings{explained_.set("training.batch.global", fmt::to_string(2LL * *batch.global))},

@@ -115,7 +115,7 @@ class JobChanges {
 
   void add_training(const TrainingSpec& training) {
     const BatchSpec& batch = training.batch;
-    const std::int64_t micro = 2LL * batch.micro;
+    const std::int64_t micro = 2LL * batch.micro_size();
     if (batch.global) {
       set(fmt::format("Micro-batches of {}", micro), "batch.micro", micro);
       const std::string global = explained_.set("training.batch.global", fmt::to_string(2LL * *batch.global));
@@ -125,8 +125,8 @@ class JobChanges {
     } else {
       set("Twice the batch", "batch.micro", micro);
     }
-    if (training.recompute != Recompute::none) set("Recompute nothing", "recompute", "none", "recompute");
-    if (training.recompute == Recompute::full && training.model.is_transformer())
+    if (training.recomputation() != Recompute::none) set("Recompute nothing", "recompute", "none", "recompute");
+    if (training.recomputation() == Recompute::full && training.model.is_transformer())
       set("Recompute only attention", "recompute", "selective", "recompute");
     if (training.at.states("offload")) set("Offload nothing", "offload", "null");
     if (training.sharding() > Sharding::zero1 && is_exposed(Axis::data)) {
@@ -134,7 +134,7 @@ class JobChanges {
       if (training.sharding() == Sharding::zero3)
         set("Shard only inside a node", "parallel.sharding", "hsdp", "sharding");
     }
-    if (training.parallel.pipeline > 1) add_pipeline(training);
+    if (training.parallel.pipeline_degree() > 1) add_pipeline(training);
   }
 
   void add_pipeline(const TrainingSpec& training) {
@@ -143,11 +143,12 @@ class JobChanges {
       return Settings{explained_.set("training.parallel.schedule", name),
                       explained_.set("training.parallel.virtual_stages", chunks)};
     };
-    const int chunks = 2 * parallel.virtual_stages;
+    const int chunks = 2 * parallel.chunks();
     add(fmt::format("Interleave {} chunks on each stage", chunks), schedule("interleaved", chunks));
     if (parallel.schedule != "zero-bubble") add("The zero-bubble schedule", schedule("zero-bubble", 1));
-    if (training.batch.global && training.batch.micro % 2 == 0)
-      set(fmt::format("Micro-batches of {}", training.batch.micro / 2), "batch.micro", training.batch.micro / 2);
+    if (training.batch.global && training.batch.micro_size() % 2 == 0)
+      set(fmt::format("Micro-batches of {}", training.batch.micro_size() / 2), "batch.micro",
+          training.batch.micro_size() / 2);
   }
 
   void add_overlap(const TrainingSpec& training) {

@@ -26,7 +26,7 @@ Remedy together(const Remedy& first, const Remedy& second) {
 Cures split_further(const ExplainedJob& explained, Axis axis) {
   const ParallelSpec& parallel = explained.model()->parallel;
   const int replicas = explained.replicas();
-  const int degree = axis == Axis::tensor ? parallel.tensor : parallel.pipeline;
+  const int degree = axis == Axis::tensor ? parallel.tensor_degree() : parallel.pipeline_degree();
   Cures cures;
   for (const int factor : {2, 4, 8, 16}) {
     Remedy change =
@@ -72,10 +72,11 @@ void add_larger_memory(const ExplainedJob& explained, Cures& cures) {
 Cures strongest_for_training(const ExplainedJob& explained, const TrainingSpec& training) {
   Cures cures;
   if (Remedy flash = flash_attention(explained, training); !flash.settings.empty()) cures.push_back(std::move(flash));
-  if (training.batch.micro > 1) cures.push_back(cure(explained, "Micro-batches of 1", "batch.micro", "1", "micro"));
+  if (training.batch.micro_size() > 1)
+    cures.push_back(cure(explained, "Micro-batches of 1", "batch.micro", "1", "micro"));
   if (training.sharding() != Sharding::zero3)
     cures.push_back(cure(explained, "Shard everything", "parallel.sharding", "zero3"));
-  if (training.recompute != Recompute::full)
+  if (training.recomputation() != Recompute::full)
     cures.push_back(cure(explained, "Recompute every layer", "recompute", "full"));
   if (!training.offload.optimizer)
     cures.push_back(cure(explained, "Offload the optimizer", "offload.optimizer", "host"));
@@ -83,14 +84,14 @@ Cures strongest_for_training(const ExplainedJob& explained, const TrainingSpec& 
 }
 
 void add_milder_for_training(const ExplainedJob& explained, const TrainingSpec& training, Cures& cures) {
-  for (int micro = training.batch.micro / 2; micro > 1; micro /= 2)
+  for (int micro = training.batch.micro_size() / 2; micro > 1; micro /= 2)
     cures.push_back(
         cure(explained, fmt::format("Micro-batches of {}", micro), "batch.micro", std::to_string(micro), "micro"));
   if (training.sharding() < Sharding::zero1)
     cures.push_back(cure(explained, "Shard the optimizer", "parallel.sharding", "zero1"));
   if (training.sharding() < Sharding::zero2)
     cures.push_back(cure(explained, "Shard the optimizer and the gradients", "parallel.sharding", "zero2"));
-  if (training.recompute == Recompute::none && training.model.is_transformer())
+  if (training.recomputation() == Recompute::none && training.model.is_transformer())
     cures.push_back(cure(explained, "Recompute attention", "recompute", "selective"));
   if (training.parallel.schedule == "gpipe")
     cures.push_back(cure(explained, "The 1F1B schedule", "parallel.schedule", "1f1b"));

@@ -104,7 +104,7 @@ Rehearsal& Bounds::rehearsal(int rank) {
 
 Seconds Bounds::for_each_sample(const Dealt& dealt, Seconds step) const {
   return (training_.framework.step_overhead + step) /
-         (1.0 * dealt.shape.micro_batches * training_.batch.micro * layout_.data);
+         (1.0 * dealt.shape.micro_batches * training_.batch.micro_size() * layout_.data);
 }
 
 Bytes Bounds::state_of(const Dealt& dealt, int rank) {

@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "sim/workload/training/schedule.hpp"
 
 namespace stepsim {
@@ -28,9 +26,8 @@ std::vector<int> divisors_of(int whole) {
 }
 
 template <class Value>
-std::vector<Value> unless_stated(const Places& mapping, std::string_view key, const Value& stated,
-                                 std::vector<Value> open) {
-  return mapping.states(key) ? std::vector<Value>{stated} : std::move(open);
+std::vector<Value> unless_stated(const std::optional<Value>& stated, std::vector<Value> open) {
+  return stated ? std::vector<Value>{*stated} : std::move(open);
 }
 
 int layers_of(const ModelSpec& model) {
@@ -40,12 +37,8 @@ int layers_of(const ModelSpec& model) {
   return static_cast<int>(std::min<std::int64_t>(layers, limits::layers));
 }
 
-const ParallelSpec& parallel_of(const JobSpec& job) {
-  return job.training ? job.training->parallel : job.inference.value().parallel;
-}
-
 std::vector<int> micro_batch_sizes(const BatchSpec& batch, int replicas) {
-  if (batch.at.states("micro")) return {batch.micro};
+  if (batch.micro) return {*batch.micro};
   if (batch.global) return *batch.global % replicas == 0 ? divisors_of(*batch.global / replicas) : std::vector<int>();
   return divisors_of(largest_free_micro_batch);
 }
@@ -61,7 +54,7 @@ std::vector<std::pair<std::string_view, int>> schedules_for(const TrainingSpec& 
   }
   const bool is_stated = parallel.schedule.has_value();
   std::vector<std::pair<std::string_view, int>> result;
-  for (const int chunks : unless_stated(parallel.at, "virtual_stages", parallel.virtual_stages, even_chunks)) {
+  for (const int chunks : unless_stated(parallel.virtual_stages, even_chunks)) {
     for (const Schedule& schedule : schedules()) {
       // A second copy of the weights is there to hide the experts' traffic.
       if (schedule.two_way && !is_stated && !spec.model.transformer.experts) continue;
@@ -93,62 +86,65 @@ void Choice::apply_to(TrainingSpec& training) const {
   training.recompute = recompute;
 }
 
-std::vector<std::string> Choice::settings_for(const JobSpec& job) const {
-  std::vector<std::string> settings;
-  const auto set = [&](std::string_view key, const auto& value, const auto& was) {
-    if (value != was)
-      settings.push_back(fmt::format("workload.{}.{}={}", job.training ? "training" : "inference", key, value));
+Changes Choice::changes_for(const JobSpec& job) const {
+  Changes changes;
+  const auto set = [&](const auto& key, const auto& value, const auto& was) {
+    if (value != was) changes.push_back(key.to(value));
   };
-  const ParallelSpec& parallel = parallel_of(job);
-  set("parallel.tensor", degrees.tensor, parallel.tensor);
-  set("parallel.pipeline", degrees.pipeline, parallel.pipeline);
-  set("parallel.context", degrees.context, parallel.context);
-  set("parallel.expert", degrees.expert, parallel.expert);
-  if (!job.training) return settings;
-  set("parallel.sharding", name_of(sharding), name_of(job.training->sharding()));
-  set("parallel.schedule", schedule, parallel.schedule.value_or("1f1b"));
-  set("parallel.virtual_stages", virtual_stages, parallel.virtual_stages);
-  set("batch.micro", micro, job.training->batch.micro);
-  set("recompute", name_of(recompute), name_of(job.training->recompute));
-  return settings;
+  const ParallelSpec& was = job.model_run()->parallel;
+  const Key<ParallelSpec> parallel = parallel_key(job);
+  set(parallel.key("tensor", &ParallelSpec::tensor), degrees.tensor, was.tensor_degree());
+  set(parallel.key("pipeline", &ParallelSpec::pipeline), degrees.pipeline, was.pipeline_degree());
+  set(parallel.key("context", &ParallelSpec::context), degrees.context, was.context_degree());
+  set(parallel.key("expert", &ParallelSpec::expert), degrees.expert, was.expert_degree());
+  if (!job.training) return changes;
+  const Key<TrainingSpec> training = training_key(job);
+  set(parallel.key("sharding", &ParallelSpec::sharding), sharding, job.training->sharding());
+  set(parallel.key("schedule", &ParallelSpec::schedule), std::string(schedule), was.schedule.value_or("1f1b"));
+  set(parallel.key("virtual_stages", &ParallelSpec::virtual_stages), virtual_stages, was.chunks());
+  set(training.key("batch", &TrainingSpec::batch).key("micro", &BatchSpec::micro), micro,
+      job.training->batch.micro_size());
+  set(training.key("recompute", &TrainingSpec::recompute), recompute, job.training->recomputation());
+  return changes;
 }
 
 std::vector<Degrees> list_degrees(const JobSpec& job, int devices) {
-  const ParallelSpec& parallel = parallel_of(job);
-  const ModelSpec& model = job.training ? job.training->model : job.inference.value().model;
+  const ParallelSpec& parallel = job.model_run()->parallel;
+  const ModelSpec& model = job.model_run()->model;
   const bool splits_context = job.training && model.is_transformer();
   const int room = devices / parallel.data.value_or(1);
-  const auto among = [&](std::string_view key, int stated, bool is_open, int whole) {
-    return unless_stated(parallel.at, key, stated, divisors_of(is_open ? whole : 1));
+  const auto among = [](std::optional<int> stated, bool is_open, int whole) {
+    return unless_stated(stated, divisors_of(is_open ? whole : 1));
   };
   const int experts = model.is_transformer() && model.transformer.experts ? model.transformer.experts->count : 1;
   std::vector<Degrees> result;
-  for (const int tensor : among("tensor", parallel.tensor, model.convolutions.empty(), room)) {
-    for (const int pipeline : among("pipeline", parallel.pipeline, true, room / tensor)) {
-      if (pipeline > layers_of(model) && !parallel.at.states("pipeline")) continue;
-      for (const int context : among("context", parallel.context, splits_context, room / tensor / pipeline)) {
-        for (const int expert : among("expert", parallel.expert, true, experts))
+  for (const int tensor : among(parallel.tensor, model.convolutions.empty(), room)) {
+    for (const int pipeline : among(parallel.pipeline, true, room / tensor)) {
+      if (pipeline > layers_of(model) && !parallel.pipeline) continue;
+      for (const int context : among(parallel.context, splits_context, room / tensor / pipeline)) {
+        for (const int expert : among(parallel.expert, true, experts))
           result.push_back({tensor, pipeline, context, expert});
       }
     }
   }
-  if (result.empty()) result.push_back({parallel.tensor, parallel.pipeline, parallel.context, parallel.expert});
+  if (result.empty())
+    result.push_back(
+        {parallel.tensor_degree(), parallel.pipeline_degree(), parallel.context_degree(), parallel.expert_degree()});
   return result;
 }
 
 std::vector<Choice> list_choices(const TrainingSpec& spec, const Degrees& degrees, int devices) {
   const int replicas = spec.parallel.data.value_or(devices / degrees.tensor / degrees.pipeline / degrees.context);
   const auto all_shardings = every<Sharding>();
-  const std::vector<Sharding> shardings =
-      unless_stated(spec.parallel.at, "sharding", spec.sharding(),
-                    replicas * degrees.context > 1 ? std::vector(all_shardings.begin(), all_shardings.end())
-                                                   : std::vector{spec.sharding()});
+  const std::vector<Sharding> shardings = unless_stated(
+      spec.parallel.sharding, replicas * degrees.context > 1 ? std::vector(all_shardings.begin(), all_shardings.end())
+                                                             : std::vector{spec.sharding()});
   std::vector<Recompute> recomputes{Recompute::none, Recompute::selective, Recompute::full};
   if (!spec.model.is_transformer()) std::erase(recomputes, Recompute::selective);
   const auto orders = schedules_for(spec, degrees.pipeline);
   std::vector<Choice> choices;
   for (const int micro : micro_batch_sizes(spec.batch, std::max(1, replicas))) {
-    for (const Recompute recompute : unless_stated(spec.at, "recompute", spec.recompute, recomputes)) {
+    for (const Recompute recompute : unless_stated(spec.recompute, recomputes)) {
       for (const auto& [schedule, chunks] : orders) {
         for (const Sharding sharding : shardings)
           choices.push_back({degrees, micro, recompute, sharding, schedule, chunks});
@@ -160,13 +156,21 @@ std::vector<Choice> list_choices(const TrainingSpec& spec, const Degrees& degree
 
 std::vector<std::string> fixed_keys(const JobSpec& job) {
   std::vector<std::string> keys;
-  const ParallelSpec& parallel = parallel_of(job);
-  for (const char* key :
-       {"data", "tensor", "pipeline", "context", "expert", "sharding", "schedule", "virtual_stages"}) {
-    if (parallel.at.states(key)) keys.push_back(fmt::format("parallel.{}", key));
-  }
-  if (job.training && job.training->batch.at.states("micro")) keys.emplace_back("batch.micro");
-  if (job.training && job.training->at.states("recompute")) keys.emplace_back("recompute");
+  const auto add = [&](const char* key, const auto& field) {
+    if (field) keys.emplace_back(key);
+  };
+  const ParallelSpec& parallel = job.model_run()->parallel;
+  add("parallel.data", parallel.data);
+  add("parallel.tensor", parallel.tensor);
+  add("parallel.pipeline", parallel.pipeline);
+  add("parallel.context", parallel.context);
+  add("parallel.expert", parallel.expert);
+  add("parallel.sharding", parallel.sharding);
+  add("parallel.schedule", parallel.schedule);
+  add("parallel.virtual_stages", parallel.virtual_stages);
+  if (!job.training) return keys;
+  add("batch.micro", job.training->batch.micro);
+  add("recompute", job.training->recompute);
   return keys;
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/scenario/scenario.hpp"
+#include "sim/scenario/change.hpp"
 
 namespace stepsim {
 
@@ -31,7 +31,7 @@ struct Choice {
   }
   void apply_to(TrainingSpec& training) const;
   /// Those that turn `job` into this choice.
-  [[nodiscard]] std::vector<std::string> settings_for(const JobSpec& job) const;
+  [[nodiscard]] Changes changes_for(const JobSpec& job) const;
 };
 
 /// Those that fill the job's devices, or fit in them if it states `data`. What the job states stays as it is.

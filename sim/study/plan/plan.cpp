@@ -45,9 +45,8 @@ bool has_headroom(const Summary& run, double headroom) {
 /// Best first: the most promising candidate gets a closer bound, or is simulated if there is none.
 class Search {
  public:
-  Search(const Subject& subject, const Scenario& scenario, const PlanLimits& limits, const RunControl& control)
-      : subject_(subject),
-        scenario_(scenario),
+  Search(const Scenario& scenario, const PlanLimits& limits, const RunControl& control)
+      : scenario_(scenario),
         limits_(limits),
         control_(control),
         system_(scenario.system),
@@ -157,9 +156,10 @@ class Search {
     std::vector<StudyRun> runs(batch.size());
     const auto run_one = [&](int place, const RunControl& of_run) {
       StudyRun& run = runs[place];
-      run.settings = candidates_[batch[place]].choice.settings_for(scenario_.workload);
+      const Changes changes = candidates_[batch[place]].choice.changes_for(scenario_.workload);
+      run.settings = settings_of(changes);
       attempt(run, [&] {
-        Scenario scenario = subject_.with(run.settings).load();
+        Scenario scenario = changed(scenario_, changes);
         scenario.run.out_of_memory = OutOfMemory::error;
         return summary_of(simulate_briefly(std::move(scenario), of_run));
       });
@@ -224,7 +224,6 @@ class Search {
                                            devices, freeing));
   }
 
-  const Subject& subject_;
   const Scenario& scenario_;
   const PlanLimits& limits_;
   const RunControl& control_;
@@ -243,15 +242,14 @@ class Search {
 
 }  // namespace
 
-Plan plan(const Subject& subject, const PlanLimits& limits, const RunControl& control) {
-  const Scenario scenario = subject.load();
+Plan plan(const Scenario& scenario, const PlanLimits& limits, const RunControl& control) {
   const WorkloadSpec& job = scenario.workload;
-  if (!job.training && !job.inference) {
+  if (job.model_run() == nullptr) {
     throw InputError(job.at(),
                      "a plan lays out one model, and needs 'training' or 'inference' directly under 'workload'; "
                      "'stepsim sweep' tries settings of any workload");
   }
-  Plan result = Search(subject, scenario, limits, control).run();
+  Plan result = Search(scenario, limits, control).run();
   result.fixed_keys = fixed_keys(job);
   result.is_tight = limits.headroom == 0 && !has_headroom(result.study.runs.front().summary, advised_headroom);
   result.batch_is_open = job.training && !job.training->batch.global;
@@ -259,7 +257,6 @@ Plan plan(const Subject& subject, const PlanLimits& limits, const RunControl& co
   Study& study = result.study;
   study.kind = "plan";
   study.name = scenario.name;
-  study.scenario_text = subject.with(study.runs.front().settings).load().resolved_text;
   study.findings = {{"fixed", result.fixed_keys},           {"search/choices", result.choices},
                     {"search/too_large", result.too_large}, {"search/simulated", result.simulated},
                     {"search/refused", result.refused},     {"search/possible_speedup", result.possible_speedup}};

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "sim/commands/options.hpp"
 #include "sim/study/simulate.hpp"
 
 namespace stepsim {
@@ -37,6 +36,6 @@ struct Plan {
 };
 
 /// The layouts in which the scenario's model has the highest throughput. Throws a CannotRun if none fits.
-Plan plan(const Subject& subject, const PlanLimits& limits = {}, const RunControl& control = {});
+Plan plan(const Scenario& scenario, const PlanLimits& limits = {}, const RunControl& control = {});
 
 }  // namespace stepsim

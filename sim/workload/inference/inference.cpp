@@ -13,7 +13,7 @@ void check_spec(const InferenceSpec& spec) {
   if (!spec.model.is_transformer() || (spec.model.transformer.encoder && spec.generate > 1)) {
     throw InputError(spec.at("model"), "inference generates tokens, so it needs a transformer that is not an encoder");
   }
-  if (spec.parallel.context > 1)
+  if (spec.parallel.context_degree() > 1)
     throw InputError(spec.parallel.at("context"), "inference does not split its context; remove 'context'");
   if (spec.batch % spec.micro_batches != 0) {
     throw InputError(spec.at("micro_batches"),

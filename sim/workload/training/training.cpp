@@ -25,9 +25,9 @@ LayerOptions options_of(const TrainingSpec& spec) {
   // Not inside the braces: if an initialiser throws, g++ 12 destroys the default `layout` twice.
   const double sequence = sequence_of(spec);
   return {.spec = spec,
-          .samples = 1.0 * spec.batch.micro,
+          .samples = 1.0 * spec.batch.micro_size(),
           .sequence = sequence,
-          .recompute = spec.recompute,
+          .recompute = spec.recomputation(),
           .lora_rank = spec.lora && spec.model.plain_layers.empty() ? spec.lora->rank : 0};
 }
 
@@ -42,15 +42,15 @@ void check_shard_group(const TrainingSpec& spec, const Layout& layout) {
 
 PipelineShape shape_of(const TrainingSpec& spec, const Layout& layout) {
   const BatchSpec& batch = spec.batch;
-  if (!batch.global) return {layout.pipeline, spec.parallel.virtual_stages, 1};
-  const std::int64_t round = std::int64_t{layout.data} * batch.micro;
+  if (!batch.global) return {layout.pipeline, spec.parallel.chunks(), 1};
+  const std::int64_t round = std::int64_t{layout.data} * batch.micro_size();
   if (*batch.global % round == 0)
-    return {layout.pipeline, spec.parallel.virtual_stages, static_cast<int>(*batch.global / round)};
+    return {layout.pipeline, spec.parallel.chunks(), static_cast<int>(*batch.global / round)};
   throw InputError(
       batch.at("global"),
       fmt::format("a global batch of {} does not divide among {} with micro-batches of {}; use a multiple of {}, "
                   "such as {}",
-                  *batch.global, counted(layout.data, "replica"), batch.micro, round,
+                  *batch.global, counted(layout.data, "replica"), batch.micro_size(), round,
                   (*batch.global / round + 1) * round));
 }
 
@@ -133,7 +133,7 @@ void build_training(Job& job, const TrainingSpec& spec, const JobContext& contex
   job.steps = plan_steps(spec, context.run);
   warn_of_idle_keys(spec, layout, job.steps, context.warnings);
 
-  const double samples_of_replica = 1.0 * plan.shape.micro_batches * spec.batch.micro;
+  const double samples_of_replica = 1.0 * plan.shape.micro_batches * spec.batch.micro_size();
   LayerOptions whole_batch = options_of(spec);
   whole_batch.samples = samples_of_replica * layout.data;
   job.yield = yield_of(whole_batch, spec.frozen);

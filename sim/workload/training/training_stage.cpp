@@ -11,7 +11,7 @@ namespace {
 /// What recomputation restores and the weight gradients need, so that it stays while a schedule puts those off.
 Bytes restored_for_weight_gradients(const TrainingSpec& spec, const Layer& layer) {
   const bool repeats_products =
-      spec.recompute == Recompute::full || spec.framework.selective == SelectivePolicy::operators;
+      spec.recomputation() == Recompute::full || spec.framework.selective == SelectivePolicy::operators;
   const bool is_needed =
       repeats_products && !layer.recompute.empty() && std::ranges::any_of(layer.backward, &Action::weight_gradient);
   return is_needed ? layer.scratch : Bytes(0);
