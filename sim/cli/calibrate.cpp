@@ -17,7 +17,6 @@
 #include "sim/core/demand.hpp"
 #include "sim/core/units.hpp"
 #include "sim/files/files.hpp"
-#include "sim/files/inputs.hpp"
 
 namespace stepsim {
 namespace {
@@ -74,8 +73,8 @@ Inputs read_tables(const CalibrateOptions& options) {
   for (const fs::path& path : tables_among(options.files)) {
     if (path.extension() == ".yaml" || path.extension() == ".yml")
       throw InputError({}, "a scenario needs its measured time, such as --step-time 1.25s");
+    options.overrides.inputs.note(path);
     if (lower_case(path.filename().string()) == "devices.csv") {
-      note_input(path);
       inputs.facts.push_back(path);
       continue;
     }
@@ -88,7 +87,8 @@ Inputs read_tables(const CalibrateOptions& options) {
   }
   if (std::ranges::all_of(inputs.tables, [](const Measurements& table) { return table.observations.empty(); }))
     throw InputError({}, "there are no rows of measurements to fit; add them below the header");
-  if (!options.overrides.calibration.empty()) inputs.own = load_calibration({options.overrides.calibration});
+  if (!options.overrides.calibration.empty())
+    inputs.own = load_calibration({options.overrides.calibration}, Calibration::of_catalog(), options.overrides.inputs);
   return inputs;
 }
 
@@ -133,8 +133,9 @@ void calibrate_to_file(const CalibrateOptions& options) {
   // Of all that is read, only the calibration that this one adds to may be replaced.
   const std::string own_file =
       inputs.own.entries().empty() ? "" : inputs.own.entries().front().keys.position.source->name;
-  release_input(own_file);
-  check_writable(options.output);
+  std::error_code ignored;
+  const InputFiles spared = fs::equivalent(options.output, own_file, ignored) ? InputFiles() : options.overrides.inputs;
+  check_writable(options.output, spared);
 
   Warnings warnings;
   for (const Measurements& table : inputs.tables) warn_of_slips(table, warnings);
@@ -150,8 +151,7 @@ void calibrate_to_file(const CalibrateOptions& options) {
                      "predict' compares them");
   refuse_hopeless_fit(outcome);
   inputs.own.add(outcome.fitted);
-  release_input(own_file);  // The fit of a scenario has read it again.
-  write_atomically(options.output, inputs.own.to_text());
+  write_atomically(options.output, inputs.own.to_text(), spared);
   warn_of_loose_constants(outcome, warnings);
   if (options.fresh) warn_of_hidden_catalog(inputs.own, warnings);
   print_warnings(warnings.messages());

@@ -112,9 +112,10 @@ std::string explanation_text(const Explanation& explanation, const Style& style)
 }
 
 void print_explanation(const ExplainOptions& options) {
-  const std::string file = study_file(options.output, "explain", {options.subject.scenario});
+  const std::string file =
+      study_file(options.output, "explain", {options.subject.scenario}, options.subject.overrides.inputs);
   const Explanation explanation = explain(options.subject, options.job, ProgressLine().control());
-  write_study(explanation.study, file);
+  write_study(explanation.study, file, options.subject.overrides.inputs);
   print_study(explanation.study, file, options.json, explanation_text(explanation, Style()), explanation.warnings);
 }
 

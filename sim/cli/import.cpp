@@ -10,7 +10,6 @@
 #include "sim/cli/command.hpp"
 #include "sim/cli/terminal.hpp"
 #include "sim/files/files.hpp"
-#include "sim/files/inputs.hpp"
 #include "sim/import/importer.hpp"
 
 namespace stepsim {
@@ -22,12 +21,8 @@ struct ImportArguments {
   std::string kind;
   ImportOptions options;
   bool json = false;
+  InputFiles inputs;
 };
-
-void check_output(const std::filesystem::path& output, const std::string& input) {
-  check_differs(output, input);
-  check_writable(output);
-}
 
 /// Returns their paths, that of the output first.
 std::vector<std::string> write_files(const Imported& imported, const ImportArguments& arguments) {
@@ -35,10 +30,10 @@ std::vector<std::string> write_files(const Imported& imported, const ImportArgum
   std::vector<std::string> paths{arguments.output};
   for (const Imported::SideFile& side : imported.side_files) {
     paths.push_back(std::filesystem::path(arguments.output).replace_extension().string() + side.ending);
-    check_output(paths.back(), arguments.file);
-    write_atomically(paths.back(), side.text);
+    check_writable(paths.back(), arguments.inputs);
+    write_atomically(paths.back(), side.text, arguments.inputs);
   }
-  write_atomically(arguments.output, imported.text);
+  write_atomically(arguments.output, imported.text, arguments.inputs);
   return paths;
 }
 
@@ -66,7 +61,8 @@ std::string account_of(const Imported& imported, const std::vector<std::string>&
 }
 
 void run_import(const ImportArguments& arguments) {
-  if (!arguments.output.empty()) check_output(arguments.output, arguments.file);
+  arguments.inputs.note(arguments.file);
+  if (!arguments.output.empty()) check_writable(arguments.output, arguments.inputs);
   const Imported imported = import_any(arguments.file, arguments.output, arguments.options, arguments.kind);
   const std::vector<std::string> files = write_files(imported, arguments);
   print_warnings(imported.warnings.messages());

@@ -11,7 +11,6 @@
 #include "sim/cli/completion.hpp"
 #include "sim/cli/python.hpp"
 #include "sim/cli/terminal.hpp"
-#include "sim/files/inputs.hpp"
 
 namespace stepsim {
 namespace {
@@ -141,7 +140,6 @@ ExitCode fail(ExitCode code, std::string_view message) {
 int main(int argc, char** argv) {
   using namespace stepsim;
   try {
-    keep_inputs();
     return parse_and_run(argv[0], with_help_as_flag({argv + 1, argv + argc}));
   } catch (const InputError& error) {
     return fail(bad_input, error.what());

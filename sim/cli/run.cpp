@@ -18,20 +18,20 @@ struct RunOptions {
   bool json = false;
 };
 
-Result simulate_to_file(const Scenario& scenario, const std::string& output) {
+Result simulate_to_file(const Scenario& scenario, const std::string& output, const InputFiles& inputs) {
   ProgressLine progress;
   const RunControl control = progress.control();
   Result result = simulate(scenario, control);
   control.progress("writing", 1);
-  write_result(result, output);
+  write_result(result, output, inputs);
   return result;
 }
 
 void run_scenario(const RunOptions& options) {
   const Scenario scenario = load_scenario(options.scenario, options.overrides);
   const std::string output = options.output.empty() ? scenario.name + ".h5" : options.output;
-  check_writable(output);
-  const Result result = simulate_to_file(scenario, output);
+  check_writable(output, options.overrides.inputs);
+  const Result result = simulate_to_file(scenario, output, options.overrides.inputs);
   print_warnings(result.warnings);
   std::cout << (options.json ? to_json(result) + '\n' : summary_of(result, Style()) + labelled("Result", output));
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <csignal>
-#include <cstdlib>
 #include <iostream>
 
 #include <fmt/format.h>
@@ -11,6 +10,7 @@
 
 #include "sim/core/error.hpp"
 #include "sim/core/names.hpp"
+#include "sim/files/environment.hpp"
 
 namespace stepsim {
 namespace {
@@ -53,11 +53,6 @@ std::vector<std::string> unbreakable_pieces(std::string_view text) {
 }
 
 }  // namespace
-
-std::string environment_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 int width_of(std::string_view text) {
   return static_cast<int>(std::ranges::count_if(text, [](unsigned char byte) { return byte >> 6U != 2; }));
@@ -123,7 +118,8 @@ RunControl ProgressLine::control() {
           [this](const std::string& message) {
             clear();
             std::cerr << "note: " << printable(message) << '\n';
-          }};
+          },
+          stated_threads()};
 }
 
 void ProgressLine::show(const char* stage, double fraction) {

@@ -11,9 +11,6 @@ namespace stepsim {
 
 inline constexpr int line_width = 80;
 
-/// Empty if it is not set.
-std::string environment_variable(const char* name);
-
 /// In characters, which in UTF-8 are the bytes that continue no other.
 int width_of(std::string_view text);
 

@@ -194,7 +194,7 @@ Summary in_best_layout(const Scenario& scenario, StudyRun& run, const RunControl
 std::string CompareOptions::file() const {
   std::vector<std::string> files = inputs;
   for (std::string& input : files) input = file_or_name_in(input);
-  return study_file(output, "compare", files);
+  return study_file(output, "compare", files, overrides.inputs);
 }
 
 Study run_compare(const CompareOptions& options, const RunControl& control) {
@@ -225,7 +225,7 @@ Study run_compare(const CompareOptions& options, const RunControl& control) {
   for_each_run(count_of(entrants), run_one, control);
 
   if (study.reference() != nullptr) {
-    write_study(study, file);
+    write_study(study, file, options.overrides.inputs);
     return study;
   }
   const StudyRun& first = study.runs.front();

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "sim/files/files.hpp"
-#include "sim/files/inputs.hpp"
 #include "sim/study/study.hpp"
 
 namespace stepsim {
@@ -24,11 +23,12 @@ std::vector<std::string> Subject::command() const {
   return words;
 }
 
-std::string study_file(const std::string& output, const std::string& kind, const std::vector<std::string>& inputs) {
-  const std::string name = std::filesystem::path(inputs.front()).stem().string();
+std::string study_file(const std::string& output, const std::string& kind, const std::vector<std::string>& named,
+                       const InputFiles& inputs) {
+  const std::string name = std::filesystem::path(named.front()).stem().string();
   std::string file = output.empty() ? fmt::format("{}-{}.h5", name, kind) : output;
-  for (const std::string& input : inputs) check_differs(file, input);
-  check_writable(file);
+  for (const std::string& input : named) inputs.note(input);
+  check_writable(file, inputs);
   return file;
 }
 

@@ -28,8 +28,9 @@ void read_flag(const std::string& flag, const std::string& text, Value& value, c
   if (!text.empty()) read_value(Tree::scalar(text, Position::of(flag)), value, rule);
 }
 
-/// Where a study of this kind is stored: in `output`, or else in a file named after the first input.
-/// Throws if that cannot be written, or is an input.
-std::string study_file(const std::string& output, const std::string& kind, const std::vector<std::string>& inputs);
+/// Where a study of this kind is stored: in `output`, or else in a file named after the first of `named`.
+/// Throws if that cannot be written, or is an input. `named` are added to those.
+std::string study_file(const std::string& output, const std::string& kind, const std::vector<std::string>& named,
+                       const InputFiles& inputs);
 
 }  // namespace stepsim

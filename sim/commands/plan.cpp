@@ -21,15 +21,15 @@ PlanLimits limits_in(const PlanOptions& options) {
   return limits;
 }
 
-void check_save_path(const std::string& path, const std::string& scenario, const std::string& result) {
+void check_save_path(const std::string& path, const Subject& subject, const std::string& result) {
   const auto resolved = [](const std::string& name) {
     std::error_code ignored;
     return std::filesystem::weakly_canonical(std::filesystem::absolute(name), ignored);
   };
-  check_writable(path);
   std::error_code ignored;
-  if (std::filesystem::equivalent(path, scenario, ignored) || resolved(path) == resolved(result))
+  if (std::filesystem::equivalent(path, subject.scenario, ignored) || resolved(path) == resolved(result))
     throw InputError({}, fmt::format("'{}' is already the scenario or the result; give --save another file", path));
+  check_writable(path, subject.overrides.inputs);
 }
 
 }  // namespace
@@ -37,12 +37,13 @@ void check_save_path(const std::string& path, const std::string& scenario, const
 Plan run_plan(const PlanOptions& options, const RunControl& control) {
   const PlanLimits limits = limits_in(options);
   const std::string file = options.file();
-  if (!options.save.empty()) check_save_path(options.save, options.subject.scenario, file);
+  if (!options.save.empty()) check_save_path(options.save, options.subject, file);
   Plan found = plan(options.subject.load(), limits, control);
   // What is stored must be what the printed command gives.
   found.study.scenario_text = options.subject.with(found.study.runs.front().settings).load().resolved_text;
-  if (!options.save.empty()) write_atomically(options.save, found.study.scenario_text);
-  write_study(found.study, file);
+  if (!options.save.empty())
+    write_atomically(options.save, found.study.scenario_text, options.subject.overrides.inputs);
+  write_study(found.study, file, options.subject.overrides.inputs);
   return found;
 }
 

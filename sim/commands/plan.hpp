@@ -16,7 +16,9 @@ struct PlanOptions {
   std::string save;
   std::string output;
 
-  [[nodiscard]] std::string file() const { return study_file(output, "plan", {subject.scenario}); }
+  [[nodiscard]] std::string file() const {
+    return study_file(output, "plan", {subject.scenario}, subject.overrides.inputs);
+  }
 };
 
 /// `stepsim plan`. Stores the study in `options.file()`, and the best layout's scenario in `options.save`.

@@ -213,7 +213,7 @@ Study run_sweep(const SweepOptions& options, const RunControl& control) {
   const std::string file = options.file();
   if (!options.summaries.empty()) {
     fill_grid(grid, options.summaries);
-    write_study(grid, file);
+    write_study(grid, file, options.subject.overrides.inputs);
     return grid;
   }
   Journal journal(file + ".journal");
@@ -224,7 +224,7 @@ Study run_sweep(const SweepOptions& options, const RunControl& control) {
     control.notice(fmt::format("the finished points are in {}.journal, and the same command resumes", file));
     throw;
   }
-  write_study(grid, file);
+  write_study(grid, file, options.subject.overrides.inputs);
   journal.discard();
   return grid;
 }

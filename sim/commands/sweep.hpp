@@ -18,7 +18,9 @@ struct SweepOptions {
   std::string summaries;
   std::string output;
 
-  [[nodiscard]] std::string file() const { return study_file(output, "sweep", {subject.scenario, summaries}); }
+  [[nodiscard]] std::string file() const {
+    return study_file(output, "sweep", {subject.scenario, summaries}, subject.overrides.inputs);
+  }
 };
 
 /// Every combination of the values, with the last key changing fastest, and nothing run yet. A point on other

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 namespace stepsim {
@@ -11,6 +12,8 @@ struct RunControl {
   std::function<void(const char* stage, double fraction)> on_progress;
   /// Something that the user should hear before the run ends, such as what it will cost.
   std::function<void(const std::string&)> on_notice;
+  /// How many a study may start; by default one for each core. With 0 the calling thread does the work itself.
+  std::optional<int> threads;
 
   void progress(const char* stage, double fraction) const {
     if (on_progress) on_progress(stage, fraction);

@@ -135,13 +135,14 @@ std::size_t take_quoted(std::string_view text, std::size_t at, std::string& cell
 
 }  // namespace
 
-CsvFile::CsvFile(const std::filesystem::path& path, const Position& blame, const std::vector<std::string>& required)
-    : CsvFile(path, std::vector<std::vector<std::string>>(1, required), blame) {}
+CsvFile::CsvFile(const std::filesystem::path& path, const Position& blame, const std::vector<std::string>& required,
+                 const InputFiles& inputs)
+    : CsvFile(path, std::vector<std::vector<std::string>>(1, required), blame, inputs) {}
 
 CsvFile::CsvFile(const std::filesystem::path& path, const std::vector<std::vector<std::string>>& alternatives,
-                 const Position& blame)
+                 const Position& blame, const InputFiles& inputs)
     : source_(std::make_shared<const Source>(Source{path.string(), path.parent_path().string()})) {
-  const std::string text = read_text(path, blame, largest_table);
+  const std::string text = read_text(path, blame, largest_table, inputs);
   HeaderSearch search(alternatives);
   std::exception_ptr first_fault;
   for (const char separator : {',', ';', '\t'}) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/core/error.hpp"
+#include "sim/files/inputs.hpp"
 #include "sim/result/table.hpp"
 
 namespace stepsim {
@@ -15,11 +16,12 @@ namespace stepsim {
 class CsvFile {
  public:
   /// The header is the first row that has all the `required` columns, in any letter case.
-  CsvFile(const std::filesystem::path& path, const Position& blame, const std::vector<std::string>& required);
+  CsvFile(const std::filesystem::path& path, const Position& blame, const std::vector<std::string>& required,
+          const InputFiles& inputs = {});
 
   /// For a table that may be of several kinds: the first of these lists of columns that a row has.
   CsvFile(const std::filesystem::path& path, const std::vector<std::vector<std::string>>& alternatives,
-          const Position& blame);
+          const Position& blame, const InputFiles& inputs = {});
 
   [[nodiscard]] int alternative() const { return alternative_; }
   [[nodiscard]] int rows() const { return static_cast<int>(rows_.size()); }

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "sim/core/units.hpp"
-#include "sim/files/inputs.hpp"
 
 namespace stepsim {
 namespace {
@@ -98,8 +97,9 @@ std::string as_utf8(std::string bytes) {
   return text;
 }
 
-std::string read_text(const std::filesystem::path& path, const Position& blame, std::size_t most_bytes) {
-  return kept_text(path, [&] { return text_of_file(path, blame, most_bytes); });
+std::string read_text(const std::filesystem::path& path, const Position& blame, std::size_t most_bytes,
+                      const InputFiles& inputs) {
+  return *inputs.once<std::string>(path, [&] { return text_of_file(path, blame, most_bytes); });
 }
 
 std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder, const Position& place) {
@@ -115,8 +115,8 @@ std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder,
   return files;
 }
 
-void check_writable(const std::filesystem::path& path) {
-  check_is_no_input(path);
+void check_writable(const std::filesystem::path& path, const InputFiles& inputs) {
+  inputs.protect_from(path);
   std::error_code ignored;
   const bool is_other = std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored);
   if (!is_other && ::access(folder_of(path).c_str(), W_OK) == 0) return;
@@ -124,8 +124,8 @@ void check_writable(const std::filesystem::path& path) {
                                    is_other ? "it is not an ordinary file" : last_error()));
 }
 
-void write_atomically(const std::filesystem::path& path, std::string_view content) {
-  check_is_no_input(path);
+void write_atomically(const std::filesystem::path& path, std::string_view content, const InputFiles& inputs) {
+  inputs.protect_from(path);
   std::error_code ignored;
   const bool is_link = std::filesystem::is_symlink(path, ignored) && std::filesystem::is_regular_file(path, ignored);
   const std::filesystem::path target = is_link ? std::filesystem::canonical(path) : path;

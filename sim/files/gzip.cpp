@@ -9,7 +9,6 @@
 #include <zlib.h>
 
 #include "sim/core/units.hpp"
-#include "sim/files/inputs.hpp"
 
 namespace stepsim {
 
@@ -23,7 +22,6 @@ GzipReader::GzipReader(const std::filesystem::path& path, const Position& blame)
     throw InputError(blame, fmt::format("cannot read '{}': {}; check the path", path.string(),
                                         std::generic_category().message(errno)));
   }
-  note_input(path);
   gzbuffer(file_.get(), 1U << 17U);
 }
 

@@ -2,29 +2,39 @@
 
 #include <filesystem>
 #include <functional>
-#include <string>
-
-// The files that one command has read. A study reads its scenario again for each run, and must get the same text even
-// from a pipe, or while the user edits it. And no output may replace an input.
+#include <memory>
+#include <typeindex>
 
 namespace stepsim {
 
-/// Starts the record, for the rest of the process. Without it, files are read afresh each time.
-void keep_inputs();
+/// The files that one command has read. A sweep reads its scenario again for each point, and must get the same text
+/// even from a pipe, or while the user edits it. And no output may replace an input.
+/// Copies share one record, which any thread may use.
+class InputFiles {
+ public:
+  InputFiles();
 
-/// What `read` gave when this path was first asked for.
-std::string kept_text(const std::filesystem::path& path, const std::function<std::string()>& read);
+  /// What `read` returned when this path was first asked for. `read` must not use this record.
+  template <class Content>
+  std::shared_ptr<const Content> once(const std::filesystem::path& path, const std::function<Content()>& read) const {
+    const auto read_shared = [&] { return std::make_shared<const Content>(read()); };
+    return std::static_pointer_cast<const Content>(kept(path, typeid(Content), read_shared));
+  }
 
-/// For a file that is too large to keep.
-void note_input(const std::filesystem::path& path);
+  /// For an input that is read in another way, or only later.
+  void note(const std::filesystem::path& path) const;
 
-/// For a file that the command is meant to update.
-void release_input(const std::filesystem::path& path);
+  /// Throws if writing `output` would destroy one of them.
+  void protect_from(const std::filesystem::path& output) const;
 
-/// Throws if writing `output` would destroy `input`.
-void check_differs(const std::filesystem::path& output, const std::filesystem::path& input);
+ private:
+  struct Record;
+  using AnyContent = std::shared_ptr<const void>;
 
-/// The same for all that have been read.
-void check_is_no_input(const std::filesystem::path& output);
+  AnyContent kept(const std::filesystem::path& path, std::type_index type,
+                  const std::function<AnyContent()>& read) const;
+
+  std::shared_ptr<Record> record_;
+};
 
 }  // namespace stepsim

@@ -164,7 +164,7 @@ auto reading(const std::filesystem::path& path, const Reader& read) {
 
 }  // namespace
 
-void write_result(const Result& result, const std::filesystem::path& path) {
+void write_result(const Result& result, const std::filesystem::path& path, const InputFiles& inputs) {
   Hdf5 file = begin_file("run", result.scenario_text, to_json(result));
   file.set_attribute("description", result.description);
   for (const Table& table : result.tables) write_table(table, file);
@@ -179,14 +179,14 @@ void write_result(const Result& result, const std::filesystem::path& path) {
     const Hdf5 headline = jobs.open(result.headline().name);
     for (const std::string& name : headline.children()) file.add_alias(name, headline);
   }
-  write_atomically(path, file.image());
+  write_atomically(path, file.image(), inputs);
 }
 
-void write_study(const Study& study, const std::filesystem::path& path) {
+void write_study(const Study& study, const std::filesystem::path& path, const InputFiles& inputs) {
   Hdf5 file = begin_file(study.kind, study.scenario_text, to_json(study));
   write_table(table_of_runs(study), file);
   for (const Table& table : study.tables) write_table(table, file);
-  write_atomically(path, file.image());
+  write_atomically(path, file.image(), inputs);
 }
 
 bool is_result_file(const std::filesystem::path& path) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "sim/files/inputs.hpp"
 #include "sim/result/result.hpp"
 #include "sim/study/study.hpp"
 
@@ -12,10 +13,10 @@ namespace stepsim {
 inline constexpr int result_format_version = 1;
 
 /// Leaves either the whole new file or the older one.
-void write_result(const Result& result, const std::filesystem::path& path);
+void write_result(const Result& result, const std::filesystem::path& path, const InputFiles& inputs);
 
 /// Likewise. docs/studies.md describes the format.
-void write_study(const Study& study, const std::filesystem::path& path);
+void write_study(const Study& study, const std::filesystem::path& path, const InputFiles& inputs);
 
 /// By its ending or by its first bytes.
 bool is_result_file(const std::filesystem::path& path);

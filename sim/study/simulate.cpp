@@ -34,19 +34,24 @@ void for_each_run(int count, const std::function<void(int, const RunControl&)>& 
       if (fraction > done) runs_done += fraction - std::exchange(done, fraction);
     };
     work(index, {[&](std::string_view own_stage, double fraction) {
-           if (stopped) throw Interrupted();
-           if (own_stage == "simulating" || own_stage == "searching") advance(fraction);  // The others only prepare.
-         }});
+                   if (stopped) throw Interrupted();
+                   if (own_stage == "simulating" || own_stage == "searching")
+                     advance(fraction);  // The others only prepare.
+                 },
+                 {},
+                 control.threads});
     advance(1);
   };
   const RunControl of_all{[&](const char* name, double /*fraction_finished*/) {
-    try {
-      control.progress(name, runs_done / count);
-    } catch (...) {
-      stopped = true;
-      throw;
-    }
-  }};
+                            try {
+                              control.progress(name, runs_done / count);
+                            } catch (...) {
+                              stopped = true;
+                              throw;
+                            }
+                          },
+                          {},
+                          control.threads};
   for_each_in_parallel(count, run, of_all, stage);
 }
 

@@ -1,6 +1,7 @@
 #include "sim/core/parallel.hpp"
 
 #include <stdexcept>
+#include <thread>
 
 #include "tests/support/support.hpp"
 
@@ -20,6 +21,16 @@ TEST_CASE("Parallel work throws the failure of the lowest index", "[core]") {
     if (index >= 7) throw std::runtime_error(std::to_string(index));
   };
   for (int attempt = 0; attempt < 20; ++attempt) CHECK_THROWS_WITH(for_each_in_parallel(100, work), "7");
+}
+
+TEST_CASE("Without threads the caller does the work in order, and still hears of progress", "[core]") {
+  std::vector<double> fractions;
+  const RunControl control{.on_progress = [&](const char* /*stage*/, double done) { fractions.push_back(done); },
+                           .threads = 0};
+  std::vector<std::thread::id> workers;
+  for_each_in_parallel(4, [&](int /*index*/) { workers.push_back(std::this_thread::get_id()); }, control);
+  CHECK(workers == std::vector(4, std::this_thread::get_id()));
+  CHECK(fractions == std::vector{0.0, 0.25, 0.5, 0.75});
 }
 
 }  // namespace

@@ -32,15 +32,15 @@ void check_entry(Tree& tree, std::string_view kind, Inheritance& inheritance) {
   if (kind == "frameworks") check(tree, framework_section, inheritance);
 }
 
-Calibration load_calibration(const Reference& path, const Calibration& base) {
-  const Tree file = read_yaml_file(resolve_path(path.name, path.position), path.position);
+Calibration load_calibration(const Reference& path, const Calibration& base, const InputFiles& inputs) {
+  const Tree file = read_yaml_file(resolve_path(path.name, path.position), path.position, inputs);
   Calibration own(file);
   if (own.entries().empty())
     throw InputError(file.position, "this calibration holds no constant, as if it were cut short; calibrate again");
   Calibration together = base;
   together.add(own);
   Warnings warnings;
-  Inheritance inheritance(warnings, together);
+  Inheritance inheritance(warnings, together, inputs);
   for (const Calibration::Entry& entry : own.entries()) {
     Tree use = use_of({entry.name, entry.keys.position});
     check_entry(use, entry.kind, inheritance);

@@ -27,6 +27,7 @@ Tree use_of(const Reference& name);
 void check_entry(Tree& tree, std::string_view kind, Inheritance& inheritance);
 
 /// Reads and checks a file that is to be laid over `base`.
-Calibration load_calibration(const Reference& path, const Calibration& base = Calibration::of_catalog());
+Calibration load_calibration(const Reference& path, const Calibration& base = Calibration::of_catalog(),
+                             const InputFiles& inputs = {});
 
 }  // namespace stepsim

@@ -119,6 +119,7 @@ class Keys {
   void default_to(std::string_view name, std::string_view entry);
 
   Warnings& warnings() { return inheritance_->warnings(); }
+  [[nodiscard]] const InputFiles& inputs() const { return inheritance_->inputs(); }
 
   /// A key whose value the caller reads itself. Null if it is absent.
   Tree* raw(std::string_view name, std::string_view type, std::string_view help);

@@ -16,9 +16,9 @@ void declare_flow(Keys& keys, FlowSpec& flow) {
 }
 constexpr Section<FlowSpec> flow_section{"flow", "", declare_flow};
 
-std::vector<FlowSpec> read_flow_table(Tree& path, Warnings& warnings) {
+std::vector<FlowSpec> read_flow_table(Tree& path, const InputFiles& inputs, Warnings& warnings) {
   const std::filesystem::path file = resolve_path(path.text, path.position);
-  const CsvFile table(file, path.position, {"from", "to", "bytes"});
+  const CsvFile table(file, path.position, {"from", "to", "bytes"}, inputs);
   const std::vector<std::string> known{"from", "to", "bytes", "start_s", "finish_s"};
   for (const std::string& name : table.header()) {
     if (name.empty() || is_among(name, known)) continue;
@@ -73,7 +73,7 @@ void declare_job(Keys& keys, JobSpec& job) {
   }
   if (keys.given_as("flows", Tree::Kind::scalar)) {
     Tree* path = keys.raw("flows", "path", "Or a CSV file with the columns `from,to,bytes,start_s`.");
-    if (path != nullptr) job.flows = read_flow_table(*path, keys.warnings());
+    if (path != nullptr) job.flows = read_flow_table(*path, keys.inputs(), keys.warnings());
   }
   keys.mapping("placement", job.placement, placement_section,
                "Picks the job's devices. The others are idle, and count in no mean.");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,10 +25,11 @@ struct CatalogEntry {
   std::string_view kind;  ///< Its folder in configs/, or "scenarios".
   BundledFile file;
   std::string_view architecture;  ///< The subfolder, if any. The devices in one share their kernel constants.
+  std::shared_future<Tree> tree;  ///< Parsed when it is first needed, since a run uses only a few entries.
 
   /// The comment on its first line.
   [[nodiscard]] std::string_view description() const;
-  [[nodiscard]] Tree parse() const;
+  [[nodiscard]] Tree parse() const { return tree.get(); }
 };
 
 const std::vector<CatalogEntry>& catalog();

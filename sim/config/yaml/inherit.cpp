@@ -241,7 +241,7 @@ Tree Inheritance::load_file(const Tree& name, std::string_view kinds, std::strin
   if (std::filesystem::is_directory(path, ignored)) path /= "config.json";
   identity = std::filesystem::weakly_canonical(path, ignored).string();
   if (!loaded_.contains(identity)) {
-    Tree tree = read_yaml_file(path, name.position);
+    Tree tree = read_yaml_file(path, name.position, inputs_);
     if (!tree.is(Kind::mapping))
       throw InputError(name.position, fmt::format("'{}' holds no mapping of keys", name.text));
     loaded_[identity] = is_hugging_face_config(tree) ? model_from_hugging_face(tree, warnings_) : std::move(tree);

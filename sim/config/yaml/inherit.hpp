@@ -23,8 +23,9 @@ struct Lineage {
 /// whether a bare word stands for `{use: word}`.
 class Inheritance {
  public:
-  explicit Inheritance(Warnings& warnings, const Calibration& calibration = Calibration::of_catalog())
-      : warnings_(warnings), calibration_(calibration) {}
+  explicit Inheritance(Warnings& warnings, const Calibration& calibration = Calibration::of_catalog(),
+                       InputFiles inputs = {})
+      : warnings_(warnings), calibration_(calibration), inputs_(std::move(inputs)) {}
 
   /// Replaces a mapping, or a bare name, by what it uses with its own keys laid over that.
   /// `kinds` lists the kinds of catalog entry that suit this place; "any" admits all.
@@ -34,6 +35,7 @@ class Inheritance {
   void apply_setting(Tree& root, std::string_view setting);
 
   Warnings& warnings() { return warnings_; }
+  [[nodiscard]] const InputFiles& inputs() const { return inputs_; }
   /// Of the mappings that readers have entered since the last call.
   std::vector<Lineage> take_lineages() { return std::exchange(lineages_, {}); }
 
@@ -45,6 +47,7 @@ class Inheritance {
 
   Warnings& warnings_;
   const Calibration& calibration_;
+  InputFiles inputs_;
   std::vector<Lineage> lineages_;
   std::vector<std::string> in_use_;
   std::map<std::string, Tree> loaded_;

@@ -257,8 +257,8 @@ Tree parse_yaml(const std::string& text, const Source& source, bool has_lines) {
   }
 }
 
-Tree read_yaml_file(const std::filesystem::path& path, const Position& blame) {
-  return parse_yaml(read_text(path, blame, largest_file), {path.string(), path.parent_path().string()});
+Tree read_yaml_file(const std::filesystem::path& path, const Position& blame, const InputFiles& inputs) {
+  return parse_yaml(read_text(path, blame, largest_file, inputs), {path.string(), path.parent_path().string()});
 }
 
 std::string to_yaml(const Tree& tree, bool on_one_line) {

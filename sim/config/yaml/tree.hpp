@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/core/error.hpp"
+#include "sim/files/inputs.hpp"
 
 namespace stepsim {
 
@@ -45,7 +46,7 @@ struct Tree::Entry {
 /// Reads one document, within limits on nesting and on what aliases expand to.
 /// With `has_lines` false, positions name the source alone, as suits a command-line argument.
 Tree parse_yaml(const std::string& text, const Source& source, bool has_lines = true);
-Tree read_yaml_file(const std::filesystem::path& path, const Position& blame);
+Tree read_yaml_file(const std::filesystem::path& path, const Position& blame, const InputFiles& inputs);
 
 /// Keys whose value is `null` are left out.
 std::string to_yaml(const Tree& tree, bool on_one_line = false);

@@ -24,7 +24,7 @@ bool names_file(const std::filesystem::path& path) {
   return std::filesystem::exists(path, ignored) && !std::filesystem::is_directory(path, ignored);
 }
 
-Document open_document(const std::string& name_or_path, std::string_view kinds) {
+Document open_document(const std::string& name_or_path, std::string_view kinds, const InputFiles& inputs) {
   const std::filesystem::path path(name_or_path);
   const bool is_file = names_file(path);
   const CatalogEntry* entry = is_file ? nullptr : find_named(catalog(), name_or_path);
@@ -33,13 +33,13 @@ Document open_document(const std::string& name_or_path, std::string_view kinds) 
     throw InputError({}, fmt::format("'{}' is neither a file nor a bundled name; {}", name_or_path,
                                      suggest(name_or_path, catalog_names(kinds))));
   }
-  return {read_yaml_file(path, {}), path.stem().string()};
+  return {read_yaml_file(path, {}, inputs), path.stem().string()};
 }
 
 /// An entry stands as its `use`, so that it gets its calibration.
-Document open_entry(const std::string& name_or_path, const Calibration& calibration) {
+Document open_entry(const std::string& name_or_path, const Calibration& calibration, const InputFiles& inputs) {
   const Calibration::Entry* fitted = find_named(calibration.entries(), name_or_path);
-  if (fitted == nullptr || names_file(name_or_path)) return open_document(name_or_path, "");
+  if (fitted == nullptr || names_file(name_or_path)) return open_document(name_or_path, "", inputs);
   return {use_of({name_or_path, Position::of(name_or_path)}), name_or_path, fitted->kind};
 }
 
@@ -92,11 +92,11 @@ void warn_of_idle_run_keys(Scenario& scenario) {
 
 /// The file that the command line names, or else the scenario.
 Calibration own_calibration(const Tree& tree, const Overrides& overrides, const Calibration& base) {
-  if (!overrides.calibration.empty()) return load_calibration({overrides.calibration}, base);
+  if (!overrides.calibration.empty()) return load_calibration({overrides.calibration}, base, overrides.inputs);
   const Tree* path = tree.is(Tree::Kind::mapping) ? tree.find("calibration") : nullptr;
   if (path == nullptr) return {};
   if (!path->is(Tree::Kind::scalar)) throw InputError(path->position, "'calibration' takes the path of a file");
-  return load_calibration({path->text, path->position}, base);
+  return load_calibration({path->text, path->position}, base, overrides.inputs);
 }
 
 void warn_of_idle_calibration(const Calibration& own, std::span<const Lineage> lineages, Warnings& warnings) {
@@ -115,7 +115,7 @@ Tree with_overrides(Tree tree, const Overrides& overrides, const Calibration& ba
   Calibration calibration = base;
   calibration.add(own_calibration(tree, overrides, base));
   Warnings ignored;  // Reading the result gives them again.
-  Inheritance inheritance(ignored, calibration);
+  Inheritance inheritance(ignored, calibration, overrides.inputs);
   const auto apply_settings = [&](bool of_variants) {
     for (const std::string& setting : overrides.settings) {
       if (setting.starts_with("variants") == of_variants) inheritance.apply_setting(tree, setting);
@@ -156,7 +156,7 @@ Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides, 
   const Calibration own = own_calibration(tree, overrides, base);  // Again, since a setting may have named another.
   Calibration calibration = base;
   calibration.add(own);
-  Inheritance inheritance(scenario.warnings, calibration);
+  Inheritance inheritance(scenario.warnings, calibration, overrides.inputs);
   Keys::read(tree, scenario, scenario_section, inheritance);
   const std::vector<Lineage> lineages = inheritance.take_lineages();
   scenario.basis = basis_of(scenario, lineages, calibration);
@@ -171,7 +171,7 @@ Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides, 
 }
 
 Scenario load_scenario(const std::string& name_or_path, const Overrides& overrides, const Calibration& base) {
-  Document document = open_document(name_or_path, "scenarios");
+  Document document = open_document(name_or_path, "scenarios", overrides.inputs);
   if (!document.kind.empty() && document.kind != "scenarios") {
     throw InputError({}, fmt::format("'{}' is one of the catalog's {}, and not a scenario; 'stepsim list' shows those",
                                      name_or_path, document.kind));
@@ -183,17 +183,18 @@ Scenario load_scenario(const std::string& name_or_path, const Overrides& overrid
 
 Calibration calibration_of_scenario(const std::string& name_or_path, const Overrides& overrides) {
   const Calibration& base = Calibration::of_catalog();
-  return own_calibration(with_overrides(open_document(name_or_path, "scenarios").tree, overrides, base), overrides,
-                         base);
+  return own_calibration(
+      with_overrides(open_document(name_or_path, "scenarios", overrides.inputs).tree, overrides, base), overrides,
+      base);
 }
 
 Description load_description(const std::string& name_or_path, const Overrides& overrides) {
   Calibration calibration = Calibration::of_catalog();
   calibration.add(own_calibration({}, overrides, calibration));
-  Document document = open_entry(name_or_path, calibration);
+  Document document = open_entry(name_or_path, calibration, overrides.inputs);
   Tree& tree = document.tree;
   Warnings warnings;
-  Inheritance inheritance(warnings, calibration);
+  Inheritance inheritance(warnings, calibration, overrides.inputs);
   if (is_hugging_face_config(tree)) tree = model_from_hugging_face(tree, warnings);
   const std::string_view kind = document.kind.empty() ? kind_of_file(tree, inheritance) : document.kind;
   if (kind == "scenarios") {

@@ -15,6 +15,7 @@ struct Overrides {
   std::string variant;
   std::vector<std::string> settings;  ///< Each like `system.nodes=4`. They come after the variant's.
   std::string calibration;            ///< A file, which takes the place of the scenario's own.
+  InputFiles inputs;  ///< What was read with these overrides, or with a copy of them. It is not read again.
 };
 
 /// A file, or the name of a bundled scenario.
