@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+
+from stepsim._charts.chart import INK, Spec, amount, category, data, picture, themed
 
 from .measure import PROGRAM, output_of
 
 WORST_RUNS = 12
+PANEL_PIXELS = 340
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Panel:
 
 
 PANELS = [
-    Panel("gemm", "Matrix products", "time_us", 1e-6, "dtype"),
+    Panel("gemm", "GEMMs", "time_us", 1e-6, "dtype"),
     Panel("attention", "Attention", "time_us", 1e-6, "pass"),
     Panel("memory_bound", "Memory-bound kernels", "time_us", 1e-6, "dtype"),
     Panel("collectives", "Collectives", "time_us", 1e-6, "op"),
@@ -45,28 +46,44 @@ def predictions(folder: Path, panel: Panel) -> pd.DataFrame:
     return rows.dropna(subset=["error"])
 
 
-def draw(axes: Axes, panel: Panel, rows: pd.DataFrame) -> None:
-    many = len(rows) > 2000
-    for name, group in rows.groupby(panel.colour_by):
-        size, alpha = (2, 0.3) if many else (9, 0.7)
-        axes.scatter(group["measured"], group["predicted"], s=size, alpha=alpha, linewidths=0, label=str(name))
-    ends = (rows["measured"].min() / 2, rows["measured"].max() * 2)
-    axes.plot(ends, ends, color="0.3", linewidth=0.6)
-    axes.set(xscale="log", yscale="log", xlim=ends, ylim=ends, xlabel="measured (s)", ylabel="predicted (s)")
-    axes.set_title(f"{panel.title}: {len(rows):,} rows", loc="left", fontsize=11)
-    axes.legend(frameon=False, fontsize=8, markerscale=4 if many else 2, loc="upper left")
-    axes.spines[["top", "right"]].set_visible(False)
+def scatter(panel: Panel, rows: pd.DataFrame) -> Spec:
+    """A perfect prediction lies on the diagonal."""
+    ends = [rows["measured"].min() / 2, rows["measured"].max() * 2]
+    ticks = {"format": "~s", "labelExpr": "datum.label && datum.label + 's'", "grid": False}
+    axis = {"scale": {"type": "log", "domain": ends, "nice": False}, "axis": ticks}
+    size, opacity = (4, 0.3) if len(rows) > 2000 else (16, 0.7)
+    legend = {"orient": "top-left", "symbolOpacity": 1}
+    points = {
+        "data": data(rows[["measured", "predicted", panel.colour_by]]),
+        "mark": {"type": "circle", "size": size, "opacity": opacity, "clip": True},
+        "encoding": {"color": category(panel.colour_by, legend=legend, sort="ascending")},
+    }
+    diagonal = {
+        "data": data(pd.DataFrame({"measured": ends, "predicted": ends})),
+        "mark": {"type": "line", "color": INK, "strokeWidth": 0.6},
+    }
+    return {
+        "title": f"{panel.title}: {len(rows):,} rows",
+        "width": PANEL_PIXELS,
+        "height": PANEL_PIXELS,
+        "encoding": {
+            "x": amount("measured", "Measured", **axis),
+            "y": amount("predicted", "Predicted", **axis),
+        },
+        "layer": [points, diagonal],
+    }
 
 
-def main(folder: Path, picture: Path) -> None:
-    figure = Figure(figsize=(13, 8.5), layout="constrained")
-    for number, panel in enumerate(PANELS, start=1):
+def main(folder: Path, path: Path) -> None:
+    plots = []
+    for panel in PANELS:
         rows = predictions(folder, panel)
-        draw(figure.add_subplot(2, 3, number), panel, rows)
+        plots.append(scatter(panel, rows))
         if "id" in rows:
             worst = rows.sort_values("error", key=abs, ascending=False).head(WORST_RUNS)
             print(worst[["id", "measured", "predicted", "error"]].round(3).to_string(index=False))
-    figure.savefig(picture, dpi=100)
+    sheet = {"concat": plots, "columns": 3, "resolve": {"scale": {"color": "independent"}}}
+    path.write_bytes(picture(themed(sheet), path.suffix, scale=1))
 
 
 if __name__ == "__main__":

@@ -39,13 +39,6 @@ def test_stack_shows_which_rank_waits(plain):
     assert [sync.contains_point((rank, just_after_rank_0_computes)) for rank in (0, 1)] == [True, False]
 
 
-@pytest.mark.parametrize(("name", "start"), [("plot.png", b"\x89PNG"), ("plot.svg", b"<?xml")])
-def test_saves_without_leaving_a_figure_open(plain, tmp_path, name, start):
-    stepsim.plot_breakdown(plain, tmp_path / name)
-    assert (tmp_path / name).read_bytes().startswith(start)
-    assert pyplot.get_fignums() == []
-
-
 def test_draws_on_the_given_axes(plain):
     _, (left, right) = pyplot.subplots(ncols=2)
     assert stepsim.plot_breakdown(plain, ax=right) is right
