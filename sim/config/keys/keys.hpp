@@ -68,6 +68,14 @@ class Keys {
     if (const Tree* tree = take(name, rule.required)) read_value(*tree, target, rule);
   }
 
+  /// The same for a key that stays empty if it is left out, and then counts as `by_default`.
+  template <class Value>
+  void value_or(std::string_view name, std::optional<Value>& target, Value by_default, std::string_view help,
+                const Rule& rule = {}) {
+    if (listing()) return value(name, by_default, help, rule);
+    value(name, target, help, rule);
+  }
+
   /// A nested mapping. `target` may be optional.
   template <class Target, class Spec>
   void mapping(std::string_view name, Target& target, const Section<Spec>& section, std::string_view help,
@@ -111,6 +119,7 @@ class Keys {
   void default_to(std::string_view name, std::string_view entry);
 
   Warnings& warnings() { return inheritance_->warnings(); }
+  [[nodiscard]] const InputFiles& inputs() const { return inheritance_->inputs(); }
 
   /// A key whose value the caller reads itself. Null if it is absent.
   Tree* raw(std::string_view name, std::string_view type, std::string_view help);

@@ -34,21 +34,19 @@ struct Finalist {
 };
 
 /// With the time that failures cost, if the job has a `whole_run`.
-Seconds time_for_each_sample(const Figures& run) {
-  return Seconds(run.step_time() > Seconds(0) ? 1 / (run["samples_per_s"] * surviving_share(run)) : 0);
+Seconds time_for_each_sample(const Summary& run) {
+  return Seconds(run.step_time > Seconds(0) ? 1 / (run.samples_per_s.value_or(0) * surviving_share(run)) : 0);
 }
 
-bool has_headroom(const Figures& run, double headroom) {
-  const std::optional<double> capacity = run.find("memory_capacity_bytes");
-  return !capacity || leaves_headroom(Bytes(run["peak_memory_bytes"]), Bytes(*capacity), headroom);
+bool has_headroom(const Summary& run, double headroom) {
+  return !run.memory_capacity.limited() || leaves_headroom(run.peak_memory, run.memory_capacity, headroom);
 }
 
 /// Best first: the most promising candidate gets a closer bound, or is simulated if there is none.
 class Search {
  public:
-  Search(const Subject& subject, const Scenario& scenario, const PlanLimits& limits, const RunControl& control)
-      : subject_(subject),
-        scenario_(scenario),
+  Search(const Scenario& scenario, const PlanLimits& limits, const RunControl& control)
+      : scenario_(scenario),
         limits_(limits),
         control_(control),
         system_(scenario.system),
@@ -158,11 +156,12 @@ class Search {
     std::vector<StudyRun> runs(batch.size());
     const auto run_one = [&](int place, const RunControl& of_run) {
       StudyRun& run = runs[place];
-      run.settings = candidates_[batch[place]].choice.settings_for(scenario_.workload);
+      const Changes changes = candidates_[batch[place]].choice.changes_for(scenario_.workload);
+      run.settings = settings_of(changes);
       attempt(run, [&] {
-        Scenario scenario = subject_.with(run.settings).load();
+        Scenario scenario = changed(scenario_, changes);
         scenario.run.out_of_memory = OutOfMemory::error;
-        return figures_of(simulate_briefly(std::move(scenario), of_run));
+        return summary_of(simulate_briefly(std::move(scenario), of_run));
       });
     };
     for_each_run(count_of(batch), run_one, {[&](const char* stage, double) { control_.progress(stage, progress_); }},
@@ -179,20 +178,20 @@ class Search {
       ++refused_runs_;
       return;
     }
-    if (!run.ran() || !has_headroom(run.figures, limits_.headroom)) {
+    if (!run.ran() || !has_headroom(run.summary, limits_.headroom)) {
       ++plan_.too_large;
       return;
     }
     ++plan_.simulated;
-    run.name = name_of_layout(choice, run.figures);
-    const Seconds time = time_for_each_sample(run.figures);
+    run.name = name_of_layout(choice, run.summary);
+    const Seconds time = time_for_each_sample(run.summary);
     frontier_.learn(choice, candidate.bound, time);
     const auto [entry, is_new] = finalists_.try_emplace(choice.degrees, Finalist{run, time});
     if (beats(time, entry->second.time)) entry->second = {std::move(run), time};
   }
 
-  [[nodiscard]] std::string name_of_layout(const Choice& choice, const Figures& figures) const {
-    std::string name = figures.layout.empty() ? "one device" : figures.layout;
+  [[nodiscard]] std::string name_of_layout(const Choice& choice, const Summary& summary) const {
+    std::string name = summary.layout.empty() ? "one device" : summary.layout;
     if (!trains()) return name;
     if (choice.virtual_stages > 1) name += fmt::format(" with {} chunks", choice.virtual_stages);
     name += fmt::format(", micro-batch {}", choice.micro);
@@ -225,7 +224,6 @@ class Search {
                                            devices, freeing));
   }
 
-  const Subject& subject_;
   const Scenario& scenario_;
   const PlanLimits& limits_;
   const RunControl& control_;
@@ -244,23 +242,21 @@ class Search {
 
 }  // namespace
 
-Plan plan(const Subject& subject, const PlanLimits& limits, const RunControl& control) {
-  const Scenario scenario = subject.load();
+Plan plan(const Scenario& scenario, const PlanLimits& limits, const RunControl& control) {
   const WorkloadSpec& job = scenario.workload;
-  if (!job.training && !job.inference) {
+  if (job.model_run() == nullptr) {
     throw InputError(job.at(),
                      "a plan lays out one model, and needs 'training' or 'inference' directly under 'workload'; "
                      "'stepsim sweep' tries settings of any workload");
   }
-  Plan result = Search(subject, scenario, limits, control).run();
+  Plan result = Search(scenario, limits, control).run();
   result.fixed_keys = fixed_keys(job);
-  result.is_tight = limits.headroom == 0 && !has_headroom(result.study.runs.front().figures, advised_headroom);
+  result.is_tight = limits.headroom == 0 && !has_headroom(result.study.runs.front().summary, advised_headroom);
   result.batch_is_open = job.training && !job.training->batch.global;
   if (job.inference) result.batch_of_replica = job.inference->batch;
   Study& study = result.study;
   study.kind = "plan";
   study.name = scenario.name;
-  study.scenario_text = subject.with(study.runs.front().settings).load().resolved_text;
   study.findings = {{"fixed", result.fixed_keys},           {"search/choices", result.choices},
                     {"search/too_large", result.too_large}, {"search/simulated", result.simulated},
                     {"search/refused", result.refused},     {"search/possible_speedup", result.possible_speedup}};
