@@ -38,19 +38,27 @@ void LoaderRun::begin_batch(int worker, Time delay) {
   ++busy_workers_;
   ++batches_;
   state.began = state.noted = starter_.now() + delay;
-  state.read_ends = state.began + state.parts[read].alone + read_wait_;
+  state.read_ends = state.began + state.parts[read].alone + waits_[read];
   starter_.start({.activity = {.delay = delay + state.alone()}}, job_, Errand::worker, rank_class_, worker);
 }
 
-/// A service stands for all the busy workers, and so is as fast as that many flows or threads, and competes as they do.
-/// Where nothing else limits it, it also keeps up with any workers that join them meanwhile.
+/// By Little's law, from the share of a batch's time that goes to the stage.
+double LoaderRun::workers_in(int stage, const Worker& worker) const {
+  const Seconds whole = (worker.alone() + waits_[read] + waits_[preprocess]).seconds();
+  const Seconds own = (worker.parts[stage].alone + waits_[stage]).seconds();
+  return whole > Seconds(0) ? std::max(1.0, busy_workers_ * (own / whole)) : 1;
+}
+
+/// A service stands for all the workers in its stage, and so competes as that many flows or threads. Where nothing else
+/// limits it, it is as fast as they are, and at least keeps up with the whole loader.
 void LoaderRun::serve(int stage, Time delay) {
   Stage& server = stages_[stage];
   if (server.service != none || server.queue.empty()) return;
   const Worker& worker = workers_[server.queue.front()];
+  const double sharers = workers_in(stage, worker);
   server.demands.assign(server.task.activity.demands.begin(), server.task.activity.demands.end());
-  for (Demand& demand : server.demands) demand.weight *= busy_workers_;
-  server.service_work = worker.parts[stage].work / busy_workers_;
+  for (Demand& demand : server.demands) demand.weight *= sharers;
+  server.service_work = worker.parts[stage].work / sharers;
   const Seconds shortest = std::max(worker.alone(), Time::from_ticks(1)).seconds() / loader_.workers;
   const Activity activity{.delay = delay,
                           .work = server.service_work,
@@ -87,9 +95,10 @@ void LoaderRun::finish_batch(int worker) {
   const Time took = starter_.now() - state.began;
   const Time lost = took - state.alone();
   const Seconds late = (state.parts[read].late + state.parts[preprocess].late).seconds();
-  read_wait_ =
+  waits_[read] =
       late > Seconds(0) ? std::min(lost, Time(lost.seconds() * (state.parts[read].late.seconds() / late))) : Time();
-  const Time load = state.parts[read].alone + read_wait_;
+  waits_[preprocess] = lost - waits_[read];
+  const Time load = state.parts[read].alone + waits_[read];
   state.finished.push_back({load, took - load});
   state.read_ends = state.began + load;
   note_spans(worker);
@@ -130,7 +139,7 @@ void LoaderRun::close_spans() {
 }
 
 void LoaderRun::describe_state(Digest& state) const {
-  state.add(read_wait_);
+  state.add(waits_[read], waits_[preprocess]);
   for (int turn = 0; turn < loader_.workers; ++turn) {
     const Worker& worker = workers_[(next_worker_ + turn) % loader_.workers];
     state.add(worker.awaited, worker.finished.size());

@@ -70,6 +70,7 @@ class LoaderRun {
   };
 
   void begin_batch(int worker, Time delay = {});
+  [[nodiscard]] double workers_in(int stage, const Worker& worker) const;
   void serve(int stage, Time delay = {});
   void serve_idle_stages();
   OpId end_part(int worker);
@@ -86,7 +87,7 @@ class LoaderRun {
   int busy_workers_ = 0;
   int next_worker_ = 0;  ///< Batches are dealt round the workers, and taken in that order.
   OpId waiting_ = none;
-  Time read_wait_;  ///< What the last batch lost to other readers.
+  std::array<Time, 2> waits_;  ///< By stage: what the last batch lost to others.
   std::int64_t batches_ = 0;
 };
 

@@ -77,6 +77,13 @@ struct RandomLoader {
   }
 };
 
+std::string reading_job(int workers) {
+  return fmt::format(
+      "{{placement: {{devices_per_node: 1}}, training: {{model: {{layers: [{{forward: 1 ms, backward: 1 ms}}]}}, "
+      "input: {{from: disk, sample: 100 MB, decoded: 0, workers: {}}}}}}}",
+      workers);
+}
+
 }  // namespace
 
 TEST_CASE("A random loader runs at its physical bound, and with checkpoints never under it", "[runtime]") {
@@ -138,16 +145,22 @@ TEST_CASE("A loader makes up for a checkpoint only as many batches as it has roo
 }
 
 TEST_CASE("Jobs share a disk as their workers do", "[runtime]") {
-  const auto job = [](int workers) {
-    return fmt::format(
-        "{{placement: {{devices_per_node: 1}}, training: {{model: {{layers: [{{forward: 1 ms, backward: 1 ms}}]}}, "
-        "input: {{from: disk, sample: 100 MB, decoded: 0, workers: {}}}}}}}",
-        workers);
-  };
-  const Result result = run(workstation + fmt::format("workload: {{jobs: {{few: {}, many: {}}}}}", job(2), job(6)),
-                            {"system.devices.gpu.count=2", "system.storage.disk.read=1 GB/s"});
+  const Result result =
+      run(workstation + fmt::format("workload: {{jobs: {{few: {}, many: {}}}}}", reading_job(2), reading_job(6)),
+          {"system.devices.gpu.count=2", "system.storage.disk.read=1 GB/s"});
   CHECK(result.jobs[0].step_time.value == near(100 * ms * 8 / 2));
   CHECK(result.jobs[1].step_time.value == near(100 * ms * 8 / 6));
+}
+
+TEST_CASE("Workers that preprocess take no share of the disk", "[runtime]") {
+  // Of four workers, n read and 4 - n preprocess for 600 ms. Beside two that only read, they deliver a batch every
+  // 100 ms x (n + 2) / n, which is also 600 ms / (4 - n). So n = sqrt(12) - 2.
+  const double readers = std::sqrt(12.0) - 2;
+  const Result result =
+      run(workstation + fmt::format("workload: {{jobs: {{a: {}, b: {}}}}}", reading_job(4), reading_job(2)),
+          {"system.devices.gpu.count=2", "system.storage.disk.read=1 GB/s",
+           "workload.jobs.a.training.input.preprocess=600 ms"});
+  CHECK(result.jobs[0].step_time.value == Approx(600 * ms / (4 - readers)).epsilon(0.02));
 }
 
 }  // namespace stepsim::test
