@@ -32,10 +32,7 @@ std::vector<std::vector<int>> rows_by(const CsvFile& file, const std::vector<std
 Answer answer_of(const Scenario& scenario) {
   const Result result = simulate(scenario);
   const JobResult& job = result.headline();
-  std::vector<std::string> warnings = result.warnings;
-  std::erase_if(warnings,
-                [](const std::string& text) { return text.find(out_of_memory_opening) != std::string::npos; });
-  return {job.step_time, {}, job.memory.use.total(), job.fits, std::move(warnings)};
+  return {job.step_time, {}, job.memory.use.total(), job.fits, result.warnings.without(Code::out_of_memory).messages()};
 }
 
 Experiment scenario_experiment(const Row& row, Tree scenario, int calls) {

@@ -32,7 +32,7 @@ void run_scenario(const RunOptions& options) {
   const std::string output = options.output.empty() ? scenario.name + ".h5" : options.output;
   check_writable(output, options.overrides.inputs);
   const Result result = simulate_to_file(scenario, output, options.overrides.inputs);
-  print_warnings(result.warnings);
+  print_warnings(result.warnings.messages());
   std::cout << (options.json ? to_json(result) + '\n' : summary_of(result, Style()) + labelled("Result", output));
 }
 

@@ -134,7 +134,7 @@ Planner::Layout Planner::lay(const Algorithm& algorithm, const CollectiveCall& c
     }
     layout.phases = builder.take();
   } catch (const InputError& no_route) {
-    layout.failure = no_route.what();
+    layout.failure = no_route.diagnostic().message;
   }
   for (const Phase& phase : layout.phases)
     layout.idle_rates.push_back(router_.system().idle_rate(phase.traffic.demands));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -48,22 +49,48 @@ class Places {
   std::vector<Key> keys_;
 };
 
-/// The input is wrong. The message says what, and how to mend it.
-class InputError : public std::runtime_error {
- public:
-  InputError(const Position& position, std::string_view message)
-      : std::runtime_error(position.prefix(message)), placed_(position.source != nullptr) {}
+/// What a diagnostic is about, for callers that treat some kinds apart.
+enum class Code : std::uint8_t {
+  bad_input,      ///< Any refusal of the input.
+  cannot_run,     ///< A sound job that does not run, for a reason not named here.
+  out_of_memory,  ///< The job's result has the figures.
+  deadlock,
+  no_effect,  ///< A key that changes nothing in this scenario.
+  doubt,      ///< Any other warning.
+};
 
-  [[nodiscard]] bool placed() const { return placed_; }
+/// An error or a warning. Logic reads its code, and only people read its message.
+struct Diagnostic {
+  Code code = Code::doubt;
+  Position position;
+  std::string message;  ///< What is wrong, and how to mend it.
+
+  /// The message, with its place in front.
+  [[nodiscard]] std::string text() const { return position.prefix(message); }
+};
+
+/// A diagnostic that ends the run. `what()` is its text.
+class Error : public std::runtime_error {
+ public:
+  explicit Error(const Diagnostic& diagnostic);
+
+  [[nodiscard]] const Diagnostic& diagnostic() const { return *diagnostic_; }
+  [[nodiscard]] bool placed() const { return diagnostic_->position.source != nullptr; }
 
  private:
-  bool placed_;
+  std::shared_ptr<const Diagnostic> diagnostic_;  // Shared, so that copying the exception cannot throw.
+};
+
+/// The input is wrong.
+class InputError : public Error {
+ public:
+  InputError(const Position& position, std::string_view message);
 };
 
 /// The input is sound, but the job cannot run: it is out of memory, or its ranks wait for each other.
-class CannotRun : public std::runtime_error {
+class CannotRun : public Error {
  public:
-  CannotRun(const Position& position, std::string_view message) : std::runtime_error(position.prefix(message)) {}
+  CannotRun(const Position& position, std::string_view message, Code code = Code::cannot_run);
 };
 
 /// The caller asked a run to stop.
@@ -79,18 +106,25 @@ decltype(auto) blaming(const Position& position, Action&& action) {
     return std::forward<Action>(action)();
   } catch (const InputError& error) {
     if (error.placed()) throw;
-    throw InputError(position, error.what());
+    throw InputError(position, error.diagnostic().message);
   }
 }
 
-/// What the user should know although the run goes on. Each message is kept once.
+/// What the user should know although the run goes on. Each is kept once.
 class Warnings {
  public:
-  void add(const Position& position, std::string_view message);
-  [[nodiscard]] const std::vector<std::string>& messages() const { return messages_; }
+  void add(const Position& position, std::string_view message, Code code = Code::doubt);
+  /// For a fault that is reported only at the first place where it shows.
+  void add_once(const Position& position, std::string_view message);
+
+  [[nodiscard]] bool empty() const { return all_.empty(); }
+  [[nodiscard]] const std::vector<Diagnostic>& all() const { return all_; }
+  [[nodiscard]] Warnings without(Code code) const;
+  /// The text of each, to print or to store.
+  [[nodiscard]] std::vector<std::string> messages() const;
 
  private:
-  std::vector<std::string> messages_;
+  std::vector<Diagnostic> all_;
 };
 
 }  // namespace stepsim

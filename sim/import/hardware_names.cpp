@@ -180,7 +180,7 @@ std::string_view device_for(std::string_view product, const Position& place, Imp
   }
   const std::string message =
       fmt::format("the catalog has no '{}', so its relative {} stands for it; --device names another", product, like);
-  if (!imported.has_warned(message)) imported.warnings.add(place, message);
+  imported.warnings.add_once(place, message);
   return like;
 }
 

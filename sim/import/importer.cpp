@@ -59,10 +59,6 @@ void Imported::assume(std::string assumption) {
   if (!is_among(assumption, assumptions)) assumptions.push_back(std::move(assumption));
 }
 
-bool Imported::has_warned(std::string_view message) const {
-  return std::ranges::any_of(warnings.messages(), [&](const std::string& said) { return said.ends_with(message); });
-}
-
 std::span<const Importer> importers() {
   // Those that go by a file's start come first, so that a large trace is never read as text.
   static const std::array table{

@@ -55,8 +55,6 @@ struct Imported {
 
   /// Keeps each assumption once.
   void assume(std::string assumption);
-  /// At any place, for a fault that is reported only where it first shows.
-  [[nodiscard]] bool has_warned(std::string_view message) const;
 };
 
 struct Importer {

@@ -160,7 +160,7 @@ std::string to_json(const Result& result) {
   json["energy_j"] = result.energy_j;
   add_links(result, json);
   add_basis(result.basis, json);
-  json["warnings"] = result.warnings;
+  json["warnings"] = result.warnings.messages();
   return dumped(json, 2);
 }
 

@@ -176,7 +176,7 @@ struct Result {
   std::vector<LevelUse> levels;
   std::optional<BusiestLink> busiest_link;
   std::vector<Table> tables;
-  std::vector<std::string> warnings;
+  Warnings warnings;
   Basis basis;
 
   /// The job whose figures stand at the top of the result: the one with the longest step.

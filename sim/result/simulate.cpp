@@ -97,7 +97,7 @@ Result run_scenario(const Scenario& scenario, const RunControl& control, bool fi
   }
   add_link_use(run, result);
   result.energy_j = joules_of_run(system, result);
-  result.warnings = warnings.messages();
+  result.warnings = warnings;
   result.basis = scenario.basis;
   return result;
 }

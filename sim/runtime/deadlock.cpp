@@ -49,9 +49,11 @@ void report_deadlock(int job, std::span<const Job> jobs, const Folding& folding,
   }
   std::string message = "deadlock: the ranks wait for each other.";
   for (const std::string& line : lines) message += line;
-  throw CannotRun(position, message +
-                                "\nAll the ranks of a group must issue its collectives, and in the same order unless "
-                                "they are in different streams");
+  throw CannotRun(position,
+                  message +
+                      "\nAll the ranks of a group must issue its collectives, and in the same order unless "
+                      "they are in different streams",
+                  Code::deadlock);
 }
 
 }  // namespace stepsim

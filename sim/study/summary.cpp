@@ -27,7 +27,8 @@ void add_whole_run(const WholeRun& run, Summary& summary) {
 }  // namespace
 
 Summary summary_of(const Result& result, const JobResult& job) {
-  Summary summary{.ranks = job.ranks, .fits = job.fits, .bottleneck = job.bottleneck, .warnings = result.warnings};
+  Summary summary{
+      .ranks = job.ranks, .fits = job.fits, .bottleneck = job.bottleneck, .warnings = result.warnings.messages()};
   summary.step_time = job.step_time;
   for (const EquationTerm term : every<EquationTerm>()) summary.terms[term] = in_equation(job.charges.exposed, term);
   summary.communication = job.charges.exposed[Term::communication];

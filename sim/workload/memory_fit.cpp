@@ -143,8 +143,9 @@ std::optional<int> largest_batch(const Job& job, const InferenceSpec& spec, cons
 void report_out_of_memory(Job& job, const Position& position, std::string_view message, const JobContext& context) {
   const std::string text = fmt::format("{}{}", out_of_memory_opening, message);
   if (context.run.out_of_memory == OutOfMemory::error)
-    throw CannotRun(position, text + ". To simulate it all the same, set 'run.out_of_memory: warn'");
-  context.warnings.add(position, text);
+    throw CannotRun(position, text + ". To simulate it all the same, set 'run.out_of_memory: warn'",
+                    Code::out_of_memory);
+  context.warnings.add(position, text, Code::out_of_memory);
   job.fits = false;
 }
 

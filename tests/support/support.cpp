@@ -49,7 +49,7 @@ std::string cannot_run(const std::string& text, const Settings& settings) {
 
 std::string warnings_of(const Result& result) {
   std::string lines;
-  for (const std::string& warning : result.warnings) lines += warning + "\n";
+  for (const std::string& warning : result.warnings.messages()) lines += warning + "\n";
   return lines;
 }
 

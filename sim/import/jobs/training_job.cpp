@@ -55,9 +55,8 @@ void refuse_lost_settings(const FrameworkSettings& settings) {
 
 void warn_of_unset_after_switches(const FrameworkSettings& settings, Imported& imported) {
   for (const FrameworkSettings::Setting& setting : settings.all()) {
-    const std::string unset = unset_flags_message(setting.value);
-    if (setting.is_switch && setting.value.starts_with('$') && !imported.has_warned(unset))
-      imported.warnings.add(setting.position, unset);
+    if (setting.is_switch && setting.value.starts_with('$'))
+      imported.warnings.add_once(setting.position, unset_flags_message(setting.value));
   }
 }
 

@@ -90,7 +90,7 @@ class LogReader {
 
  private:
   void warn(int line, std::string_view message) {
-    if (count_of(warnings_.messages()) < most_warnings) {
+    if (count_of(warnings_.all()) < most_warnings) {
       warnings_.add(file_.position(line, 1), message);
     } else {
       ++unsaid_;

@@ -144,8 +144,7 @@ class TableWriter {
 
  private:
   void warn(const NcclRun& run, std::string_view message) {
-    if (!imported_.has_warned(message))
-      imported_.warnings.add(request_.file.position(run.rows.front().line, 1), message);
+    imported_.warnings.add_once(request_.file.position(run.rows.front().line, 1), message);
   }
 
   const PerfProgram& program_of(const NcclRun& run) {
@@ -320,7 +319,7 @@ Imported convert_nccl_tests(const ImportRequest& request) {
   for (const NcclRun& run : runs) writer.add(run);
   const auto rows = static_cast<std::int64_t>(writer.table().rows());
   if (rows == 0) {
-    const std::vector<std::string>& faults = imported.warnings.messages();
+    const std::vector<std::string> faults = imported.warnings.messages();
     throw InputError({}, "the log has no usable row of results; check that the test ran to its end" +
                              (faults.empty() ? "" : "\n" + faults.back()));
   }

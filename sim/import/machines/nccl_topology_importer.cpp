@@ -101,9 +101,7 @@ class TopologyReader {
   }
   [[nodiscard]] Position place(Element element) const { return place(element.offset_debug() - 1); }
 
-  void warn(Element element, std::string_view message) {
-    if (!imported_.has_warned(message)) imported_.warnings.add(place(element), message);
-  }
+  void warn(Element element, std::string_view message) { imported_.warnings.add_once(place(element), message); }
 
   Element parse() {
     request_.file.check_size(16, "a topology");

@@ -226,7 +226,7 @@ std::vector<ChakraNode> read_chakra_nodes(TraceBytes& bytes) {
     messages.refuse("it is not protobuf, so the file is damaged or cut short");
   } catch (const InputError& error) {
     if (error.placed()) throw;
-    messages.refuse(error.what());
+    messages.refuse(error.diagnostic().message);
   }
   if (nodes.empty()) throw InputError(bytes.position(), "the trace has no nodes; copy or convert it again");
   // Field 4 is the caller in a converted PyTorch trace, which is no order of work. In the first files it is the only

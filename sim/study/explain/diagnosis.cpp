@@ -64,7 +64,7 @@ Bottleneck out_of_memory(const ExplainedJob& explained) {
                     pretty(fullest.use.total()), pretty(fullest.capacity), list_in_words(kinds_in_words(fullest.use)));
     return found;
   }
-  for (const std::string& warning : explained.result.warnings) {
+  for (const std::string& warning : explained.result.warnings.messages()) {
     if (!explained.is_own_memory_warning(warning)) continue;
     const std::string cause = warning.substr(warning.find(out_of_memory_opening) + out_of_memory_opening.size());
     found.text = fmt::format("Out of memory: {}.", cause.substr(0, cause.find(". ")));

@@ -230,7 +230,7 @@ Explanation explain(const Subject& subject, const std::string& job_name, const R
   explanation.bottleneck = find_bottleneck(explained);
   explanation.path = group_by_limit(job.critical_path);
   explanation.remarks = remarks_on(explained, baseline.summary, runner);
-  explanation.warnings = result.warnings;
+  explanation.warnings = result.warnings.messages();
   std::erase_if(explanation.warnings,
                 [&](const std::string& warning) { return explained.is_own_memory_warning(warning); });
   Study& study = explanation.study;

@@ -217,7 +217,8 @@ class Search {
       throw CannotRun(position,
                       fmt::format("out of memory in all {} on {}; add nodes{}{}. 'stepsim explain' tries other cures",
                                   counted(plan_.too_large, "layout"), devices,
-                                  limits_.headroom > 0 ? ", or lower --headroom" : "", freeing));
+                                  limits_.headroom > 0 ? ", or lower --headroom" : "", freeing),
+                      Code::out_of_memory);
     }
     if (!first_objection.empty()) throw InputError({}, first_objection);
     throw InputError(position, fmt::format("no layout divides the batch among {}; change 'batch.global' or the nodes{}",
