@@ -9,6 +9,7 @@
 #include "sim/core/demand.hpp"
 #include "sim/scenario/op_spec.hpp"
 #include "sim/scenario/trace_spec.hpp"
+#include "sim/scenario/training_spec.hpp"
 
 // What a job did, as work and dependencies and with no instants, whichever tool recorded it.
 
@@ -36,6 +37,7 @@ struct TracedAttention {
   double head_dim = 1;
   bool causal = false;
   Pass pass = Pass::forward;
+  AttentionKernel kernel = AttentionKernel::flash;
 
   auto operator<=>(const TracedAttention&) const = default;
 };

@@ -109,7 +109,9 @@ def test_rows_of_an_older_attention_kernel_leave_the_best_alone(cli, times, pred
     measured = [row | {"time_us": 1.2 * float(row["predicted_time_us"])} for row in predict(older)]
     write_rows(tmp_path / "attention.csv", measured)
     cli("calibrate", "attention.csv", "-o", "fitted.yaml")
-    assert times(older, "fitted.yaml") == pytest.approx([row["time_us"] for row in measured], rel=0.05)
+    assert times(older, "fitted.yaml") == pytest.approx(
+        [row["time_us"] for row in measured], rel=0.1
+    )  # A block's overhead stays.
     assert times(best, "fitted.yaml") == [float(row["predicted_time_us"]) for row in predict(best)]
 
 

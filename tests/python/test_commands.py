@@ -49,7 +49,7 @@ def test_unknown_command_suggests_the_nearest(cli):
 
 
 def test_list_names_every_file_of_the_catalog():
-    files = [*ROOT.glob("configs/*/*.yaml"), *ROOT.glob("scenarios/**/*.yaml")]
+    files = [*ROOT.glob("configs/*/**/*.yaml"), *ROOT.glob("scenarios/**/*.yaml")]
     assert sorted(listed()) == sorted(path.stem for path in files)
     assert sorted(listed("devices")) == sorted(path.stem for path in ROOT.glob("configs/devices/**/*.yaml"))
 

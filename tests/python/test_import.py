@@ -664,3 +664,34 @@ def test_a_flavor_that_is_not_known_needs_a_model(cli, convert, tmp_path):
     (tmp_path / "jobs").mkdir()
     cli("import", "given", "--model", "config.json", "-o", "jobs/job.yaml")
     cli("run", "jobs/job.yaml")
+
+
+@pytest.mark.parametrize(("backend", "kernel"), [("flash", "flash2"), ("efficient", "flash1"), ("cudnn", "flash")])
+def test_a_traces_attention_table_names_the_kernel(cli, tmp_path, backend, kernel):
+    def span(category, name, start, length, **arguments):
+        return {
+            "ph": "X",
+            "cat": category,
+            "name": name,
+            "pid": 1,
+            "tid": 1,
+            "ts": start,
+            "dur": length,
+            "args": arguments,
+        }
+
+    inputs = {
+        "Input Dims": [[2, 8, 1024, 64]] * 3 + [[], []],
+        "Input type": ["c10::BFloat16"] * 3 + ["Scalar"] * 2,
+        "Concrete Inputs": ["", "", "", "0.", "True"],
+    }
+    events = [
+        span("user_annotation", "ProfilerStep#1", 0, 500),
+        span("cpu_op", f"aten::_scaled_dot_product_{backend}_attention", 10, 50, **inputs),
+        span("cuda_runtime", "cudaLaunchKernel", 20, 10, correlation=1),
+        span("kernel", "flash_fwd_kernel", 40, 100, device=0, stream=7, correlation=1),
+    ]
+    trace = {"deviceProperties": [{"id": 0, "name": "NVIDIA H100 80GB HBM3"}], "traceEvents": events}
+    (tmp_path / "trace.json").write_text(json.dumps(trace))
+    cli("import", "trace.json", "-o", "job.yaml")
+    assert f",1024,8,8,64,{kernel},100" in (tmp_path / "job.attention.csv").read_text()

@@ -204,10 +204,10 @@ def test_calibrate_names_what_it_cannot_use_in_a_folder(cli, tmp_path):
 
 
 @pytest.mark.parametrize("time_us", [1e-9, 1e9])
-def test_times_in_a_wrong_unit_get_a_warning_and_a_file_that_opens(cli, tmp_path, time_us):
+def test_times_in_a_wrong_unit_are_refused(cli, tmp_path, time_us):
     (tmp_path / "gemm.csv").write_text(GEMM + f"l4,4096,4096,4096,{time_us}\n")
-    assert "the fit leaves an error of" in cli("calibrate", "gemm.csv").stderr
-    cli("predict", "gemm.csv", "--calibration", "calibration.yaml")
+    assert "check the rows' units" in cli("calibrate", "gemm.csv", expect=2).stderr
+    assert not (tmp_path / "calibration.yaml").exists()
 
 
 @pytest.mark.parametrize("name", ["cpu", "our-cpu"])

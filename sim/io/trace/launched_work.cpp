@@ -31,6 +31,12 @@ std::optional<TracedProduct> product_in(std::string_view name, const std::vector
   return std::nullopt;
 }
 
+/// PyTorch's flash kernel is FlashAttention-2, and its memory-efficient one is of the generation before.
+AttentionKernel attention_kernel_of(std::string_view name) {
+  if (name.starts_with("aten::_scaled_dot_product_flash")) return AttentionKernel::flash2;
+  return name.starts_with("aten::_scaled_dot_product_efficient") ? AttentionKernel::flash1 : AttentionKernel::flash;
+}
+
 /// Queries and keys are [batch, heads, tokens, width].
 std::optional<TracedAttention> attention_in(std::string_view name, const std::vector<OperatorInput>& inputs) {
   const std::size_t first = first_operand(name);
@@ -52,7 +58,8 @@ std::optional<TracedAttention> attention_in(std::string_view name, const std::ve
                          .keys = keys[2],
                          .head_dim = queries[3],
                          .causal = causal->value == "True",
-                         .pass = first == 1 ? Pass::backward : Pass::forward};
+                         .pass = first == 1 ? Pass::backward : Pass::forward,
+                         .kernel = attention_kernel_of(name)};
 }
 
 const OperatorSpan* shaped_operator(const Launch& launch, const ProfilerEvents& events, const Launches& launches) {
