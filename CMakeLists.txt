@@ -54,9 +54,9 @@ target_include_directories(stepsim_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SO
 target_compile_definitions(stepsim_library PUBLIC STEPSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stepsim_library
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE Boost::headers Eigen3::Eigen FastFloat::fast_float hdf5::hdf5 nlohmann_json::nlohmann_json pugixml::pugixml
-    simdjson::simdjson tomlplusplus::tomlplusplus yaml-cpp::yaml-cpp ZLIB::ZLIB)
-target_include_directories(stepsim_library SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+  PRIVATE Boost::headers Eigen3::Eigen FastFloat::fast_float hdf5::hdf5_cpp hdf5::hdf5 nlohmann_json::nlohmann_json
+    pugixml::pugixml simdjson::simdjson tomlplusplus::tomlplusplus yaml-cpp::yaml-cpp ZLIB::ZLIB)
+target_include_directories(stepsim_library SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
 stepsim_compile_by_folder(stepsim_library)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS sim/cli/*.cpp)

@@ -20,6 +20,7 @@ dependencies:
   - nlohmann_json
   - protozero
   - pugixml
+  - rapidjson
   - simdjson
   - tomlplusplus
   - yaml-cpp

@@ -2,7 +2,7 @@
 #include <memory>
 
 #include "sim/cli/command.hpp"
-#include "sim/files/csv.hpp"
+#include "sim/output/csv.hpp"
 #include "sim/output/perfetto.hpp"
 #include "sim/output/result_file.hpp"
 

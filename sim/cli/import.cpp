@@ -21,7 +21,6 @@ struct ImportArguments {
   std::string kind;
   ImportOptions options;
   bool json = false;
-  InputFiles inputs;
 };
 
 /// Returns their paths, that of the output first.
@@ -30,10 +29,10 @@ std::vector<std::string> write_files(const Imported& imported, const ImportArgum
   std::vector<std::string> paths{arguments.output};
   for (const Imported::SideFile& side : imported.side_files) {
     paths.push_back(std::filesystem::path(arguments.output).replace_extension().string() + side.ending);
-    check_writable(paths.back(), arguments.inputs);
-    write_atomically(paths.back(), side.text, arguments.inputs);
+    check_writable(paths.back(), arguments.options.inputs);
+    write_atomically(paths.back(), side.text, arguments.options.inputs);
   }
-  write_atomically(arguments.output, imported.text, arguments.inputs);
+  write_atomically(arguments.output, imported.text, arguments.options.inputs);
   return paths;
 }
 
@@ -61,8 +60,8 @@ std::string account_of(const Imported& imported, const std::vector<std::string>&
 }
 
 void run_import(const ImportArguments& arguments) {
-  arguments.inputs.note(arguments.file);
-  if (!arguments.output.empty()) check_writable(arguments.output, arguments.inputs);
+  arguments.options.inputs.note(arguments.file);
+  if (!arguments.output.empty()) check_writable(arguments.output, arguments.options.inputs);
   const Imported imported = import_any(arguments.file, arguments.output, arguments.options, arguments.kind);
   const std::vector<std::string> files = write_files(imported, arguments);
   print_warnings(imported.warnings.messages());

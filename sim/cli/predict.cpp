@@ -11,6 +11,7 @@
 #include "sim/cli/terminal.hpp"
 #include "sim/config/keys/entry.hpp"
 #include "sim/core/units.hpp"
+#include "sim/output/csv.hpp"
 
 namespace stepsim {
 namespace {

@@ -55,7 +55,10 @@ std::vector<std::string> unbreakable_pieces(std::string_view text) {
 }  // namespace
 
 int width_of(std::string_view text) {
-  return static_cast<int>(std::ranges::count_if(text, [](unsigned char byte) { return byte >> 6U != 2; }));
+  // fmt knows each character's width, and tells it only by how much it pads.
+  const std::size_t room = text.size() + 1;
+  const std::size_t padding = fmt::formatted_size("{:{}}", text, room) - text.size();
+  return static_cast<int>(room - padding);
 }
 
 Style::Style()

@@ -11,7 +11,7 @@ namespace stepsim {
 
 inline constexpr int line_width = 80;
 
-/// In characters, which in UTF-8 are the bytes that continue no other.
+/// In columns of a terminal, of which a Chinese character takes two.
 int width_of(std::string_view text);
 
 /// What standard output can show. Through a pipe or under NO_COLOR it gets no colour.

@@ -23,8 +23,7 @@ struct SizedColumn {
   [[nodiscard]] std::string cell(int row) const {
     std::string content = printable(row == heading_row ? text->heading : text->cells[row]);
     std::ranges::replace(content, '\n', ' ');
-    const std::string padding(std::max(0, width - width_of(content)), ' ');
-    return std::string(gap, ' ') + (text->is_words ? content + padding : padding + content);
+    return fmt::format(fmt::runtime(text->is_words ? "{:{}}{:<{}}" : "{:{}}{:>{}}"), "", gap, content, width);
   }
 };
 
@@ -85,7 +84,7 @@ class TableWriter {
   /// Ends at the first column of figures.
   [[nodiscard]] std::string start_of(int row) const {
     const std::string keys = without_trailing_spaces(cells_of(keys_, row));
-    if (width_of(keys) <= key_width_) return keys + std::string(key_width_ - width_of(keys), ' ');
+    if (width_of(keys) <= key_width_) return fmt::format("{:{}}", keys, key_width_);
     return (width_of(keys) <= line_width ? keys + '\n' : labelled("", keys, gap)) + std::string(key_width_, ' ');
   }
 

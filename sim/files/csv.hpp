@@ -1,14 +1,12 @@
 #pragma once
 
 #include <filesystem>
-#include <ostream>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "sim/core/error.hpp"
 #include "sim/files/inputs.hpp"
-#include "sim/result/table.hpp"
 
 namespace stepsim {
 
@@ -50,8 +48,5 @@ class CsvFile {
   Row header_;
   std::vector<Row> rows_;
 };
-
-/// Text that a spreadsheet would take for a formula gets an apostrophe in front.
-void write_csv(const Table& table, std::ostream& out);
 
 }  // namespace stepsim

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "sim/core/units.hpp"
+#include "sim/files/text.hpp"
 
 namespace stepsim {
 namespace {
@@ -22,41 +23,6 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
 
 std::string last_error() {
   return std::generic_category().message(errno);
-}
-
-void append_utf8(std::string& text, unsigned code) {
-  constexpr std::array<unsigned, 3> thresholds{0x80, 0x800, 0x10000};
-  const auto trailing = static_cast<unsigned>(std::ranges::upper_bound(thresholds, code) - thresholds.begin());
-  const unsigned lead = trailing == 0 ? 0 : 0xff80U >> trailing;
-  text += static_cast<char>(lead | code >> (6 * trailing));
-  for (unsigned left = trailing; left > 0; --left)
-    text += static_cast<char>(0x80U | (code >> (6 * (left - 1)) & 0x3fU));
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) {
-    const unsigned first = static_cast<unsigned char>(bytes[at]);
-    const unsigned second = static_cast<unsigned char>(bytes[at + 1]);
-    return big_endian ? first << 8U | second : second << 8U | first;
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    unsigned code = unit(at);
-    if (code >> 10U == 0x36 && at + 3 < bytes.size())
-      code = 0x10000 + ((code & 0x3ffU) << 10U) + (unit(at += 2) & 0x3ffU);
-    append_utf8(text, code);
-  }
-  return text;
-}
-
-bool is_utf8(std::string_view text) {
-  int expected = 0;
-  for (const char byte : text) {
-    const int leading_ones = std::countl_one(static_cast<unsigned char>(byte));
-    if ((leading_ones == 1) != (expected > 0) || leading_ones > 4) return false;
-    expected = leading_ones > 1 ? leading_ones - 1 : std::max(0, expected - 1);
-  }
-  return expected == 0;
 }
 
 std::filesystem::path folder_of(const std::filesystem::path& path) {
@@ -78,24 +44,10 @@ std::string text_of_file(const std::filesystem::path& path, const Position& blam
           fmt::format("it is over the limit of {} for such a file", pretty(Bytes(static_cast<double>(most_bytes)))));
   }
   if (std::ferror(file.get()) != 0) throw error(last_error());
-  std::string text = as_utf8(std::move(bytes));
-  if (text.find('\0') != std::string::npos) throw error("it is not a text file");
-  return text;
+  return as_utf8(bytes, Position::of(path.string()));
 }
 
 }  // namespace
-
-std::string as_utf8(std::string bytes) {
-  const bool big_endian = bytes.starts_with("\xfe\xff") || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] != 0);
-  if (big_endian || bytes.starts_with("\xff\xfe") || (bytes.size() > 1 && bytes[1] == 0))
-    bytes = from_utf16(bytes, big_endian);
-  if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
-  if (bytes.find('\n') == std::string::npos) std::ranges::replace(bytes, '\r', '\n');
-  if (is_utf8(bytes)) return bytes;
-  std::string text;  // What is not UTF-8 is most likely Latin-1.
-  for (const char byte : bytes) append_utf8(text, static_cast<unsigned char>(byte));
-  return text;
-}
 
 std::string read_text(const std::filesystem::path& path, const Position& blame, std::size_t most_bytes,
                       const InputFiles& inputs) {

@@ -10,9 +10,6 @@
 
 namespace stepsim {
 
-/// Text as UTF-8, whether it was saved so, with a byte-order mark, as UTF-16 or as Latin-1.
-std::string as_utf8(std::string bytes);
-
 /// A text file's content as UTF-8, as it was when `inputs` first saw it. `blame` is where the path was given.
 std::string read_text(const std::filesystem::path& path, const Position& blame, std::size_t most_bytes,
                       const InputFiles& inputs = {});

@@ -214,7 +214,7 @@ int chosen_nodes(const ImportOptions& options) {
 
 NodeOutline chosen_node(const ImportRequest& request, std::string_view usual) {
   const std::string name = request.options.node.empty() ? std::string(usual) : request.options.node;
-  const std::optional<SystemSpec> system = load_description(name).system;
+  const std::optional<SystemSpec> system = load_description(name, {.inputs = request.options.inputs}).system;
   if (!system || system->devices.empty())
     throw InputError({}, fmt::format("--node '{}' describes no node with devices; 'stepsim list' names some", name));
   NodeOutline node{find_named(catalog(), name) != nullptr ? name : path_from_output(request, name)};

@@ -6,8 +6,8 @@
 
 #include <fmt/format.h>
 
-#include "sim/files/files.hpp"
 #include "sim/files/gzip.hpp"
+#include "sim/files/text.hpp"
 
 namespace stepsim {
 namespace {
@@ -22,20 +22,6 @@ std::string unpacked(const std::filesystem::path& path, std::size_t most, const 
   return bytes;
 }
 
-std::string whole(const std::filesystem::path& path, const Position& place) {
-  std::string bytes = unpacked(path, ImportFile::largest_text + 1, place);
-  if (bytes.size() > ImportFile::largest_text) {
-    throw InputError(place, fmt::format("this is over the limit of {} MiB for text; cut out the part that matters",
-                                        ImportFile::largest_text >> 20U));
-  }
-  return bytes;
-}
-
-std::string text_or_nothing(std::string bytes) {
-  std::string text = as_utf8(std::move(bytes));
-  return text.find('\0') == std::string::npos ? std::move(text) : std::string();
-}
-
 }  // namespace
 
 ImportFile::ImportFile(const std::filesystem::path& path)
@@ -44,24 +30,23 @@ ImportFile::ImportFile(const std::filesystem::path& path)
           Source{path == "-" ? "standard input" : path.string(), path.parent_path().string()})) {
   std::error_code ignored;
   is_on_disk_ = path != "-" && std::filesystem::is_regular_file(path, ignored);
-  if (is_on_disk_) {
-    start_ = unpacked(path, start_bytes, position());
-  } else {
-    std::string bytes = whole(path, position());
-    start_ = bytes.substr(0, start_bytes);
-    text_ = text_or_nothing(std::move(bytes));
-  }
+  bytes_ = unpacked(path, is_on_disk_ ? start_bytes : largest_text + 1, position());
 }
 
 ImportFile::ImportFile(const std::string& name, std::string bytes)
-    : path_(name),
-      source_(std::make_shared<const Source>(Source{name})),
-      start_(bytes.substr(0, start_bytes)),
-      text_(text_or_nothing(std::move(bytes))) {}
+    : path_(name), source_(std::make_shared<const Source>(Source{name})), bytes_(std::move(bytes)) {}
 
 const std::string& ImportFile::text() const {
-  if (!text_) text_ = text_or_nothing(start_).empty() ? std::string() : text_or_nothing(whole(path_, position()));
-  return *text_;
+  if (text_) return *text_;
+  const std::string from_disk = is_on_disk_ ? unpacked(path_, largest_text + 1, position()) : "";
+  const std::string& bytes = is_on_disk_ ? from_disk : bytes_;
+  if (bytes.size() > largest_text) {
+    throw InputError(
+        position(),
+        fmt::format("this is no trace, and over the limit of {} MiB for text; cut out the part that matters",
+                    largest_text >> 20U));
+  }
+  return text_.emplace(as_utf8(bytes, position()));
 }
 
 void ImportFile::check_size(std::size_t most_mebibytes, std::string_view noun) const {

@@ -28,8 +28,8 @@ class ImportFile {
   [[nodiscard]] Position position(int line = 0, int column = 0) const { return {source_, line, column}; }
 
   /// The first `start_bytes`, unpacked if the file is gzipped.
-  [[nodiscard]] std::string_view start() const { return start_; }
-  /// All of it, unpacked and as UTF-8. Empty if it is not text.
+  [[nodiscard]] std::string_view start() const { return std::string_view(bytes_).substr(0, start_bytes); }
+  /// All of it, unpacked and as UTF-8. Throws if it is not text.
   [[nodiscard]] const std::string& text() const;
   /// For a parser that cannot take the largest text. `noun` is what the file is: "a script".
   void check_size(std::size_t most_mebibytes, std::string_view noun) const;
@@ -38,7 +38,7 @@ class ImportFile {
   std::filesystem::path path_;
   std::shared_ptr<const Source> source_;
   bool is_on_disk_ = false;
-  std::string start_;
+  std::string bytes_;  ///< Of a file on disk, only its start.
   mutable std::optional<std::string> text_;
 };
 

@@ -45,9 +45,6 @@ Imported import_file(const ImportRequest& request, std::string_view kind) {
     throw InputError(file.position(), "the file is empty; check the command that was to write it");
   const Importer* importer = importer_of(file, kind, false);
   if (importer != nullptr) return convert(*importer, request);
-  if (file.text().empty())
-    throw InputError(file.position(),
-                     "this is neither a trace nor text, since it has NUL bytes; 'tr -d \\\\0' removes them");
   throw InputError(file.position(),
                    "this is no kind of file that can be imported, or its start is missing. --kind names one of these:" +
                        list_importers());
@@ -105,6 +102,7 @@ Imported import_any(const std::filesystem::path& path, const std::filesystem::pa
   // Trainers leave other JSON with a `model_type` beside it.
   std::ranges::stable_partition(members, [](const auto& member) { return member.filename() == "config.json"; });
   for (const std::filesystem::path& member : members) {
+    options.inputs.note(member);
     const ImportFile file(member);
     if (const Importer* importer = importer_of(file, kind, true))
       return convert(*importer, {path, file, output, options});

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/files/inputs.hpp"
 #include "sim/import/import_file.hpp"
 
 namespace stepsim {
@@ -20,6 +21,7 @@ struct ImportOptions {
   std::string collective;
   std::string model;
   std::string without;
+  InputFiles inputs;  ///< Gets the files that the import reads.
 };
 
 struct ImportRequest {
@@ -61,7 +63,7 @@ struct Importer {
   std::string_view name;
   std::string_view description;  ///< As it would follow "this is": "an NCCL topology file".
   std::string_view flags;        ///< Those that it follows, separated by spaces. Any other is refused.
-  /// Must not throw for a file of another kind. A damaged file of its own kind counts, so that it gets a message.
+  /// Must not throw for text of another kind. A damaged file of its own kind counts, so that it gets a message.
   bool (*recognises)(const ImportFile&);
   Imported (*convert)(const ImportRequest&);
   bool takes_folder = false;

@@ -8,13 +8,13 @@
 #include "sim/config/keys/entry.hpp"
 #include "sim/config/yaml/catalog.hpp"
 #include "sim/core/units.hpp"
-#include "sim/files/csv.hpp"
 #include "sim/import/importers.hpp"
 #include "sim/import/trace/chakra_nodes.hpp"
 #include "sim/import/trace/profiler_events.hpp"
 #include "sim/import/trace/read_trace.hpp"
 #include "sim/import/trace/traced_system.hpp"
 #include "sim/import/yaml_text.hpp"
+#include "sim/output/csv.hpp"
 
 namespace stepsim {
 namespace {
@@ -56,8 +56,8 @@ Machine machine_of(const ImportRequest& request, const Trace& trace, Imported& i
   machine.use = yaml_scalar(outline.use);
   machine.devices_in_node = outline.devices;
   std::vector<Lineage> lineages;
-  const SystemSpec spec =
-      read_spec(use_of({node, Position::of("--node")}), system_section, Calibration::of_catalog(), &lineages);
+  const SystemSpec spec = read_spec(use_of({node, Position::of("--node")}), system_section, Calibration::of_catalog(),
+                                    &lineages, request.options.inputs);
   const auto own = std::ranges::find(lineages, "devices", &Lineage::kind);
   const std::string own_device = own == lineages.end() ? "" : own->names.front();
   if (machine.device.empty()) machine.device = own_device;
@@ -158,7 +158,7 @@ std::string summary_of(const Trace& trace) {
 Imported convert_trace(const ImportRequest& request) {
   if (!request.file.is_on_disk())
     throw InputError(request.file.position(), "the scenario must name the trace, so save it in a file and import that");
-  const Trace trace = read_trace(request.path, {});
+  const Trace& trace = *shared_trace(request.path, {}, request.options.inputs);
   Imported imported{.summary = summary_of(trace), .next = "stepsim run FILE", .facts = {{"ranks", trace.world}}};
   imported.facts.push_back({trace.format == TraceFormat::chakra ? "nodes" : "events", trace.events});
   for (const std::string& doubt : trace.doubts) imported.warnings.add({}, doubt);

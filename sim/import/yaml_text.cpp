@@ -7,36 +7,23 @@
 #include <fmt/format.h>
 
 #include "sim/core/names.hpp"
-#include "sim/files/files.hpp"
 
 namespace stepsim {
 namespace {
 
 constexpr int comment_width = 100;
 
-/// A character that steers a terminal, or that some YAML reader takes for the end of a line.
-struct Control {
-  unsigned code = 0;
-  std::size_t bytes = 0;  ///< Zero if the text begins with no such character.
-};
-
-Control control_at(std::string_view text) {
-  const auto byte = [&](std::size_t at) { return at < text.size() ? static_cast<unsigned char>(text[at]) : 0U; };
-  if (byte(0) < ' ' || byte(0) == 0x7f) return {byte(0), 1};
-  if (byte(0) == 0xc2 && byte(1) >= 0x80 && byte(1) < 0xa0) return {byte(1), 2};
-  if (text.starts_with("\u2028")) return {0x2028, 3};
-  if (text.starts_with("\u2029")) return {0x2029, 3};
-  return {};
+/// In double quotes. fmt escapes, as YAML does, all that would steer a terminal, end a line or not be UTF-8.
+std::string escaped(std::string_view text) {
+  return fmt::format("{:?}", text);
 }
 
 std::string on_one_line(std::string_view text) {
-  std::string line;
-  while (!text.empty()) {
-    const Control control = control_at(text);
-    line += control.bytes > 0 ? ' ' : text.front();
-    text.remove_prefix(std::max<std::size_t>(1, control.bytes));
-  }
-  return as_utf8(line);
+  std::string line(text);
+  std::ranges::replace_if(line, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
+  if (std::ranges::all_of(line, [](unsigned char byte) { return byte < 0x80; })) return line;
+  line = escaped(line);
+  return line.substr(1, line.size() - 2);
 }
 
 }  // namespace
@@ -62,14 +49,7 @@ std::string yaml_scalar(std::string_view text) {
   };
   if (!text.empty() && text.front() != '-' && lower_case(text) != "null" && std::ranges::all_of(text, is_plain))
     return std::string(text);
-  std::string quoted = "\"";
-  while (!text.empty()) {
-    const Control control = control_at(text);
-    if (text.front() == '"' || text.front() == '\\') quoted += '\\';
-    quoted += control.bytes > 0 ? fmt::format("\\u{:04x}", control.code) : std::string(1, text.front());
-    text.remove_prefix(std::max<std::size_t>(1, control.bytes));
-  }
-  return quoted + '"';
+  return escaped(text);
 }
 
 std::string yaml_heading(const ImportRequest& request, const Imported& imported) {

@@ -1,64 +1,44 @@
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
-namespace stepsim {
+// What HDF5's own C++ classes lack: objects without time stamps, so that equal results are equal files, and reads that
+// a damaged file cannot overrun. Failures throw H5::Exception.
 
-/// A file, a group or a dataset of HDF5, closed when this goes. hdf5.cpp is the only user of that library.
-/// Failures to read throw an InputError, since they mean a damaged file.
-class Hdf5 {
- public:
-  /// Fills one row of a matrix, for a key that rows with the same content share.
-  using RowFiller = std::function<void(int key, std::span<double> row)>;
+namespace H5 {  // NOLINT(readability-identifier-naming): the library's name.
+class Attribute;
+class DataSet;
+class Group;
+class H5Object;
+}  // namespace H5
 
-  static Hdf5 create_in_memory();
-  static Hdf5 open_file(const std::filesystem::path& path);
-  Hdf5(Hdf5&& other) noexcept;
-  Hdf5(const Hdf5&) = delete;
-  Hdf5& operator=(const Hdf5&) = delete;
-  Hdf5& operator=(Hdf5&&) = delete;
-  ~Hdf5();
+namespace stepsim::hdf5 {
 
-  /// The bytes of a file that was created in memory.
-  [[nodiscard]] std::string image() const;
+/// The bytes of a file that `fill` makes in memory.
+std::string image(const std::function<void(H5::Group&)>& fill);
 
-  Hdf5 add_group(const std::string& name);
-  Hdf5 add(const std::string& name, std::span<const double> values);
-  Hdf5 add(const std::string& name, std::span<const int> values);
-  Hdf5 add(const std::string& name, std::span<const std::string> values);
-  void add_text(const std::string& name, const std::string& text);
-  /// Equal blocks of rows are compressed once, so a million equal steps cost little more than one.
-  Hdf5 add_matrix(const std::string& name, std::span<const int> row_keys, int columns, const RowFiller& fill);
-  /// Gives an object of another group a name here too.
-  void add_alias(const std::string& name, const Hdf5& group);
-  void set_attribute(const std::string& name, const std::string& text);
-  void set_attribute(const std::string& name, int number);
+H5::Group add_group(H5::Group& parent, const std::string& name);
+H5::DataSet add(H5::Group& group, const std::string& name, std::span<const double> values);
+H5::DataSet add(H5::Group& group, const std::string& name, std::span<const int> values);
+H5::DataSet add(H5::Group& group, const std::string& name, std::span<const std::string> values);
+void add_text(H5::Group& group, const std::string& name, const std::string& text);
+void set_attribute(const H5::H5Object& object, const std::string& name, const std::string& text);
 
-  [[nodiscard]] bool has(const std::string& name) const;
-  [[nodiscard]] Hdf5 open(const std::string& name) const;
-  [[nodiscard]] std::vector<std::string> children() const;
-  [[nodiscard]] bool has_attribute(const std::string& name) const;
-  [[nodiscard]] std::string text_attribute(const std::string& name) const;
-  [[nodiscard]] int integer_attribute(const std::string& name) const;
-  [[nodiscard]] bool holds_integers() const;
-  [[nodiscard]] std::vector<double> reals() const;
-  [[nodiscard]] std::vector<int> integers() const;
-  [[nodiscard]] std::vector<std::string> texts() const;
-  /// What `add_text` wrote.
-  [[nodiscard]] std::string text() const;
+/// `fill` makes the row for a key. Equal blocks of rows are compressed once, so a million equal steps cost little more
+/// than one.
+H5::DataSet add_matrix(H5::Group& group, const std::string& name, std::span<const int> row_keys, int columns,
+                       const std::function<void(int key, std::span<double> row)>& fill);
 
- private:
-  explicit Hdf5(std::int64_t id);
+std::vector<std::string> children(const H5::Group& group);
+std::vector<double> reals(const H5::DataSet& dataset);
+std::vector<int> integers(const H5::DataSet& dataset);
+std::vector<std::string> texts(const H5::DataSet& dataset);
+/// What `add_text` wrote.
+std::string text(const H5::DataSet& dataset);
+std::string text(const H5::Attribute& attribute);
+int integer(const H5::Attribute& attribute);
 
-  Hdf5 add_array(const std::string& name, std::int64_t type, std::size_t count, const void* values);
-  [[nodiscard]] std::size_t elements() const;
-
-  std::int64_t id_;
-};
-
-}  // namespace stepsim
+}  // namespace stepsim::hdf5

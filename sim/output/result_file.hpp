@@ -12,10 +12,12 @@ namespace stepsim {
 /// docs/results.md describes the format.
 inline constexpr int result_format_version = 1;
 
-/// Leaves either the whole new file or the older one.
-void write_result(const Result& result, const std::filesystem::path& path, const InputFiles& inputs);
+/// The bytes of its file. docs/studies.md describes a study's.
+std::string to_hdf5(const Result& result);
+std::string to_hdf5(const Study& study);
 
-/// Likewise. docs/studies.md describes the format.
+/// These leave either the whole new file or the older one.
+void write_result(const Result& result, const std::filesystem::path& path, const InputFiles& inputs);
 void write_study(const Study& study, const std::filesystem::path& path, const InputFiles& inputs);
 
 /// By its ending or by its first bytes.

@@ -10,7 +10,7 @@ namespace stepsim {
 /// The bytes of a file, followed by their checksum.
 std::string sealed(std::string bytes);
 
-/// A file without a seal passes: it is an early result, or another program has changed it on purpose.
+/// A file without a seal passes: another program has changed it on purpose.
 bool seal_is_broken(const std::filesystem::path& path);
 
 }  // namespace stepsim

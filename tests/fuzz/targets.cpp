@@ -11,7 +11,7 @@
 #include "sim/commands/sweep.hpp"
 #include "sim/config/keys/entry.hpp"
 #include "sim/core/units.hpp"
-#include "sim/files/files.hpp"
+#include "sim/files/text.hpp"
 #include "sim/import/importer.hpp"
 #include "sim/import/trace/read_trace.hpp"
 #include "sim/io/scenario/load.hpp"
@@ -47,7 +47,7 @@ void must_load(const std::string& text, const std::function<void()>& load) {
 }
 
 void parse_scenario(const std::string& bytes) {
-  const std::string text = as_utf8(bytes);
+  const std::string text = as_utf8(bytes, {});
   const Scenario scenario = scenario_in(text);
   if (!scenario.variants.empty()) scenario_in(text, {.variant = scenario.variants.back().name});
 }

@@ -339,15 +339,16 @@ TEST_CASE("a convolution has its operands' type", "[io][trace]") {
   CHECK(parse_trace("t", profiler.json()).ranks.front().kernels.at(0).dtype == Dtype::bf16);
 }
 
-TEST_CASE("a shared trace is read again once its file is replaced, even by one of its size and date", "[io][trace]") {
+TEST_CASE("a command reads a trace once, and the next command sees that its file was replaced", "[io][trace]") {
   const Folder folder;
   const std::string path = folder.write("old", small_job(0).json());
   const std::string other = folder.write("new", small_job(1).json());
-  const std::shared_ptr<const Trace> first = shared_trace(path, {});
-  CHECK(shared_trace(path, {}) == first);
+  const InputFiles inputs;
+  const std::shared_ptr<const Trace> first = shared_trace(path, {}, inputs);
   std::filesystem::last_write_time(other, std::filesystem::last_write_time(path));
   std::filesystem::rename(other, path);
-  CHECK(shared_trace(path, {})->ranks.front().rank == 1);
+  CHECK(shared_trace(path, {}, inputs) == first);
+  CHECK(shared_trace(path, {}, InputFiles())->ranks.front().rank == 1);
 }
 
 TEST_CASE("ranks are lined up only by what they all do together, and other steps are doubted", "[io][trace]") {

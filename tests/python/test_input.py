@@ -32,7 +32,6 @@ SAVINGS = {
     "BOM": lambda text: text.encode("utf-8-sig"),
     "UTF-16": lambda text: text.encode("utf-16"),
     "UTF-16 BE": lambda text: text.encode("utf-16-be"),
-    "Latin-1": lambda text: text.encode("latin-1"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "empty rows": lambda text: text.replace("\n", "\n\n").encode(),
@@ -90,6 +89,24 @@ def clean(tmp_path_factory):
 @pytest.mark.parametrize("saving", SAVINGS)
 def test_any_way_of_saving_gives_the_clean_result(tmp_path, clean, saving):
     assert results_of(tmp_path, {name: SAVINGS[saving](text) for name, text in FILES.items()}) == clean
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "place"),
+    [("run", "job.yaml", "1:4"), ("predict", "gemm.csv", "2:32"), ("import", "job.yaml", "1:4")],
+)
+def test_latin_1_is_refused_at_its_first_accent(cli, tmp_path, command, name, place):
+    (tmp_path / name).write_text(FILES[name], encoding="latin-1")
+    message = cli(command, name, expect=2).stderr
+    assert message.startswith(f"{name}:{place}: this character is neither UTF-8 nor UTF-16; save the file as UTF-8")
+
+
+def test_a_table_lines_up_around_wide_characters(cli, tmp_path):
+    for name, ms in (("基准", 1), ("next", 2)):  # Four columns each.
+        (tmp_path / f"{name}.yaml").write_text("system: dgx-h100\n" + WORK.replace("1 ms", f"{ms} ms"), "utf-8")
+    lines = cli("compare", "基准.yaml", "next.yaml").stdout.replace("基准", "base").splitlines()
+    base, other = (next(line for line in lines if line.startswith(f"  {name}")) for name in ("base", "next"))
+    assert base.index(" ms") == other.index(" ms")
 
 
 @pytest.mark.parametrize("layout", TABLE_LAYOUTS)

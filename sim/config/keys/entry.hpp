@@ -11,9 +11,9 @@ namespace stepsim {
 /// Reads a mapping, or a name, outside any scenario. `lineages` gets the entries that it used.
 template <class Spec>
 Spec read_spec(Tree tree, const Section<Spec>& section, const Calibration& calibration,
-               std::vector<Lineage>* lineages = nullptr) {
+               std::vector<Lineage>* lineages = nullptr, const InputFiles& inputs = {}) {
   Warnings warnings;
-  Inheritance inheritance(warnings, calibration);
+  Inheritance inheritance(warnings, calibration, inputs);
   Spec spec;
   Keys::read(tree, spec, section, inheritance);
   if (lineages != nullptr) *lineages = inheritance.take_lineages();

@@ -15,8 +15,7 @@ void read_recording(Keys& keys, Tree& path, TraceSpec& spec) {
   std::string text;
   read_value(path, text, {});
   const std::filesystem::path file = resolve_path(text, path.position);
-  keys.inputs().note(file);
-  spec.recording = shared_trace(file, path.position);
+  spec.recording = shared_trace(file, path.position, keys.inputs());
   spec.loading = spec.recording->loading;
   path.text = from_any_folder(file).string();  // For the resolved scenario.
   for (const std::string& doubt : spec.recording->doubts) keys.warnings().add(path.position, doubt);

@@ -7,7 +7,7 @@
 #include "sim/config/hugging_face.hpp"
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
-#include "sim/files/files.hpp"
+#include "sim/files/text.hpp"
 #include "sim/import/importers.hpp"
 #include "sim/import/jobs/training_job.hpp"
 #include "sim/import/words.hpp"
@@ -18,7 +18,7 @@ namespace {
 
 bool is_hugging_face_file(const ImportFile& file) {
   // A model's folder also holds its weights and its tokenizer, which are not worth reading.
-  const std::string start = as_utf8(std::string(file.start()));
+  const std::string start = leading_text(file.start());
   const auto has = [&](std::string_view key) { return contains(start, fmt::format("\"{}\"", key)); };
   const bool looks_like_json = trimmed(start).find_first_of("{`/") == 0;  // Or its fence, or a comment.
   return looks_like_json && (has("model_type") || has("architectures") || has("num_hidden_layers"));

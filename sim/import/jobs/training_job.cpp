@@ -75,8 +75,8 @@ void leave_out_chosen(FrameworkSettings& settings, const ImportOptions& options,
   }
 }
 
-ModelOutline outline_of(Tree model, Warnings& warnings) {
-  Inheritance inheritance(warnings);
+ModelOutline outline_of(Tree model, Warnings& warnings, const InputFiles& inputs) {
+  Inheritance inheritance(warnings, Calibration::of_catalog(), inputs);
   ModelRunSpec spec;
   Keys::read(model, spec.model, model_section, inheritance);
   const TransformerSpec& transformer = spec.model.transformer;
@@ -94,7 +94,7 @@ TrainingJob::TrainingJob(const ImportRequest& request, Imported& imported)
 void TrainingJob::settle_model() {
   const std::string& chosen = request_.options.model;
   if (!chosen.empty()) set("model", Tree::scalar(chosen, Position::of("--model")));
-  model_ = outline_of(*training_.find("model"), imported_.warnings);
+  model_ = outline_of(*training_.find("model"), imported_.warnings, request_.options.inputs);
 }
 
 void TrainingJob::place(ParallelDegrees degrees, int nodes, int ranks_per_node) {
@@ -207,7 +207,7 @@ void TrainingJob::write(FrameworkSettings& settings, const UnreadSettings& unrea
                            fmt::format("these are ignored, and may change the time: {}", fmt::join(tuning, " ")));
   Tree checked = training_;
   TrainingSpec spec;
-  Inheritance inheritance(imported_.warnings);
+  Inheritance inheritance(imported_.warnings, Calibration::of_catalog(), request_.options.inputs);
   Keys::read(checked, spec, training_section, inheritance);
   const std::string& chosen = request_.options.model;
   if (!chosen.empty() && find_named(catalog(), chosen) == nullptr) set("model", path_from_output(request_, chosen));

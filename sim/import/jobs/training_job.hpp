@@ -23,7 +23,7 @@ struct ModelOutline {
 };
 
 /// Checks the keys of a `model`.
-ModelOutline outline_of(Tree model, Warnings& warnings);
+ModelOutline outline_of(Tree model, Warnings& warnings, const InputFiles& inputs = {});
 
 struct ParallelDegrees {
   int tensor = 1;

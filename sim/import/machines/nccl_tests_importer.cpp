@@ -11,11 +11,11 @@
 
 #include "sim/config/keys/sections.hpp"
 #include "sim/core/units.hpp"
-#include "sim/files/csv.hpp"
 #include "sim/import/hardware_names.hpp"
 #include "sim/import/importers.hpp"
 #include "sim/import/machines/nccl_log.hpp"
 #include "sim/import/words.hpp"
+#include "sim/output/csv.hpp"
 
 namespace stepsim {
 namespace {
@@ -290,7 +290,7 @@ class TableWriter {
       throw InputError({}, "the log does not name the GPU, so its NICs cannot be counted; say --node or --device");
     Tree entry = Tree::scalar(chosen_link(request_.options), {});
     CableSpec cable;
-    Inheritance inheritance(imported_.warnings);
+    Inheritance inheritance(imported_.warnings, Calibration::of_catalog(), request_.options.inputs);
     Keys::read(entry, cable, cable_section, inheritance);
     return spelled(split(name, '-').front(), cable.bandwidth * cable.lanes);
   }

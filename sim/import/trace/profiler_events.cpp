@@ -10,6 +10,7 @@
 #include <simdjson.h>
 
 #include "sim/core/units.hpp"
+#include "sim/files/text.hpp"
 #include "sim/import/trace/json_pieces.hpp"
 #include "sim/import/trace/numbering.hpp"
 #include "sim/import/trace/trace_names.hpp"
@@ -355,9 +356,8 @@ class EventReader {
 }  // namespace
 
 bool starts_like_profiler_trace(std::string_view start) {
-  std::string text(start);
-  std::erase(text, '\0');  // So that a trace in UTF-16 gets a message of its own.
-  const std::size_t first = text.find_first_not_of(" \t\r\n\xef\xbb\xbf\xfe\xff");
+  const std::string text = leading_text(start);
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
   const auto has = [&](std::string_view key) { return text.find(key) != std::string::npos; };
   if (first == std::string::npos) return false;
   if (text[first] == '[') return has(R"("ph")");

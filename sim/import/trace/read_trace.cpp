@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include "sim/core/parallel.hpp"
 #include "sim/core/units.hpp"
+#include "sim/files/environment.hpp"
 #include "sim/files/files.hpp"
 #include "sim/import/trace/chakra_trace.hpp"
 #include "sim/import/trace/profiler_trace.hpp"
@@ -40,7 +39,7 @@ std::optional<TraceFormat> format_of(TraceBytes& bytes) {
 Trace read_ranks(TraceFormat format, int count, const std::function<TraceBytes(int)>& open) {
   std::vector<ProfiledRank> profiled(format == TraceFormat::profiler ? count : 0);
   std::vector<ChakraRank> converted(format == TraceFormat::chakra ? count : 0);
-  for_each_in_parallel(count, [&](int rank) {
+  const auto read_rank = [&](int rank) {
     TraceBytes bytes = open(rank);
     if (format == TraceFormat::profiler) {
       profiled[rank] = read_profiled_rank(bytes, rank, count);
@@ -48,7 +47,8 @@ Trace read_ranks(TraceFormat format, int count, const std::function<TraceBytes(i
       converted[rank].position = bytes.position();
       converted[rank].nodes = read_chakra_nodes(bytes);
     }
-  });
+  };
+  for_each_in_parallel(count, read_rank, {.threads = stated_threads()});
   return format == TraceFormat::profiler ? join_profiled_ranks(std::move(profiled)) : join_chakra_ranks(converted);
 }
 
@@ -105,25 +105,6 @@ Trace read_folder(const fs::path& folder) {
   return trace;
 }
 
-/// Changes if any of the files is written or replaced. Unlike the time of modification, no copy can keep a file's time
-/// of change.
-std::string stamp_of(const fs::path& path, const Position& blame) {
-  std::error_code ignored;
-  std::string stamp;
-  for (const fs::path& file : fs::is_directory(path, ignored) ? files_in(path, blame) : std::vector{path}) {
-    struct stat status{};
-    stat(file.c_str(), &status);  // If that fails, reading the file will say why.
-#ifdef __APPLE__
-    const timespec changed = status.st_ctimespec;
-#else
-    const timespec changed = status.st_ctim;
-#endif
-    stamp += fmt::format("{} {} {} {} {}.{}\n", file.filename().string(), status.st_dev, status.st_ino, status.st_size,
-                         changed.tv_sec, changed.tv_nsec);
-  }
-  return stamp;
-}
-
 }  // namespace
 
 Trace read_trace(const fs::path& path, const Position& blame) {
@@ -134,20 +115,11 @@ Trace read_trace(const fs::path& path, const Position& blame) {
   return read_one_rank([&](int /*rank*/) { return TraceBytes(path, blame); });
 }
 
-std::shared_ptr<const Trace> shared_trace(const fs::path& path, const Position& blame) {
-  // A study reads its scenario again for each run, and a large trace takes longer to read than to replay. The cache is
-  // static because its owner would have to reach here through every reader of keys. What it hands out is read-only, so
-  // runs still share no state that can change.
-  static std::mutex mutex;
-  static std::string last_stamp;
-  static std::shared_ptr<const Trace> last;
-  std::string stamp = stamp_of(path, blame);
-  const std::scoped_lock lock(mutex);
-  if (!last || stamp != last_stamp) {
-    last = std::make_shared<const Trace>(read_trace(path, blame));
-    last_stamp = std::move(stamp);
+std::shared_ptr<const Trace> shared_trace(const fs::path& path, const Position& blame, const InputFiles& inputs) {
+  if (std::error_code ignored; fs::is_directory(path, ignored)) {
+    for (const fs::path& file : files_in(path, blame)) inputs.note(file);
   }
-  return last;
+  return inputs.once<Trace>(path, [&] { return read_trace(path, blame); });
 }
 
 Trace parse_trace(const std::string& name, std::string_view bytes) {

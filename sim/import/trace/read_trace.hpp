@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "sim/core/error.hpp"
+#include "sim/files/inputs.hpp"
 #include "sim/scenario/trace.hpp"
 
 namespace stepsim {
@@ -14,8 +15,9 @@ namespace stepsim {
 /// the path was given.
 Trace read_trace(const std::filesystem::path& path, const Position& blame);
 
-/// The same, but the last one is kept for as long as its files stay as they are.
-std::shared_ptr<const Trace> shared_trace(const std::filesystem::path& path, const Position& blame);
+/// The same, but only once for a whole command, since a large trace takes longer to read than to replay.
+std::shared_ptr<const Trace> shared_trace(const std::filesystem::path& path, const Position& blame,
+                                          const InputFiles& inputs);
 
 /// One rank's trace in memory, not gzipped.
 Trace parse_trace(const std::string& name, std::string_view bytes);
