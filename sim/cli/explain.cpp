@@ -1,4 +1,4 @@
-#include "sim/study/explain/explain.hpp"
+#include "sim/commands/explain.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -10,17 +10,9 @@
 
 #include "sim/cli/study_output.hpp"
 #include "sim/core/units.hpp"
-#include "sim/output/result_file.hpp"
 
 namespace stepsim {
 namespace {
-
-struct ExplainOptions {
-  Subject subject;
-  std::string job;
-  std::string output;
-  bool json = false;
-};
 
 std::string step_as_sum(const Summary& summary) {
   std::vector<std::string> terms;
@@ -111,12 +103,9 @@ std::string explanation_text(const Explanation& explanation, const Style& style)
          ranked_changes(study, style);
 }
 
-void print_explanation(const ExplainOptions& options) {
-  const std::string file =
-      study_file(options.output, "explain", {options.subject.scenario}, options.subject.overrides.inputs);
-  const Explanation explanation = explain(options.subject, options.job, ProgressLine().control());
-  write_study(explanation.study, file, options.subject.overrides.inputs);
-  print_study(explanation.study, file, options.json, explanation_text(explanation, Style()), explanation.warnings);
+void print_explanation(const ExplainOptions& options, bool as_json) {
+  const Explanation explanation = run_explain(options, ProgressLine().control());
+  print_study(explanation.study, options.file(), as_json, explanation_text(explanation, Style()), explanation.warnings);
 }
 
 }  // namespace
@@ -126,11 +115,12 @@ Command explain_command() {
           "  stepsim explain demo\n  stepsim explain resnet-50-loader\n  stepsim explain two-jobs --job dense --json",
           [](Arguments& arguments) -> std::function<void()> {
             const auto options = std::make_shared<ExplainOptions>();
+            const auto json = std::make_shared<bool>();
             arguments.text("SCENARIO", options->subject.scenario, "A YAML file, or a name from 'stepsim list'", true);
             arguments.text("--job", options->job, "Of several; by default that with the longest step");
             arguments.overrides(options->subject.overrides);
-            declare_study_output(arguments, "explain", options->output, options->json);
-            return [options] { print_explanation(*options); };
+            declare_study_output(arguments, "explain", options->output, *json);
+            return [options, json] { print_explanation(*options, *json); };
           }};
 }
 

@@ -117,6 +117,7 @@ struct JobResult {
   int warmup = 0;
   int simulated_steps = 0;
   bool fits = true;
+  std::vector<MemoryShortage> shortages;
 
   std::vector<StepRecord> records;
   std::vector<int> record_of_step;  ///< For the measured steps.

@@ -61,6 +61,18 @@ struct StepYield {
   int decode_steps = 0;
 };
 
+/// Why a job does not fit.
+struct MemoryShortage {
+  Position position;
+  std::string cause;
+  std::string advice;
+  bool in_host = false;  ///< Beside what other ranks and jobs keep there.
+
+  [[nodiscard]] std::string message() const {
+    return "out of memory: " + cause + (advice.empty() ? "" : ". ") + advice;
+  }
+};
+
 /// A workload, ready to run on particular devices.
 struct Job {
   const JobSpec* spec = nullptr;
@@ -72,7 +84,7 @@ struct Job {
   StepPlan steps;
   std::optional<StepYield> yield;
   std::string layout;  ///< In words, such as "data 4 x tensor 8".
-  bool fits = true;
+  std::vector<MemoryShortage> shortages;
 
   [[nodiscard]] int ranks() const { return count_of(devices); }
 };

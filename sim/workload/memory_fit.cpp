@@ -2,73 +2,48 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include <fmt/format.h>
 
 #include "sim/core/units.hpp"
 #include "sim/workload/jobs.hpp"
+#include "sim/workload/memory_cures.hpp"
 #include "sim/workload/working_sets.hpp"
 
 namespace stepsim {
 namespace {
 
-struct Remedy {
-  std::string setting;
-  std::function<void(TrainingSpec&)> apply;
-};
-
-/// From the least to the most drastic.
-std::vector<Remedy> remedies_for(const TrainingSpec& spec, bool has_hosts) {
-  std::vector<Remedy> remedies;
-  const Sharding sharding = spec.sharding();
-  if (sharding == Sharding::none)
-    remedies.push_back({"parallel.sharding: zero1", [](TrainingSpec& it) { it.parallel.sharding = Sharding::zero1; }});
-  if (spec.batch.micro_size() > 1) remedies.push_back({"batch.micro: 1", [](TrainingSpec& it) { it.batch.micro = 1; }});
-  if (sharding != Sharding::zero3)
-    remedies.push_back({"parallel.sharding: zero3", [](TrainingSpec& it) { it.parallel.sharding = Sharding::zero3; }});
-  if (spec.recomputation() != Recompute::full)
-    remedies.push_back({"recompute: full", [](TrainingSpec& it) { it.recompute = Recompute::full; }});
-  if (has_hosts && !spec.offload.optimizer) {
-    remedies.push_back({"offload.optimizer: host", [](TrainingSpec& it) { it.offload.optimizer = Reference{"host"}; }});
-  }
-  return remedies;
+/// The cure's keys as they would stand under `training`: "'batch.micro: 1' and 'recompute: full'".
+std::string keys_in_words(const Remedy& cure, const JobSpec& job) {
+  const std::size_t above = training_key(job).path().size() + 1;
+  std::vector<std::string> keys;
+  keys.reserve(cure.changes.size());
+  for (const Change& change : cure.changes)
+    keys.push_back(fmt::format("'{}: {}'", change.key.substr(above), change.value));
+  return list_in_words(keys);
 }
 
-/// Builds the job again with each remedy, and then with more and more of them, until it fits.
-std::string training_advice(const Job& job, const TrainingSpec& training, const JobContext& context) {
-  const std::vector<Remedy> remedies = remedies_for(training, !context.system.node().all(PartKind::host).empty());
-  const auto peak_with = [&](int first, int last) -> std::optional<Bytes> {
-    JobSpec spec = *job.spec;
-    TrainingSpec changed = training;
-    for (int index = first; index <= last; ++index) remedies[index].apply(changed);
-    spec.training = changed;
+/// Builds the job again with each quick cure, until it fits.
+std::string training_advice(const Job& job, const JobContext& context) {
+  Scenario alone{.system = context.system.spec(), .workload = {*job.spec}};
+  alone.workload.name.clear();
+  for (const Remedy& cure : quick_memory_cures({alone, alone.workload, job.ranks()})) {
     Warnings ignored;
     try {
-      const FullestDevice fullest =
-          fullest_device(build_job(spec, job.devices, {context.system, context.run, ignored}), context.system);
-      return fullest.fits() ? std::optional(fullest.use.total()) : std::nullopt;
+      const Scenario cured = changed(alone, cure.changes);
+      const FullestDevice fullest = fullest_device(
+          build_job(cured.workload, job.devices, {context.system, context.run, ignored}), context.system);
+      if (fullest.fits())
+        return fmt::format("It would fit, in {}, with {}", pretty(fullest.use.total()),
+                           keys_in_words(cure, alone.workload));
     } catch (const InputError&) {
-      return std::nullopt;
-    }
-  };
-  for (int index = 0; index < count_of(remedies); ++index) {
-    if (const auto peak = peak_with(index, index))
-      return fmt::format("It would fit, in {}, with '{}'", pretty(*peak), remedies[index].setting);
-  }
-  std::vector<std::string> settings;
-  for (int last = 0; last < count_of(remedies); ++last) {
-    if (remedies[last].setting.ends_with("zero3")) std::erase(settings, "'parallel.sharding: zero1'");
-    settings.push_back(fmt::format("'{}'", remedies[last].setting));
-    if (const auto peak = last > 0 ? peak_with(0, last) : std::nullopt) {
-      return fmt::format("It would fit, in {}, with {}", pretty(*peak), list_in_words(settings));
+      continue;  // This job cannot take it.
     }
   }
   return fmt::format(
       "No sharding or recomputation is enough in this layout; add nodes, raise 'parallel.tensor', "
-      "'parallel.pipeline'{}, "
-      "or let 'stepsim plan' search",
-      training.model.transformer.experts ? " or 'parallel.expert'" : "");
+      "'parallel.pipeline'{}, or let 'stepsim plan' search",
+      job.spec->training->model.transformer.experts ? " or 'parallel.expert'" : "");
 }
 
 std::string inference_advice(const Job& job, const InferenceSpec& spec, const System& system) {
@@ -77,24 +52,21 @@ std::string inference_advice(const Job& job, const InferenceSpec& spec, const Sy
   return "No batch fits; raise 'parallel.tensor' or 'parallel.pipeline', or set a narrower 'weight_precision'";
 }
 
-std::string device_message(const Job& job, const FullestDevice& fullest, const JobContext& context) {
-  std::string advice;
-  if (job.spec->training) advice = training_advice(job, *job.spec->training, context);
-  if (job.spec->inference) advice = inference_advice(job, *job.spec->inference, context.system);
-  return fmt::format("rank {} needs {}, but {} has {}. It holds {}. {}", fullest.rank, pretty(fullest.use.total()),
-                     context.system.name(job.devices[fullest.rank]), pretty(fullest.capacity),
-                     list_in_words(kinds_in_words(fullest.use)), advice);
-}
-
 void check_model(Job& job, const JobContext& context, HostLedger& hosts) {
-  const Position position = job.spec->at(job.spec->training ? "training" : "inference");
+  const JobSpec& spec = *job.spec;
+  MemoryShortage shortage{spec.at(spec.training ? "training" : "inference")};
   if (const FullestDevice fullest = fullest_device(job, context.system); !fullest.fits()) {
-    report_out_of_memory(job, position, device_message(job, fullest, context), context);
-  } else if (const std::optional<HostShortage> shortage = hosts.shortage_with(job)) {
-    report_out_of_memory(job, position,
-                         shortage->in_words("offloaded state, staged checkpoints and input", context.system) +
-                             ". Offload to a store instead, cache or prefetch less, or add nodes",
-                         context);
+    shortage.cause = fmt::format("rank {} needs {}, but {} has {}. It holds {}", fullest.rank,
+                                 pretty(fullest.use.total()), context.system.name(job.devices[fullest.rank]),
+                                 pretty(fullest.capacity), list_in_words(kinds_in_words(fullest.use)));
+    if (spec.training) shortage.advice = training_advice(job, context);
+    if (spec.inference) shortage.advice = inference_advice(job, *spec.inference, context.system);
+    report_out_of_memory(job, shortage, context);
+  } else if (const std::optional<HostShortage> of_host = hosts.shortage_with(job)) {
+    shortage.cause = of_host->in_words("offloaded state, staged checkpoints and input", context.system);
+    shortage.advice = "Offload to a store instead, cache or prefetch less, or add nodes";
+    shortage.in_host = true;
+    report_out_of_memory(job, shortage, context);
   }
 }
 
@@ -140,13 +112,13 @@ std::optional<int> largest_batch(const Job& job, const InferenceSpec& spec, cons
   return static_cast<int>(std::clamp(largest, 0.0, 1e9));
 }
 
-void report_out_of_memory(Job& job, const Position& position, std::string_view message, const JobContext& context) {
-  const std::string text = fmt::format("{}{}", out_of_memory_opening, message);
+void report_out_of_memory(Job& job, const MemoryShortage& shortage, const JobContext& context) {
   if (context.run.out_of_memory == OutOfMemory::error)
-    throw CannotRun(position, text + ". To simulate it all the same, set 'run.out_of_memory: warn'",
+    throw CannotRun(shortage.position,
+                    shortage.message() + ". To simulate it all the same, set 'run.out_of_memory: warn'",
                     Code::out_of_memory);
-  context.warnings.add(position, text, Code::out_of_memory);
-  job.fits = false;
+  context.warnings.add(shortage.position, shortage.message(), Code::out_of_memory);
+  job.shortages.push_back(shortage);
 }
 
 void check_memory(std::span<Job> jobs, const JobContext& context) {

@@ -4,9 +4,6 @@
 
 namespace stepsim {
 
-/// Every message about a lack of memory begins so, after its place.
-inline constexpr std::string_view out_of_memory_opening = "out of memory: ";
-
 /// Each kind that takes any memory, such as "weights 1 GB".
 std::vector<std::string> kinds_in_words(const MemoryUse& use);
 
@@ -29,7 +26,7 @@ inline bool leaves_headroom(Bytes use, Bytes capacity, double headroom = advised
 FullestDevice fullest_device(const Job& job, const System& system);
 
 /// Throws a CannotRun, or under `out_of_memory: warn` adds a warning and marks the job.
-void report_out_of_memory(Job& job, const Position& position, std::string_view message, const JobContext& context);
+void report_out_of_memory(Job& job, const MemoryShortage& shortage, const JobContext& context);
 
 /// If a job does not fit in its devices, or in its hosts beside the others, reports what filled them and what would
 /// fit.

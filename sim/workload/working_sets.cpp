@@ -24,13 +24,15 @@ class WorkingSets {
       if (home_of(kernel)) continue;
       const ProcessorSpec& holder =
           kernel.shape.zero_copy || kernel.on_host ? static_cast<const ProcessorSpec&>(*host_) : device_;
-      report_out_of_memory(
-          job, kernel.position,
-          fmt::format("the working set is {}, but {} has {}{}", pretty(working_set_of(kernel)), holder.name,
-                      pretty(memory_capacity(holder)),
-                      kernel.shape.spill ? ", and nothing farther out holds it either"
-                                         : ". Make it smaller, or serve it from farther out with 'spill: true'"),
-          context);
+      MemoryShortage shortage{kernel.position,
+                              fmt::format("the working set is {}, but {} has {}", pretty(working_set_of(kernel)),
+                                          holder.name, pretty(memory_capacity(holder)))};
+      if (kernel.shape.spill) {
+        shortage.cause += ", and nothing farther out holds it either";
+      } else {
+        shortage.advice = "Make it smaller, or serve it from farther out with 'spill: true'";
+      }
+      report_out_of_memory(job, shortage, context);
     }
   }
 
@@ -44,10 +46,11 @@ class WorkingSets {
     std::vector<std::string> names;
     names.reserve(peak.ops.size());
     for (const OpId op : peak.ops) names.push_back(fmt::format("'{}'", program_.labels[program_.ops[op].label]));
-    report_out_of_memory(job, program_.kernels[program_.ops[peak.ops.back()].item].position,
-                         fmt::format("{} can run at once, and their working sets need {}, but {} has {}. Make them "
-                                     "smaller, order them with 'after', or let one 'spill' to a host or a store",
-                                     list_in_words(names), pretty(peak.bytes), device_.name, pretty(capacity)),
+    report_out_of_memory(job,
+                         {program_.kernels[program_.ops[peak.ops.back()].item].position,
+                          fmt::format("{} can run at once, and their working sets need {}, but {} has {}",
+                                      list_in_words(names), pretty(peak.bytes), device_.name, pretty(capacity)),
+                          "Make them smaller, order them with 'after', or let one 'spill' to a host or a store"},
                          context);
   }
 
@@ -176,10 +179,11 @@ void place_working_sets(Job& job, const JobContext& context, HostLedger& hosts) 
   std::optional<HostShortage> shortage = hosts.shortage_with(job);
   while (shortage && relieve_host(job, shortage->host, sets, hosts)) shortage = hosts.shortage_with(job);
   if (!shortage) return;
-  report_out_of_memory(job, job.spec->at("ops"),
-                       shortage->in_words("the working sets of its ranks together", context.system) +
-                           ". Make them smaller, or run them on fewer 'ranks'",
-                       context);
+  report_out_of_memory(
+      job,
+      {job.spec->at("ops"), shortage->in_words("the working sets of its ranks together", context.system),
+       "Make them smaller, or run them on fewer 'ranks'", true},
+      context);
 }
 
 }  // namespace stepsim

@@ -21,9 +21,9 @@ constexpr double notable_share = 0.05;
 /// The same for checkpoints, whose stalls are long however seldom they come.
 constexpr double notable_stall_share = 0.01;
 
-std::string activity_of(const PathPiece& piece) {
-  if (piece.name == preprocessing_batch) return "preprocessing the input";
-  if (piece.name == reading_batch) return "reading the input";
+std::string activity_of(const PathPiece& piece, const ExplainedJob& explained) {
+  if (explained.preprocesses_input(piece)) return "preprocessing the input";
+  if (explained.reads_input(piece)) return "reading the input";
   if (piece.resource == path_resource::loader) return "waiting for the next batch";
   switch (piece.term) {
     case Term::compute:
@@ -36,7 +36,7 @@ std::string activity_of(const PathPiece& piece) {
     case Term::transfer:
       return "copying";
     case Term::save:
-      return piece.name.ends_with("checkpoint") ? "checkpoints" : "saving";
+      return explained.spec.training ? "checkpoints" : "saving";
     case Term::waiting:
       return "waiting";
     default:
@@ -64,27 +64,30 @@ Bottleneck out_of_memory(const ExplainedJob& explained) {
                     pretty(fullest.use.total()), pretty(fullest.capacity), list_in_words(kinds_in_words(fullest.use)));
     return found;
   }
-  for (const std::string& warning : explained.result.warnings.messages()) {
-    if (!explained.is_own_memory_warning(warning)) continue;
-    const std::string cause = warning.substr(warning.find(out_of_memory_opening) + out_of_memory_opening.size());
-    found.text = fmt::format("Out of memory: {}.", cause.substr(0, cause.find(". ")));
-    found.is_shared = cause.starts_with("host");
-  }
+  const MemoryShortage& shortage = explained.job.shortages.back();
+  found.text = fmt::format("Out of memory: {}.", shortage.cause);
+  found.is_shared = shortage.in_host;
   if (found.is_shared) found.resource = "the host's memory";
   return found;
+}
+
+/// As opposed to staging in the host, or waiting.
+bool writes_to_store(const PathPiece& piece) {
+  return piece.term == Term::save && piece.resource != path_resource::host_link &&
+         piece.resource != path_resource::device;
 }
 
 std::string cause_of_idling(const ExplainedJob& explained, Term term) {
   const auto piece = std::ranges::find(explained.job.critical_path, term, &PathPiece::term);
   const bool on_path = piece != explained.job.critical_path.end();
-  const std::string_view name = on_path ? piece->name : std::string_view();
   switch (term) {
     case Term::load:
       if (explained.spec.trace) return "between batches: it is starved by its data loader";
       return explained.spec.training ? "between batches, while the loader reads the next one"
                                      : "waiting for reads from storage";
     case Term::host:
-      if (name == preprocessing_batch) return "between batches, while the loader preprocesses the next one";
+      if (on_path && explained.preprocesses_input(*piece))
+        return "between batches, while the loader preprocesses the next one";
       return on_path && piece->limit != Limit::latency ? "waiting for work on the host"
                                                        : "between kernels, which the host launches too slowly";
     case Term::transfer:
@@ -127,8 +130,8 @@ Bottleneck find_bottleneck(const ExplainedJob& explained) {
   const PathPart& most = is_starved ? *loader : parts.front();
   const PathPiece& piece = most.longest;
   Bottleneck found{piece.limit, most.is_shared(), piece.term, piece.resource, most.time / explained.job.step_time};
-  found.text = fmt::format("{} of the critical path is {}, {}.", format_percent(found.share, 0), activity_of(piece),
-                           limit_in_words(piece));
+  found.text = fmt::format("{} of the critical path is {}, {}.", format_percent(found.share, 0),
+                           activity_of(piece, explained), limit_in_words(piece));
   return found;
 }
 
@@ -160,7 +163,7 @@ std::string about_checkpoints(const ExplainedJob& explained) {
   std::vector<std::string> sentences;
   if (checkpoints > 0 && saving > job.step_time * notable_stall_share) {
     const bool is_behind =
-        training->checkpoint->mode == CheckpointMode::async && explained.path_has(writing_checkpoint);
+        training->checkpoint->mode == CheckpointMode::async && std::ranges::any_of(job.critical_path, writes_to_store);
     sentences.push_back(fmt::format("Every {}, a checkpoint stalls the job for {}{}.", counted(every, "step"),
                                     pretty(saving * (job.steps() / checkpoints)),
                                     is_behind ? ", since the last one is still being written" : ""));

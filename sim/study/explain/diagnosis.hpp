@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/study/explain/changes.hpp"
+#include "sim/study/explain/remedies.hpp"
 
 namespace stepsim {
 

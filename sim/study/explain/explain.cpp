@@ -11,6 +11,7 @@
 #include "sim/core/units.hpp"
 #include "sim/result/simulate.hpp"
 #include "sim/study/premises.hpp"
+#include "sim/workload/memory_cures.hpp"
 
 namespace stepsim {
 namespace {
@@ -20,7 +21,7 @@ constexpr double worthwhile_gpu_speedup = 1.1;
 constexpr double worthwhile_scaling = 1.25;
 
 struct Trial {
-  Remedy change;
+  Remedy remedy;
   StudyRun run;
   double speedup = 0;  ///< Zero if it did not run.
 };
@@ -37,14 +38,14 @@ const JobResult& chosen_job(const Result& result, const std::string& name) {
 
 class TrialRunner {
  public:
-  TrialRunner(const Subject& subject, const ExplainedJob& explained, const Summary& baseline, const RunControl& control)
-      : subject_(subject), explained_(explained), baseline_(baseline), control_(control) {}
+  TrialRunner(const ExplainedJob& explained, const Summary& baseline, const RunControl& control)
+      : explained_(explained), baseline_(baseline), control_(control) {}
 
-  /// A change that the scenario cannot take, or that repeats another, leaves no trial.
-  void try_out(const std::vector<Remedy>& changes) {
+  /// A remedy that the scenario cannot take, or that repeats another, leaves no trial.
+  void try_out(const Remedies& remedies) {
     std::vector<Trial> trials;
-    for (const Remedy& change : changes) {
-      if (!change.settings.empty() && tried_.insert(change.settings).second) trials.push_back({change});
+    for (const Remedy& remedy : remedies) {
+      if (tried_.insert(settings_of(remedy.changes)).second) trials.push_back({remedy});
     }
     for_each_run(
         count_of(trials), [&](int index, const RunControl& of_run) { run(trials[index], of_run); }, control_,
@@ -60,16 +61,16 @@ class TrialRunner {
   /// The best that ran. Null if there is none.
   [[nodiscard]] const Trial* best(Remedy::Role role) const {
     const auto found =
-        std::ranges::find_if(trials_, [&](const Trial& trial) { return trial.change.role == role && trial.run.ran(); });
+        std::ranges::find_if(trials_, [&](const Trial& trial) { return trial.remedy.role == role && trial.run.ran(); });
     return found == trials_.end() ? nullptr : &*found;
   }
 
  private:
   void run(Trial& trial, const RunControl& control) const {
-    trial.run.name = trial.change.name;
-    trial.run.settings = trial.change.settings;
+    trial.run.name = trial.remedy.name;
+    trial.run.settings = settings_of(trial.remedy.changes);
     attempt(trial.run, [&] {
-      Scenario scenario = subject_.with(trial.change.settings).load();
+      Scenario scenario = changed(explained_.scenario, trial.remedy.changes);
       const Premises before = premises_of(explained_.scenario);
       if (before.prices && before.device != premises_of(scenario).device) trial.run.price = Price::unknown;
       // A change that does not fit is no advice. Another job may need a cure of its own, though.
@@ -87,21 +88,20 @@ class TrialRunner {
 
   /// Of a family, only the first that no other clearly beats.
   void keep(const Trial& trial, const std::vector<Trial>& all) {
-    const std::string& family = trial.change.family;
+    const std::string& family = trial.remedy.family;
     const auto is_clearly_better = [&](const Trial& other) {
-      const bool needs_more = other.change.role == Remedy::hardware;  // More hardware is always faster.
-      return other.change.family == family && other.speedup > trial.speedup * least_useful_speedup &&
+      const bool needs_more = other.remedy.role == Remedy::hardware;  // More hardware is always faster.
+      return other.remedy.family == family && other.speedup > trial.speedup * least_useful_speedup &&
              !(needs_more && trial.run.ran());
     };
     if (!family.empty() && (std::ranges::any_of(all, is_clearly_better) || !families_.insert(family).second)) return;
     trials_.push_back(trial);
   }
 
-  const Subject& subject_;
   const ExplainedJob& explained_;
   const Summary& baseline_;
   const RunControl& control_;
-  std::set<Settings> tried_;
+  std::set<std::vector<std::string>> tried_;
   std::set<std::string> families_;
   std::vector<Trial> trials_;
 };
@@ -137,7 +137,7 @@ std::string about_scaling(const Summary& baseline, const Trial* more, const Tria
   std::vector<std::string> clauses;
   for (const Trial* trial : {more, fewer}) {
     if (trial == nullptr || trial->speedup == unlimited) continue;
-    clauses.push_back(fmt::format("{}: {:.2f} times the throughput.", trial->change.name, trial->speedup));
+    clauses.push_back(fmt::format("{}: {:.2f} times the throughput.", trial->remedy.name, trial->speedup));
   }
   if (scaling_has_stopped(more, fewer)) {
     const std::string_view term =
@@ -149,14 +149,13 @@ std::string about_scaling(const Summary& baseline, const Trial* more, const Tria
 
 std::string about_best_setting(const ExplainedJob& explained, const Trial* best) {
   if (!explained.job.fits) {
-    if (best != nullptr)
-      return fmt::format("The fastest way to make it fit: {}.", with_small_initial(best->change.name));
-    const bool can_be_planned = explained.model() != nullptr && explained.spec.name.empty();
+    if (best != nullptr) return fmt::format("The fastest way to make it fit: {}.", best->remedy.small_name());
+    const bool can_be_planned = explained.spec.model_run() != nullptr && explained.spec.name.empty();
     return fmt::format("No setting that was tried makes it fit{}.",
                        can_be_planned ? "; 'stepsim plan' tries every layout" : "");
   }
   if (best == nullptr || best->speedup < least_useful_speedup) return {};
-  return fmt::format("{}, for {}.", best->change.name, gain_of(best->speedup));
+  return fmt::format("{}, for {}.", best->remedy.name, gain_of(best->speedup));
 }
 
 std::vector<Remark> remarks_on(const ExplainedJob& explained, const Summary& baseline, const TrialRunner& runner) {
@@ -203,25 +202,23 @@ std::vector<Finding> findings_of(const Explanation& explanation, const TrialRunn
 
 }  // namespace
 
-Explanation explain(const Subject& subject, const std::string& job_name, const RunControl& control) {
-  Scenario scenario = subject.load();
+Explanation explain(const Scenario& given, const std::string& job_name, const RunControl& control) {
+  Scenario scenario = given;
   scenario.run.out_of_memory = OutOfMemory::warn;
   scenario.run.timeline = 0;
   const Result result = simulate_with_critical_paths(scenario, control);
   const JobResult& job = chosen_job(result, job_name);
   const JobSpec* named = find_named(scenario.workload.jobs, job.name);
-  const ExplainedJob explained{scenario, named != nullptr ? *named : scenario.workload, result, job};
+  const ExplainedJob explained{{scenario, named != nullptr ? *named : scenario.workload, job.ranks}, result, job};
 
   StudyRun baseline;
   baseline.name = "As it is";
   baseline.summary = summary_of(result, job);
-  TrialRunner runner(subject, explained, baseline.summary, control);
+  TrialRunner runner(explained, baseline.summary, control);
   if (job.fits) {
-    std::vector<Remedy> changes = job_changes(explained);
-    for (Remedy& change : hardware_changes(explained)) changes.push_back(std::move(change));
-    runner.try_out(changes);
+    runner.try_out(job_remedies(explained) + hardware_remedies(explained));
   } else {
-    runner.try_out(memory_cures(explained));
+    runner.try_out(memory_cures(explained, job.memory, job.largest_batch));
     if (runner.best(Remedy::setting) == nullptr) runner.try_out(combined_memory_cures(explained));
   }
 
@@ -231,8 +228,8 @@ Explanation explain(const Subject& subject, const std::string& job_name, const R
   explanation.path = group_by_limit(job.critical_path);
   explanation.remarks = remarks_on(explained, baseline.summary, runner);
   explanation.warnings = result.warnings.messages();
-  std::erase_if(explanation.warnings,
-                [&](const std::string& warning) { return explained.is_own_memory_warning(warning); });
+  for (const MemoryShortage& shortage : job.shortages)
+    std::erase(explanation.warnings, shortage.position.prefix(shortage.message()));
   Study& study = explanation.study;
   study = {.kind = "explain", .name = scenario.name, .scenario_text = scenario.resolved_text};
   study.runs.push_back(baseline);

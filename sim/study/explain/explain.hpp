@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "sim/commands/options.hpp"
 #include "sim/study/explain/diagnosis.hpp"
 #include "sim/study/simulate.hpp"
 
@@ -30,6 +29,6 @@ struct Explanation {
 
 /// Of several jobs it explains the one that is named, or else the one with the longest step.
 /// A job that does not fit is no error: the changes are then those that make it fit.
-Explanation explain(const Subject& subject, const std::string& job_name = {}, const RunControl& control = {});
+Explanation explain(const Scenario& given, const std::string& job_name = {}, const RunControl& control = {});
 
 }  // namespace stepsim
