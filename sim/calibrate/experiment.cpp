@@ -1,52 +1,70 @@
 #include "sim/calibrate/experiment.hpp"
 
-#include <map>
-
-#include "sim/io/scenario/load.hpp"
+#include "sim/collective/planner.hpp"
+#include "sim/core/units.hpp"
+#include "sim/kernel/cost.hpp"
 #include "sim/result/simulate.hpp"
-#include "sim/workload/memory_fit.hpp"
 
 namespace stepsim {
 
-const std::vector<TableKind>& table_kinds() {
-  static const std::vector<TableKind> kinds{
-      training_runs_table(), other_runs_table(),  collectives_table(), gemm_table(),      attention_table(),
-      memory_bound_table(),  working_set_table(), launch_table(),      host_copy_table(), storage_table()};
-  return kinds;
+std::string MeanError::text() const {
+  if (rows == 0) return "-";
+  return mean() < 100 ? format_percent(mean()) : ">9999%";
 }
 
-std::vector<std::vector<int>> rows_by(const CsvFile& file, const std::vector<std::string_view>& columns) {
-  std::map<std::vector<std::string>, int> numbers;
-  std::vector<std::vector<int>> groups;
-  for (int index = 0; index < file.rows(); ++index) {
-    std::vector<std::string> key;
-    key.reserve(columns.size());
-    for (const std::string_view column : columns) key.push_back(Row(file, index).word(column));
-    const auto [entry, is_new] = numbers.try_emplace(std::move(key), count_of(groups));
-    if (is_new) groups.emplace_back();
-    groups[entry->second].push_back(index);
+Scenario Experiment::scenario_at(std::span<const double> values) const {
+  Scenario trial = scenario;
+  const Parameters parameters = parameters_of(trial);
+  for (int index = 0; index < count_of(parameters); ++index) {
+    if (constant_of_parameter[index] != none) parameters[index].set(values[constant_of_parameter[index]]);
   }
-  return groups;
+  return trial;
 }
 
-Answer answer_of(const Scenario& scenario) {
+Answer time_step(const Scenario& scenario, int calls) {
   const Result result = simulate(scenario);
   const JobResult& job = result.headline();
-  return {job.step_time, {}, job.memory.use.total(), job.fits, result.warnings.without(Code::out_of_memory).messages()};
+  return {job.step_time / calls, job.memory.use.total(), job.fits,
+          result.warnings.without(Code::out_of_memory).messages()};
 }
 
-Experiment scenario_experiment(const Row& row, Tree scenario, int calls) {
-  Experiment experiment{{row.index()}};
-  experiment.constants = [](const Calibration&) { return std::vector<Constant>(); };
-  experiment.answer = [scenario, calls, position = row.at()](const Calibration& calibration) {
-    Scenario read = read_scenario(scenario, "row", {}, calibration);
-    read.run.timeline = 0;
-    Answer answer = blaming(position, [&] { return answer_of(read); });
-    answer.time = answer.time / calls;
-    return std::vector{answer};
+/// A step grows by the same time with each further micro-batch: t(m) = t(1) + (m - 1) (t(2) - t(1)). Interleaving only
+/// shortens the pipeline's fill, by (p - 1) (1 - 1 / v) micro-batches.
+Answer extrapolate_step(Scenario scenario) {
+  TrainingSpec& training = *scenario.workload.training;
+  ParallelSpec& parallel = training.parallel;
+  const int samples = *parallel.data * training.batch.micro_size();  // In one micro-batch of every replica.
+  const double micro_batches = 1.0 * *training.batch.global / samples;
+  const double saved = (parallel.pipeline_degree() - 1) * (1 - 1.0 / parallel.chunks());
+  parallel.virtual_stages = 1;
+  const auto step_of = [&](int count) {
+    training.batch.global = count * samples;
+    return time_step(scenario).time;
   };
-  experiment.scenario = std::move(scenario);
-  return experiment;
+  const Seconds first = step_of(1);
+  return {first + (step_of(2) - first) * (micro_batches - 1 - saved)};
+}
+
+Answer time_kernel(const Kernel& kernel, const DeviceSpec& device) {
+  const int tier = serving_tier(device, kernel.working_set).value_or(*serving_tier(device, std::nullopt));
+  const Feed feed = tier == none ? Feed() : feed_of(device.memory[tier]);
+  return {cost_on_device(kernel, device, feed).time};
+}
+
+std::vector<Answer> time_collectives(std::span<const CollectiveCall> calls, const SystemSpec& spec, int ranks,
+                                     int ranks_per_node) {
+  const System system(spec);
+  check_library(spec.library);
+  std::vector<PartId> members;
+  members.reserve(ranks);
+  for (int rank = 0; rank < ranks; ++rank)
+    members.push_back({rank / ranks_per_node, system.node().all(PartKind::device)[rank % ranks_per_node]});
+  Router router(system, 0);
+  RingLayer rings(router);
+  Planner planner(router, rings, Group(members));
+  std::vector<Answer> answers;
+  for (const CollectiveCall& call : calls) answers.push_back({planner.plan(call).idle_time});
+  return answers;
 }
 
 }  // namespace stepsim

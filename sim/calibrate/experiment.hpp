@@ -1,93 +1,81 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
-#include <optional>
+#include <set>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "sim/calibrate/constants.hpp"
-#include "sim/calibrate/row.hpp"
-#include "sim/files/csv.hpp"
 #include "sim/kernel/kernel.hpp"
-#include "sim/scenario/scenario.hpp"
 
 namespace stepsim {
 
-/// What the simulator says of one row.
+/// What the simulator says of one row of measurements.
 struct Answer {
   Seconds time;
-  Bytes bytes;  ///< Moved in that time, where the table measures a bandwidth.
   Bytes peak_memory;
   bool fits = true;
   std::vector<std::string> warnings;  ///< Of a whole scenario, but for a lack of memory.
 };
 
-/// Rows that are answered together, because they share their hardware. Both functions may run on any thread.
+/// What one row measured.
+struct Observation {
+  Seconds time;       ///< Zero if nothing.
+  double weight = 1;  ///< In a fit. Zero for a row that is held out.
+  std::string source;
+  std::string device;
+  std::string fold;  ///< For cross-validation, which predicts the rows of each fold from all the others.
+
+  [[nodiscard]] bool is_measured() const { return time > Seconds(0); }
+};
+
+/// The mean of |predicted / measured - 1| over some rows.
+struct MeanError {
+  int rows = 0;
+  double sum = 0;
+
+  void add(double ratio) {
+    ++rows;
+    sum += std::abs(ratio - 1);
+  }
+  void add(Seconds predicted, const Observation& observed) {
+    if (observed.is_measured()) add(predicted / observed.time);
+  }
+  [[nodiscard]] double mean() const { return sum / rows; }
+  /// As a percentage, or a dash for no rows.
+  [[nodiscard]] std::string text() const;
+};
+
+/// Answers some rows, on any thread.
+using Predictor = std::function<std::vector<Answer>(const Scenario&)>;
+
+/// Rows that are answered together, because they share a scenario. Constants go by their index in the fit.
 struct Experiment {
-  std::vector<int> rows;
-  std::function<std::vector<Answer>(const Calibration&)> answer;
-  /// The constants that these rows may set.
-  std::function<std::vector<Constant>(const Calibration&)> constants;
-  std::optional<Tree> scenario;  ///< Where one row is a whole scenario.
-  /// If `answer` is slow: a quick estimate that changes with the constants in the same way, for the fit to steer by.
-  std::function<std::vector<Answer>(const Calibration&)> sketch;
+  Scenario scenario;
+  Predictor predictor;
+  /// If `predictor` is slow: a quick estimate that changes with the constants in the same way, for the fit to steer by.
+  Predictor surrogate;
+  std::vector<Observation> observations;
+  std::set<int> free_constants;  ///< Those that these rows may move.
+  /// For each of `parameters_of(scenario)`, the constant that sets it, or `none`.
+  std::vector<int> constant_of_parameter;
+
+  [[nodiscard]] Scenario scenario_at(std::span<const double> values) const;
 };
 
-enum class Measure : std::uint8_t { time, bandwidth, step };
+/// A whole step, which is `calls` times the work that a row measures.
+Answer time_step(const Scenario& scenario, int calls = 1);
 
-/// Tables are fitted in this order, each on the constants of those before.
-enum class FitStage : std::uint8_t { devices, connections, frameworks };
+/// Estimates a training step of many micro-batches from two short steps.
+Answer extrapolate_step(Scenario scenario);
 
-/// One kind of table of measurements.
-struct TableKind {
-  using Experiments = std::vector<Experiment> (*)(const CsvFile&, const TableKind&);
-  std::string_view name;
-  std::vector<std::string> columns;   ///< That every such table has, and by which it is known.
-  std::string_view optional_columns;  ///< The others that describe the work, separated by spaces.
-  Measure measure = Measure::time;
-  std::optional<FitStage> stage;  ///< Empty if the rows are only compared.
-  /// The rows of one source and device share their errors, and so count for at most this many.
-  double independent_rows = 1;
-  /// Leaves out any row that the simulator cannot express.
-  Experiments experiments = nullptr;
-  Kernel (*kernel)(const Row&) = nullptr;  ///< Where each row is one kernel.
-  double (*weight)(const Row&) = nullptr;  ///< Where some rows say less than others.
-};
+/// A kernel that has the device to itself.
+Answer time_kernel(const Kernel& kernel, const DeviceSpec& device);
 
-// kernel_rows.cpp
-TableKind gemm_table();
-TableKind attention_table();
-TableKind memory_bound_table();
-TableKind working_set_table();
-// collective_rows.cpp
-TableKind collectives_table();
-// host_rows.cpp
-TableKind launch_table();
-TableKind host_copy_table();
-TableKind storage_table();
-// training_rows.cpp
-TableKind training_runs_table();
-// other_rows.cpp
-TableKind other_runs_table();
-
-const std::vector<TableKind>& table_kinds();
-
-/// The rows that agree in these columns, in the order of their first appearance.
-std::vector<std::vector<int>> rows_by(const CsvFile& file, const std::vector<std::string_view>& columns);
-
-/// For tables whose rows share nothing.
-template <Experiment (*OfRow)(const Row&)>
-std::vector<Experiment> each_row(const CsvFile& file, const TableKind& /*kind*/) {
-  std::vector<Experiment> experiments;
-  experiments.reserve(file.rows());
-  for (int index = 0; index < file.rows(); ++index) experiments.push_back(OfRow(Row(file, index)));
-  return experiments;
-}
-
-/// Simulates a scenario for the figures that tables hold.
-Answer answer_of(const Scenario& scenario);
-
-/// The experiment of a row that is a whole scenario, which is `calls` times the work that the row measures.
-Experiment scenario_experiment(const Row& row, Tree scenario, int calls = 1);
+/// Each call alone on the system, among the first `ranks_per_node` devices of as many nodes as the ranks need.
+std::vector<Answer> time_collectives(std::span<const CollectiveCall> calls, const SystemSpec& spec, int ranks,
+                                     int ranks_per_node);
 
 }  // namespace stepsim

@@ -1,6 +1,5 @@
 #include "sim/calibrate/solver.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include <Eigen/Cholesky>
@@ -11,104 +10,81 @@
 namespace stepsim {
 namespace {
 
+using Eigen::ArrayXd;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 /// Errors below this count by their square, and larger ones by their size, so that outliers do not rule.
 constexpr double noise = 0.03;
 
-/// The number whose square is the soft L1 loss, 2 (sqrt(1 + z^2) - 1), of z = residual / noise.
-double softened(double residual) {
-  const double z = residual / noise;
-  return z * std::sqrt(2 / (std::sqrt(1 + z * z) + 1));
+ArrayXd array_of(std::span<const double> values) {
+  return ArrayXd::Map(values.data(), count_of(values));
 }
 
-double slope_of_softened(double residual) {
-  const double root = std::sqrt(1 + std::pow(residual / noise, 2));
-  return std::sqrt((root + 1) / 2) / (root * noise);
+template <class Member>
+ArrayXd array_of(const std::vector<Unknown>& unknowns, Member member) {
+  return ArrayXd::NullaryExpr(count_of(unknowns), [&](Eigen::Index at) { return std::invoke(member, unknowns[at]); });
 }
 
-/// The linear model for Levenberg-Marquardt, which knows no bounds: an unknown is the sine of a free angle.
-class InAngles : public Eigen::DenseFunctor<double> {
- public:
+MatrixXd jacobian_of(const Linearised& model) {
+  const auto slope = [&](Eigen::Index row, Eigen::Index unknown) { return model.slopes[unknown][row]; };
+  return MatrixXd::NullaryExpr(count_of(model.residuals), count_of(model.slopes), slope);
+}
+
+/// sqrt(1 + z^2) of z = residual / noise. The soft L1 loss is 2 (root - 1).
+ArrayXd root_of(const ArrayXd& residuals) {
+  return (1 + (residuals / noise).square()).sqrt();
+}
+
+/// The linear model as terms whose squares add up to the cost: one for each row, and for each unknown its distances
+/// from the start and from the present point. Levenberg-Marquardt knows no bounds, so an unknown is the sine of a free
+/// angle: middle + radius sin(angle).
+struct InAngles : Eigen::DenseFunctor<double> {
+  ArrayXd start, spread, middle, radius, point, residuals, root_weights;
+  MatrixXd slopes;
+  double pull;
+
   InAngles(const Objective& objective, const Linearised& model, double damping)
       : DenseFunctor(count_of(model.point), count_of(model.residuals) + 2 * count_of(model.point)),
-        objective_(objective),
-        model_(model),
-        pull_(std::sqrt(damping)) {}
+        start(array_of(objective.unknowns, &Unknown::start)),
+        spread(array_of(objective.unknowns, &Unknown::spread)),
+        middle(array_of(objective.unknowns, [](const Unknown& one) { return (one.most + one.least) / 2; })),
+        radius(array_of(objective.unknowns, [](const Unknown& one) { return (one.most - one.least) / 2; })),
+        point(array_of(model.point)),
+        residuals(array_of(model.residuals)),
+        root_weights(array_of(objective.weights).sqrt()),
+        slopes(jacobian_of(model)),
+        pull(std::sqrt(damping)) {}
 
-  /// Never quite at a bound, where the sine is flat and an angle would stay for ever.
-  [[nodiscard]] VectorXd first_angles() const {
-    VectorXd angles(inputs());
-    for (int index = 0; index < inputs(); ++index) {
-      const Unknown& unknown = objective_.unknowns[index];
-      const double sine = 2 * (model_.point[index] - unknown.least) / (unknown.most - unknown.least) - 1;
-      angles[index] = std::asin(std::clamp(sine, -0.99, 0.99));
-    }
-    return angles;
-  }
-
-  [[nodiscard]] std::vector<double> point_at(const VectorXd& angles) const {
-    std::vector<double> point(inputs());
-    for (int index = 0; index < inputs(); ++index) {
-      const Unknown& unknown = objective_.unknowns[index];
-      point[index] = unknown.least + (unknown.most - unknown.least) * (1 + std::sin(angles[index])) / 2;
-    }
-    return point;
+  [[nodiscard]] ArrayXd point_at(const VectorXd& angles) const { return middle + radius * angles.array().sin(); }
+  [[nodiscard]] ArrayXd residuals_at(const ArrayXd& at) const {
+    return residuals + (slopes * VectorXd(at - point)).array();
   }
 
   int operator()(const VectorXd& angles, VectorXd& terms) const {
-    const std::vector<double> point = point_at(angles);
-    const std::vector<double> residuals = residuals_at(point);
-    const int rows = count_of(residuals);
-    for (int row = 0; row < rows; ++row) terms[row] = std::sqrt(objective_.weights[row]) * softened(residuals[row]);
-    for (int index = 0; index < inputs(); ++index) {
-      const Unknown& unknown = objective_.unknowns[index];
-      terms[rows + 2 * index] = (point[index] - unknown.start) / unknown.spread();
-      terms[rows + 2 * index + 1] = pull_ * (point[index] - model_.point[index]) / unknown.spread();
-    }
+    const ArrayXd at = point_at(angles);
+    const ArrayXd errors = residuals_at(at);
+    terms << ArrayXd(root_weights * errors / noise * (2 / (root_of(errors) + 1)).sqrt()),
+        ArrayXd((at - start) / spread), ArrayXd(pull * (at - point) / spread);
     return 0;
   }
 
   int df(const VectorXd& angles, MatrixXd& jacobian) const {
-    std::vector<double> gains = residuals_at(point_at(angles));
-    const int rows = count_of(gains);
-    for (int row = 0; row < rows; ++row)
-      gains[row] = std::sqrt(objective_.weights[row]) * slope_of_softened(gains[row]);
-    jacobian.setZero();
-    for (int index = 0; index < inputs(); ++index) {
-      const Unknown& unknown = objective_.unknowns[index];
-      const double turn = (unknown.most - unknown.least) * std::cos(angles[index]) / 2;
-      for (int row = 0; row < rows; ++row) jacobian(row, index) = gains[row] * model_.slopes[index][row] * turn;
-      jacobian(rows + 2 * index, index) = turn / unknown.spread();
-      jacobian(rows + 2 * index + 1, index) = pull_ * turn / unknown.spread();
-    }
+    const ArrayXd root = root_of(residuals_at(point_at(angles)));
+    const VectorXd gains = root_weights * ((root + 1) / 2).sqrt() / (root * noise);
+    const VectorXd turns = radius * angles.array().cos();
+    const MatrixXd distances = VectorXd(turns.array() / spread).asDiagonal();
+    jacobian << MatrixXd(gains.asDiagonal() * slopes * turns.asDiagonal()), distances, MatrixXd(pull * distances);
     return 0;
   }
-
- private:
-  [[nodiscard]] std::vector<double> residuals_at(std::span<const double> point) const {
-    std::vector<double> residuals = model_.residuals;
-    for (int index = 0; index < inputs(); ++index) {
-      const double moved = point[index] - model_.point[index];
-      for (int row = 0; row < count_of(residuals); ++row) residuals[row] += model_.slopes[index][row] * moved;
-    }
-    return residuals;
-  }
-
-  const Objective& objective_;
-  const Linearised& model_;
-  double pull_;
 };
 
 }  // namespace
 
 double Objective::cost(std::span<const double> point, std::span<const double> residuals) const {
-  double sum = 0;
-  for (int row = 0; row < count_of(residuals); ++row) sum += weights[row] * std::pow(softened(residuals[row]), 2);
-  for (int index = 0; index < count_of(point); ++index)
-    sum += std::pow((point[index] - unknowns[index].start) / unknowns[index].spread(), 2);
-  return sum;
+  const ArrayXd distances =
+      (array_of(point) - array_of(unknowns, &Unknown::start)) / array_of(unknowns, &Unknown::spread);
+  return (array_of(weights) * 2 * (root_of(array_of(residuals)) - 1)).sum() + distances.square().sum();
 }
 
 std::vector<double> Objective::minimum(const Linearised& model, double damping) const {
@@ -120,29 +96,22 @@ std::vector<double> Objective::minimum(const Linearised& model, double damping) 
   solver.setFactor(0.1);  // A first step of many radians would land anywhere.
   solver.setExternalScaling(true);
   solver.diag().setOnes(problem.inputs());
-  VectorXd angles = problem.first_angles();
+  // Never quite at a bound, where the sine is flat and an angle would stay for ever.
+  VectorXd angles = ((problem.point - problem.middle) / problem.radius).max(-0.99).min(0.99).asin();
   solver.minimize(angles);
-  return problem.point_at(angles);
+  const ArrayXd best = problem.point_at(angles);
+  return {best.begin(), best.end()};
 }
 
+/// The covariance is the inverse of J^T W J + diag(1 / spread^2), where W trusts a row less the further off it is.
 std::vector<double> Objective::uncertainties(const Linearised& model) const {
-  const int count = count_of(unknowns);
-  MatrixXd information = MatrixXd::Zero(count, count);
-  for (int row = 0; row < count_of(weights); ++row) {
-    const double precision = weights[row] / (noise * noise + std::pow(model.residuals[row], 2));
-    for (int first = 0; first < count; ++first) {
-      for (int second = 0; second <= first; ++second)
-        information(first, second) += precision * model.slopes[first][row] * model.slopes[second][row];
-    }
-  }
-  for (int index = 0; index < count; ++index) information(index, index) += 1 / std::pow(unknowns[index].spread(), 2);
-  const Eigen::LLT<MatrixXd> factors(information);
-  std::vector<double> deviations(count);
-  for (int index = 0; index < count; ++index) {
-    const VectorXd column = factors.solve(VectorXd::Unit(count, index).eval());
-    deviations[index] = std::sqrt(column[index]);
-  }
-  return deviations;
+  const VectorXd precisions = array_of(weights) / (noise * noise + array_of(model.residuals).square());
+  const MatrixXd slopes = jacobian_of(model);
+  MatrixXd information = slopes.transpose().lazyProduct(MatrixXd(precisions.asDiagonal() * slopes));
+  information.diagonal() += VectorXd(array_of(unknowns, &Unknown::spread).square().inverse());
+  const MatrixXd covariance = information.llt().solve(MatrixXd::Identity(slopes.cols(), slopes.cols()));
+  const ArrayXd deviations = covariance.diagonal().cwiseSqrt();
+  return {deviations.begin(), deviations.end()};
 }
 
 }  // namespace stepsim

@@ -1,15 +1,12 @@
-#include "sim/calibrate/predict.hpp"
+#include "sim/commands/predict.hpp"
 
 #include <iostream>
 #include <memory>
 
 #include <fmt/format.h>
 
-#include "sim/calibrate/columns.hpp"
-#include "sim/calibrate/newcomers.hpp"
 #include "sim/cli/command.hpp"
 #include "sim/cli/terminal.hpp"
-#include "sim/config/keys/entry.hpp"
 #include "sim/core/units.hpp"
 #include "sim/output/csv.hpp"
 
@@ -36,30 +33,14 @@ std::string errors_of(const Prediction& prediction) {
   return prediction.memory_error.rows > 0 ? text + error_line("allocated memory", prediction.memory_error) : text;
 }
 
-Prediction predict_with_progress(const Measurements& table, const Calibration& calibration) {
-  ProgressLine progress;
-  return predict(table, calibration, progress.control());
-}
-
 void predict_table(const PredictOptions& options) {
-  Calibration calibration = Calibration::of_catalog();
-  if (!options.calibration.empty()) calibration.add(load_calibration({options.calibration}));
-  const Measurements table = read_measurements(options.table);
   if (!options.scenario.empty()) {
-    std::cout << scenario_of_row(table, options.scenario);
+    std::cout << scenario_of_row(options.table, options.scenario);
     return;
   }
-  Warnings warnings;
-  warn_of_slips(table, warnings);
-  calibration.add(new_frameworks(table, calibration, warnings));
-  const Prediction prediction = predict_with_progress(table, calibration);
-  if (prediction.unanswered > 0) {
-    warnings.add({}, fmt::format("the columns say too little to simulate {}, whose predictions stay empty",
-                                 counted(prediction.unanswered, "row")));
-  }
-  for (const std::string& warning : prediction.warnings) warnings.add({}, warning);
+  const Prediction prediction = predict(options.table, options.calibration, ProgressLine().control());
   write_csv(prediction.table, std::cout);
-  print_warnings(warnings.messages());
+  print_warnings(prediction.warnings.messages());
   std::cerr << errors_of(prediction);
 }
 

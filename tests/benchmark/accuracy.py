@@ -33,7 +33,6 @@ PANELS = [
     Panel("memory_bound", "Memory-bound kernels", "time_us", 1e-6, "dtype"),
     Panel("collectives", "Collectives", "time_us", 1e-6, "op"),
     Panel("training_runs", "Training steps", "step_time_s", 1, "framework"),
-    Panel("other_runs", "Other runs, none of them fitted", "step_time_s", 1, "workload"),
 ]
 
 

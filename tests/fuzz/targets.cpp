@@ -6,13 +6,13 @@
 
 #include <fmt/format.h>
 
-#include "sim/calibrate/measurements.hpp"
-#include "sim/calibrate/row_filter.hpp"
 #include "sim/commands/sweep.hpp"
 #include "sim/config/keys/entry.hpp"
 #include "sim/core/units.hpp"
 #include "sim/files/text.hpp"
 #include "sim/import/importer.hpp"
+#include "sim/import/measurements/measurements.hpp"
+#include "sim/import/measurements/row_filter.hpp"
 #include "sim/import/trace/read_trace.hpp"
 #include "sim/io/scenario/load.hpp"
 #include "sim/output/journal.hpp"
@@ -102,7 +102,7 @@ void parse_measurements(const std::string& bytes) {
 void parse_row_filter(const std::string& bytes) {
   Measurements table =
       read_measurements(ScratchFile("device,m,n,k,time_us,source\nt4,8,8,8,20,mine\nt4,8,8,8,,\n").path);
-  RowFilter(bytes).skip_in(table);
+  skip_rows(bytes, {&table, 1});
 }
 
 void parse_calibration(const std::string& bytes) {

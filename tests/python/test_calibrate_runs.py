@@ -158,12 +158,20 @@ def test_a_fit_recovers_a_frameworks_constants(cli, predict, tmp_path, framework
 def test_one_step_time_is_met_and_survives_a_change_of_device(cli, summary, tmp_path):
     measured = 1.3 * summary(JOB)["step_time_s"]
     done = cli("calibrate", "job.yaml", "--step-time", f"{measured}s", "-o", "mine.yaml")
-    assert "torchtitan: the rows do not pin down" in done.stderr
+    assert "torchtitan: the measurements do not identify" in done.stderr
     assert summary(JOB, "--calibration", "mine.yaml")["step_time_s"] == pytest.approx(measured, rel=0.01)
     assert summary(JOB + "calibration: mine.yaml")["step_time_s"] == pytest.approx(measured, rel=0.01)
     other = ["--set", "system.use=dgx-b200"]
     slowdown = summary(JOB, *other, "--calibration", "mine.yaml")["step_time_s"] / summary(JOB, *other)["step_time_s"]
     assert slowdown == pytest.approx(1.3, rel=0.1)
+
+
+def test_a_fit_leaves_alone_what_the_scenario_states(cli, summary, tmp_path):
+    job = JOB.replace("torchtitan", "{use: torchtitan, kernel_efficiency: 0.9}")
+    measured = 1.1 * summary(job)["step_time_s"]
+    cli("calibrate", "job.yaml", "--step-time", f"{measured}s", "-o", "mine.yaml")
+    assert "kernel_efficiency" not in (tmp_path / "mine.yaml").read_text()
+    assert summary(job, "--calibration", "mine.yaml")["step_time_s"] == pytest.approx(measured, rel=0.01)
 
 
 def test_a_second_fit_keeps_the_scenarios_own_calibration(cli, summary, tmp_path):
@@ -210,14 +218,6 @@ def test_a_bad_calibration_is_refused_even_where_it_is_not_used(cli, tmp_path, t
 
 def test_a_calibration_without_effect_says_so(cli):
     assert "this calibration has no effect" in cli("run", "first", "--calibration", STORED).stderr
-
-
-def test_other_runs_are_answered_where_they_say_enough(predict):
-    run = {"kind": "ddp", "workload": "resnet50-v1.5", "gpu": "A100-SXM4-80GB", "gpus": 16, "dtype": "fp16"}
-    run |= {"micro_batch": 64, "global_batch": 1024}
-    once, twice, loader = predict([run, run | {"global_batch": 2048}, run | {"kind": "loader"}])
-    assert 1.5 < float(twice["predicted_step_time_s"]) / float(once["predicted_step_time_s"]) <= 2
-    assert loader["predicted_step_time_s"] == ""
 
 
 def test_a_file_of_a_few_constants_can_be_read_again(cli, tmp_path, summary):
@@ -318,7 +318,7 @@ def test_one_chip_is_as_fast_with_more_memory(cli, predict, tmp_path):
         assert small["predicted_step_time_s"] == large["predicted_step_time_s"]
 
 
-def test_a_new_device_with_only_thin_products_warns_that_its_peak_is_a_guess(cli, tmp_path):
+def test_a_new_device_with_only_thin_gemms_warns_that_its_peak_is_a_guess(cli, tmp_path):
     rows = [{"device": "new-gpu", "m": m, "n": 8192, "k": 8192, "time_us": 50} for m in (1, 8, 32)]
     write_rows(tmp_path / "thin.csv", rows)
     assert "its peak is a guess" in " ".join(cli("calibrate", "thin.csv").stderr.split())

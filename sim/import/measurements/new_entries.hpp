@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <span>
 
-#include "sim/calibrate/measurements.hpp"
+#include "sim/import/measurements/measurements.hpp"
 
 // Entries for the names in a table that the catalog lacks. Each starts as a copy of a relative.
 

@@ -1,22 +1,12 @@
 #include <fmt/format.h>
 
-#include "sim/calibrate/experiment.hpp"
-#include "sim/config/keys/entry.hpp"
+#include "sim/config/yaml/catalog.hpp"
+#include "sim/import/measurements/measurements.hpp"
 
 // Launches, copies and storage: each row is a small scenario of one host and one device.
 
 namespace stepsim {
 namespace {
-
-TableKind host_table(std::string_view name, std::vector<std::string> columns, std::string_view optional_columns,
-                     TableKind::Experiments experiments) {
-  return {.name = name,
-          .columns = std::move(columns),
-          .optional_columns = optional_columns,
-          .stage = FitStage::connections,
-          .independent_rows = 20,
-          .experiments = experiments};
-}
 
 /// From words such as "gemm bf16 m=1 n=32 k=32" or "scale fp64 4096 elements".
 Tree op_of(const Row& row) {
@@ -40,46 +30,47 @@ Tree op_of(const Row& row) {
   return op;
 }
 
-/// Launches from Python, which are `eager`, pay PyTorch's dispatch beside the host's own launch.
-Experiment launch_experiment(const Row& row) {
+Constants launch_constant(const Reference& host, const Calibration& calibration) {
+  if (is_among(host.name, catalog_names("devices"))) {
+    throw InputError(host.position, fmt::format("'{}' is a device, and only a host has a 'launch' to fit; {}",
+                                                host.name, suggest("", catalog_names("hosts"))));
+  }
+  return constants_of(host, host_section, calibration, "launch");
+}
+
+/// Launches from Python pay PyTorch's dispatch beside the host's own launch. An op list has no framework, so PyTorch
+/// rides in the job's `training`, where a fit reaches it, until the ops run.
+void launch_from_python(RowGroup& group) {
+  const Reference pytorch{"pytorch"};
+  group.read = [pytorch, read = group.read](const Calibration& calibration) {
+    Scenario scenario = read(calibration);
+    scenario.workload.training.emplace().framework = read_spec(use_of(pytorch), framework_section, calibration);
+    return scenario;
+  };
+  group.predictor = [predictor = group.predictor](Scenario scenario) {
+    scenario.system.hosts.front().launch += scenario.workload.training->framework.dispatch;
+    scenario.workload.training.reset();
+    return predictor(scenario);
+  };
+  group.constants = [pytorch](const Calibration& calibration) {
+    return constants_of(pytorch, framework_section, calibration, "dispatch");
+  };
+}
+
+RowGroup launch_row(const Row& row) {
   constexpr int chain = 500;
   const auto mode = row.get<std::string>("mode", one_of({"stream", "graph", "eager"}));
   const Reference host = row.has("host") ? row.name("host") : Reference{"xeon-8480c", row.at()};
-  const Reference framework{"pytorch"};
   Tree scenario = row.yaml(fmt::format("workload: {{graph: {}, ops: []}}", mode == "graph"));
   scenario.set_path("system.hosts.cpu", use_of(host));
   scenario.set_path("system.devices.gpu", use_of(row.name("device")));
   scenario.set_path("system.links.slot", row.yaml("between: [cpu, gpu]"));
   Tree& op = scenario.find("workload")->find("ops")->items.emplace_back(op_of(row));
   op.set("repeat", row.yaml(std::to_string(chain)));
-  Experiment experiment = scenario_experiment(row, scenario, chain);
-  if (mode == "stream") {
-    experiment.constants = [host](const Calibration& calibration) { return host_constants(host, calibration); };
-  }
-  if (mode != "eager") return experiment;
-  experiment.constants = [framework](const Calibration& calibration) {
-    std::vector<Constant> constants = framework_constants(framework, calibration);
-    std::erase_if(constants, [](const Constant& constant) { return constant.key != "dispatch"; });
-    return constants;
-  };
-  experiment.answer = [row, scenario, host, framework](const Calibration& calibration) {
-    const Seconds launch = read_spec(use_of(host), host_section, calibration).launch +
-                           read_spec(use_of(framework), framework_section, calibration).dispatch;
-    Tree from_python = scenario;
-    from_python.set_path("system.hosts.cpu.launch", row.yaml(fmt::format("{} s", launch.value)));
-    return scenario_experiment(row, from_python, chain).answer(calibration);
-  };
-  return experiment;
-}
-
-/// Tables of bandwidths need to know the bytes that an answer moved.
-Experiment moving(Bytes bytes, Experiment experiment) {
-  experiment.answer = [bytes, answer = std::move(experiment.answer)](const Calibration& calibration) {
-    std::vector<Answer> answers = answer(calibration);
-    answers.front().bytes = bytes;
-    return answers;
-  };
-  return experiment;
+  RowGroup group = scenario_row(row, scenario, chain);
+  if (mode == "stream") group.constants = std::bind_front(launch_constant, host);
+  if (mode == "eager") launch_from_python(group);
+  return group;
 }
 
 /// `pcie4x16` is the catalog's `pcie4-x16`.
@@ -91,9 +82,13 @@ Reference link_of(const Row& row) {
   return link;
 }
 
-Experiment copy_experiment(const Row& row) {
+Bytes bytes_of_copy(const Row& row) {
   if (row.has("time_us") && !row.has("bytes")) throw InputError(row.at("time_us"), "a time needs its 'bytes' too");
-  const Bytes bytes = row.get_or("bytes", Bytes(1 << 30), positive());
+  return row.get_or("bytes", Bytes(1 << 30), positive());
+}
+
+RowGroup copy_row(const Row& row) {
+  const Bytes bytes = bytes_of_copy(row);
   const bool inward = row.get<std::string>("direction", one_of({"h2d", "d2h"})) == "h2d";
   const Reference link = link_of(row);
   Tree scenario = row.yaml(
@@ -102,12 +97,12 @@ Experiment copy_experiment(const Row& row) {
                   inward ? "host" : "device", inward ? "device" : "host", bytes.value));
   scenario.set_path("system.links.slot.use", Tree::scalar(link.name, link.position));
   if (row.has("device")) scenario.set_path("system.devices.gpu", use_of(row.name("device")));
-  Experiment experiment = moving(bytes, scenario_experiment(row, scenario));
-  experiment.constants = [link](const Calibration& calibration) { return link_constants(link, calibration); };
-  return experiment;
+  RowGroup group = scenario_row(row, scenario);
+  group.constants = [link](const Calibration& calibration) { return constants_of(link, cable_section, calibration); };
+  return group;
 }
 
-Experiment storage_experiment(const Row& row) {
+RowGroup storage_row(const Row& row) {
   const auto bytes = row.get<Bytes>("bytes", positive());
   const bool reads = row.get<std::string>("direction", one_of({"read", "write"})) == "read";
   const Reference store = row.name("storage");
@@ -117,25 +112,17 @@ Experiment storage_experiment(const Row& row) {
                            "workload: {{ops: [{{{}: disk, bytes: {}}}]}}",
                            reads ? "op: load, from" : "op: save, to", bytes.value));
   scenario.set_path("system.storage.disk", use_of(store));
-  Experiment experiment = moving(bytes, scenario_experiment(row, scenario));
-  experiment.constants = [store](const Calibration& calibration) { return store_constants(store, calibration); };
-  return experiment;
+  RowGroup group = scenario_row(row, scenario);
+  group.constants = [store](const Calibration& calibration) { return constants_of(store, store_section, calibration); };
+  return group;
 }
 
 }  // namespace
 
-TableKind launch_table() {
-  return host_table("launch_overhead", {"device", "mode", "kernel"}, "host", each_row<launch_experiment>);
-}
-
-TableKind host_copy_table() {
-  TableKind kind = host_table("host_copy", {"link", "direction"}, "device bytes", each_row<copy_experiment>);
-  kind.measure = Measure::bandwidth;
-  return kind;
-}
-
-TableKind storage_table() {
-  return host_table("storage", {"storage", "direction", "bytes"}, "", each_row<storage_experiment>);
+std::vector<TableKind> host_tables() {
+  return {{"launch_overhead", {"device", "mode", "kernel"}, "host", each_row<launch_row>},
+          {"host_copy", {"link", "direction"}, "device bytes", each_row<copy_row>, bytes_of_copy},
+          {"storage", {"storage", "direction", "bytes"}, "", each_row<storage_row>}};
 }
 
 }  // namespace stepsim

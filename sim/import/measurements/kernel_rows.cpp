@@ -1,18 +1,10 @@
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include <fmt/format.h>
 
-#include "sim/calibrate/experiment.hpp"
-#include "sim/config/keys/entry.hpp"
 #include "sim/config/yaml/catalog.hpp"
-#include "sim/core/demand.hpp"
-#include "sim/kernel/cost.hpp"
+#include "sim/import/measurements/measurements.hpp"
 #include "sim/workload/ops/op_kinds.hpp"
 
 namespace stepsim {
@@ -36,7 +28,7 @@ Kernel gemm_of(const Row& row) {
   entry.m = size_in(row, "m");
   entry.n = size_in(row, "n");
   entry.k = size_in(row, "k");
-  // A layer's input comes in 16 bits, so its call of a narrower product includes the cast.
+  // A layer's input comes in 16 bits, so its call of a narrower GEMM includes the cast.
   const bool is_narrow = size_of(row.get_or("dtype", entry.element_type())) < Bytes(2);
   entry.cast = is_narrow && (!row.has("cast") || row.is_set("cast"));
   return kernel_named("gemm", entry, row);
@@ -88,75 +80,62 @@ Kernel sweeps_of(const Row& row) {
   return kernel_named("kernel", entry, row);
 }
 
-Answer answer_alone(const Kernel& kernel, const DeviceSpec& device) {
-  const int tier = serving_tier(device, kernel.working_set).value_or(*serving_tier(device, std::nullopt));
-  const Feed feed = tier == none ? Feed() : feed_of(device.memory[tier]);
-  return {cost_on_device(kernel, device, feed).time, kernel.bytes};
-}
-
-/// What the rows of one experiment ran on.
-enum class Units : std::uint8_t { matrix, fp32_products, vector, flash2, flash1 };
+/// What the rows of one group ran on.
+enum class Units : std::uint8_t { matrix, fp32_gemms, vector, flash2, flash1 };
 
 Units units_of(const std::vector<Kernel>& kernels) {
-  const auto is_fp32_product = [](const Kernel& kernel) {
+  const auto is_fp32_gemm = [](const Kernel& kernel) {
     return kernel.kind == KernelKind::gemm && kernel.dtype == Dtype::fp32;
   };
-  if (std::ranges::all_of(kernels, is_fp32_product)) return Units::fp32_products;
+  if (std::ranges::all_of(kernels, is_fp32_gemm)) return Units::fp32_gemms;
   const Kernel& first = kernels.front();
   if (first.attention.generation == AttentionGeneration::flash1) return Units::flash1;
   if (first.attention.generation == AttentionGeneration::flash2) return Units::flash2;
   return first.kind == KernelKind::gemm || first.kind == KernelKind::attention ? Units::matrix : Units::vector;
 }
 
-std::vector<Constant> lone_constant(std::string key, double value, const Reference& device,
-                                    const Calibration& calibration) {
-  ConstantList list("devices", device, calibration);
-  list.add(std::move(key), value, 0.05, 1);
-  return list.take();
-}
-
 /// Rows of an older attention kernel, or that bypass the matrix units, must not undo what is known of the best ones.
-std::vector<Constant> constants_shown_by(Units units, const Reference& device, const Calibration& calibration) {
+Constants constants_shown_by(Units units, const Reference& device, const Calibration& calibration) {
   const DeviceSpec spec = read_spec(use_of(device), device_section, calibration);
-  const EfficiencySpec& efficiency = spec.efficiency;
-  if (units == Units::flash1) return lone_constant("efficiency.flash1", efficiency.flash1, device, calibration);
-  if (units == Units::flash2 && efficiency.flash2 < 1)  // Before Hopper, it is the best.
-    return lone_constant("efficiency.flash2", efficiency.flash2, device, calibration);
-  std::vector<Constant> constants = device_constants(device, calibration);
+  if (units == Units::flash1) return constants_of(device, device_section, calibration, "efficiency.flash1");
+  if (units == Units::flash2 && spec.efficiency.flash2 < 1)  // Before Hopper, it is the best.
+    return constants_of(device, device_section, calibration, "efficiency.flash2");
+  Constants constants = constants_of(device, device_section, calibration);
   if (!spec.peak.by_type[Dtype::bf16] || !is_among(device.name, catalog_names("devices"))) return constants;
   std::erase_if(constants, [&](const Constant& constant) {
-    if (units == Units::fp32_products) return constant.key != "efficiency.gemm_fp32";
+    if (units == Units::fp32_gemms) return constant.key != "efficiency.gemm_fp32";
     return units == Units::vector && constant.key == "overlap";
   });
   return constants;
 }
 
-std::vector<Experiment> kernel_experiments(const CsvFile& file, const TableKind& kind) {
-  std::vector<Experiment> experiments;
+RowGroup kernel_group(const CsvFile& file, const std::vector<int>& rows, const TableKind& kind) {
+  const Reference device = Row(file, rows.front()).name("device");
+  std::vector<Kernel> kernels;
+  kernels.reserve(rows.size());
+  for (const int row : rows) kernels.push_back(kind.kernel(Row(file, row)));
+  const auto read = [device](const Calibration& calibration) {
+    return Scenario{.system = {.devices = {read_spec(use_of(device), device_section, calibration)}}};
+  };
+  const auto predictor = [&file, rows, kernels](const Scenario& scenario) {
+    std::vector<Answer> answers;
+    answers.reserve(kernels.size());
+    try {
+      for (const Kernel& kernel : kernels) answers.push_back(time_kernel(kernel, scenario.system.devices.front()));
+    } catch (const InputError& error) {
+      throw InputError(Row(file, rows[answers.size()]).at(), error.diagnostic().message);
+    }
+    return answers;
+  };
+  return {rows, read, predictor, std::bind_front(constants_shown_by, units_of(kernels), device)};
+}
+
+std::vector<RowGroup> kernel_groups(const CsvFile& file, const TableKind& kind) {
   std::vector<std::string_view> shared{"device"};
   if (kind.kernel == attention_of) shared.emplace_back("kernel");
-  for (const std::vector<int>& rows : rows_by(file, shared)) {
-    const Reference device = Row(file, rows.front()).name("device");
-    std::vector<Kernel> kernels;
-    kernels.reserve(rows.size());
-    for (const int row : rows) kernels.push_back(kind.kernel(Row(file, row)));
-    Experiment& experiment = experiments.emplace_back(Experiment{rows});
-    experiment.constants = [device, units = units_of(kernels)](const Calibration& calibration) {
-      return constants_shown_by(units, device, calibration);
-    };
-    experiment.answer = [&file, rows, device, kernels = std::move(kernels)](const Calibration& calibration) {
-      const DeviceSpec spec = read_spec(use_of(device), device_section, calibration);
-      std::vector<Answer> answers;
-      answers.reserve(kernels.size());
-      try {
-        for (const Kernel& kernel : kernels) answers.push_back(answer_alone(kernel, spec));
-      } catch (const InputError& error) {
-        throw InputError(Row(file, rows[answers.size()]).at(), error.what());
-      }
-      return answers;
-    };
-  }
-  return experiments;
+  std::vector<RowGroup> groups;
+  for (const std::vector<int>& rows : rows_by(file, shared)) groups.push_back(kernel_group(file, rows, kind));
+  return groups;
 }
 
 /// A short row says as much about how it was timed as about its kernel, and a best case is no typical one.
@@ -166,36 +145,21 @@ double weight_of_kernel(const Row& row) {
 }
 
 TableKind kernel_table(std::string_view name, std::vector<std::string> columns, std::string_view optional_columns,
-                       Kernel (*kernel)(const Row&)) {
-  return {.name = name,
-          .columns = std::move(columns),
-          .optional_columns = optional_columns,
-          .stage = FitStage::devices,
-          .independent_rows = 2000,
-          .experiments = kernel_experiments,
-          .kernel = kernel,
-          .weight = weight_of_kernel};
+                       Kernel (*kernel)(const Row&), Bytes (*bytes)(const Row&) = nullptr) {
+  constexpr double independent_rows = 2000;
+  return {name,   std::move(columns), optional_columns,  kernel_groups,   bytes,
+          kernel, weight_of_kernel,   FitStage::devices, independent_rows};
 }
 
 }  // namespace
 
-TableKind gemm_table() {
-  return kernel_table("gemm", {"device", "m", "n", "k"}, "dtype batch cast", gemm_of);
-}
-
-TableKind attention_table() {
-  return kernel_table("attention", {"device", "seq", "heads", "head_dim"},
-                      "dtype batch kv_heads causal pass prefill kernel", attention_of);
-}
-
-TableKind memory_bound_table() {
-  return kernel_table("memory_bound", {"device", "op", "rows", "cols"}, "dtype", memory_bound_of);
-}
-
-TableKind working_set_table() {
-  TableKind kind = kernel_table("working_set", {"device", "working_set_bytes"}, "", sweeps_of);
-  kind.measure = Measure::bandwidth;
-  return kind;
+std::vector<TableKind> kernel_tables() {
+  const auto bytes_swept = [](const Row& row) { return sweeps_of(row).bytes; };
+  return {kernel_table("gemm", {"device", "m", "n", "k"}, "dtype batch cast", gemm_of),
+          kernel_table("attention", {"device", "seq", "heads", "head_dim"},
+                       "dtype batch kv_heads causal pass prefill kernel", attention_of),
+          kernel_table("memory_bound", {"device", "op", "rows", "cols"}, "dtype", memory_bound_of),
+          kernel_table("working_set", {"device", "working_set_bytes"}, "", sweeps_of, bytes_swept)};
 }
 
 }  // namespace stepsim

@@ -1,4 +1,4 @@
-#include "sim/calibrate/columns.hpp"
+#include "sim/import/measurements/columns.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,9 +10,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "sim/calibrate/machine.hpp"
 #include "sim/core/demand.hpp"
 #include "sim/core/names.hpp"
+#include "sim/import/measurements/machine.hpp"
 
 namespace stepsim {
 namespace {
@@ -44,7 +44,6 @@ constexpr auto other_names = std::to_array<OtherNames>({
     {"framework", "library stack trainer"},
     {"global_batch", "batch gbs bs gbz trainbatch"},
     {"host", "cpu"},
-    {"internode", "network fabric interconnect"},
     {"kernel", "backend impl implementation attention attn sdpabackend"},
     {"kv_heads", "keyvalueheads headskv hkv querygroups nheadskv nkvheads"},
     {"micro_batch", "batch mbs microbs localbatch perdevicebatch perdevicetrainbatch batchpergpu microbatchpergpu"},
@@ -95,15 +94,15 @@ std::vector<std::string> columns_of(const TableKind& kind) {
   for (const std::string_view name : split(kind.optional_columns, ' ')) {
     if (!name.empty()) names.emplace_back(name);
   }
-  names.emplace_back(kind.measure == Measure::step ? "step_time_s" : "time_us");
-  if (kind.measure == Measure::bandwidth) names.emplace_back("bandwidth_bytes_per_s");
+  names.emplace_back(kind.time_column());
+  if (kind.bytes != nullptr) names.emplace_back("bandwidth_bytes_per_s");
   return names;
 }
 
 std::vector<std::string> unread_columns(const CsvFile& file, const TableKind& kind) {
   std::vector<std::string> read = columns_of(kind);
   read.insert(read.end(), {"id", "source", "flags"});
-  if (kind.measure == Measure::step) read.insert(read.end(), {"peak_memory_gb", "memory_kind"});
+  if (kind.has_steps()) read.insert(read.end(), {"peak_memory_gb", "memory_kind"});
   std::vector<std::string> unread = file.header();
   for (const std::string& name : read) {
     if (const int column = file.column(name); column != none) unread[column].clear();

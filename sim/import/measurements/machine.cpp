@@ -1,4 +1,4 @@
-#include "sim/calibrate/machine.hpp"
+#include "sim/import/measurements/machine.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -42,12 +42,12 @@ std::string name_of_fabric(std::string_view text) {
   return std::string(synonyms.contains(name) ? synonyms.at(name) : name);
 }
 
-StatedFabric fabric_of(const Row& row, std::string_view column) {
-  const std::string text = lower_case(row.text(column));
+StatedFabric fabric_of(const Row& row) {
+  const std::string text = lower_case(row.text("network"));
   const std::vector<std::string_view> parts = split(text, ':');
   const double gigabits = parts.size() == 2 ? parse_number(trimmed(parts[1])).value_or(0) : 0;
   if (gigabits <= 0) {
-    throw InputError(row.at(column),
+    throw InputError(row.at("network"),
                      "write a network as fabric:rate, with the Gb/s of all of a host's NICs, such as ib:3200");
   }
   return {name_of_fabric(text), ByteRate(gigabits * 1e9 / 8)};
@@ -102,6 +102,24 @@ int devices_per_node(const Row& row, const SystemSpec& node, const Spread& sprea
   return !fills_each && spread.ranks % (nodes * together) == 0 ? spread.ranks / nodes : room;
 }
 
+/// A host with less than its usual rate has fewer NICs, and not slower ones than its fabric ever came in. That
+/// matters to a rank that has a host to itself, since it uses one NIC.
+void set_network(const Row& row, const SystemSpec& node, Tree& system) {
+  const StatedFabric fabric = fabric_of(row);
+  LinksByRate links = links_of(fabric.name);
+  if (links.empty()) links = links_of("eth");
+  int nics = std::max(1, total_count(node.nics) / hosts_of(node));
+  if (can_lose_nics(node) && nics > 1) {
+    const ByteRate whole_nic = link_up_to(links, std::min(fabric.rate, node.network->link.nominal())).first;
+    while (nics % 2 == 0 && fabric.rate / (nics / 2.0) <= whole_nic * 1.01) nics /= 2;
+    system.set_path("nics." + node.nics.front().name + ".count", row.yaml(std::to_string(nics), "network"));
+  }
+  const ByteRate per_nic = fabric.rate / nics;
+  const std::string link =
+      fmt::format("{{use: {}, bandwidth: {} Gb/s}}", link_up_to(links, per_nic).second, per_nic.value * 8 / 1e9);
+  system.set_path("network.link", row.yaml(link, "network"));
+}
+
 }  // namespace
 
 void warn_of_unknown_fabric(const Row& row, Warnings& warnings) {
@@ -122,31 +140,12 @@ void warn_of_overfull_node(const Row& row, Warnings& warnings) {
                            row.text("node"), counted(devices, "device")));
 }
 
-/// A host with less than its usual rate has fewer NICs, and not slower ones than its fabric ever came in. That
-/// matters to a rank that has a host to itself, since it uses one NIC.
-void set_network(const Row& row, std::string_view column, Tree& system) {
-  const SystemSpec node = read_spec(system, system_section, Calibration::of_catalog());
-  const StatedFabric fabric = fabric_of(row, column);
-  LinksByRate links = links_of(fabric.name);
-  if (links.empty()) links = links_of("eth");
-  int nics = std::max(1, total_count(node.nics) / hosts_of(node));
-  if (can_lose_nics(node) && nics > 1) {
-    const ByteRate whole_nic = link_up_to(links, std::min(fabric.rate, node.network->link.nominal())).first;
-    while (nics % 2 == 0 && fabric.rate / (nics / 2.0) <= whole_nic * 1.01) nics /= 2;
-    system.set_path("nics." + node.nics.front().name + ".count", row.yaml(std::to_string(nics), column));
-  }
-  const ByteRate per_nic = fabric.rate / nics;
-  const std::string link =
-      fmt::format("{{use: {}, bandwidth: {} Gb/s}}", link_up_to(links, per_nic).second, per_nic.value * 8 / 1e9);
-  system.set_path("network.link", row.yaml(link, column));
-}
-
 Machine machine_of(const Row& row, const Spread& spread) {
-  Machine machine{.system = use_of(row.name("node")), .ranks = spread.ranks};
+  Machine machine{use_of(row.name("node"))};
   const SystemSpec node = read_spec(machine.system, system_section, Calibration::of_catalog());
   machine.devices_per_node = devices_per_node(row, node, spread);
   machine.nodes = (spread.ranks + machine.devices_per_node - 1) / machine.devices_per_node;
-  if (machine.nodes > 1 && row.has("network")) set_network(row, "network", machine.system);
+  if (machine.nodes > 1 && row.has("network")) set_network(row, node, machine.system);
   for (const DeviceSpec& group : row.has("device") ? node.devices : std::vector<DeviceSpec>()) {
     machine.system.set_path("devices." + group.name, use_of(row.name("device")));
   }

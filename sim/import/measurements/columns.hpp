@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/calibrate/measurements.hpp"
 #include "sim/core/error.hpp"
+#include "sim/import/measurements/measurements.hpp"
 
 namespace stepsim {
 

@@ -1,4 +1,4 @@
-#include "sim/calibrate/newcomers.hpp"
+#include "sim/import/measurements/new_entries.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,6 @@
 
 #include <fmt/format.h>
 
-#include "sim/config/keys/entry.hpp"
 #include "sim/config/yaml/catalog.hpp"
 #include "sim/core/units.hpp"
 #include "sim/kernel/cost.hpp"
@@ -61,17 +60,16 @@ TimedTables kernels_of(const std::string& device, std::span<const Measurements> 
                        const Calibration* calibration = nullptr) {
   TimedTables timed;
   for (const Measurements& table : tables) {
-    for (const Experiment& experiment : table.experiments) {
-      if (table.kind->kernel == nullptr || table.observations[experiment.rows.front()].device != device) continue;
+    for (const RowGroup& group : table.groups) {
+      if (table.kind->kernel == nullptr || table.observations[group.rows.front()].device != device) continue;
       const std::vector<Answer> answers =
-          calibration != nullptr ? experiment.answer(*calibration) : std::vector<Answer>();
+          calibration != nullptr ? group.predictor(group.read(*calibration)) : std::vector<Answer>();
       std::vector<Timed>& own = timed.emplace_back();
-      for (int row = 0; row < count_of(experiment.rows); ++row) {
-        const Observation& observed = table.observations[experiment.rows[row]];
+      for (int row = 0; row < count_of(group.rows); ++row) {
+        const Observation& observed = table.observations[group.rows[row]];
         if (!observed.is_measured()) continue;
-        const Kernel kernel = table.kind->kernel(Row(*table.file, experiment.rows[row]));
-        const Seconds measured = observed.time > Seconds(0) ? observed.time : kernel.bytes / observed.bandwidth;
-        own.push_back({kernel, answers.empty() ? measured : answers[row].time});
+        const Kernel kernel = table.kind->kernel(Row(*table.file, group.rows[row]));
+        own.push_back({kernel, answers.empty() ? observed.time : answers[row].time});
       }
     }
   }
@@ -118,7 +116,7 @@ double arithmetic_gap(const Reached& reached, const DeviceSpec& known) {
 
 ByteRate bandwidth_of(const Reached& reached, const DeviceSpec& relative) {
   const ByteRate shown = reached.bandwidth / usual_share_of_bandwidth;
-  // Products alone show only a lower bound, unless they are thin.
+  // GEMMs alone show only a lower bound, unless they are thin.
   const ByteRate scaled =
       relative.memory[main_memory(relative)].bandwidth * std::exp(arithmetic_gap(reached, relative));
   return reached.has_streamed || shown > scaled / 2 ? shown : scaled;
@@ -254,7 +252,7 @@ Calibration new_entries(std::span<const Measurements> tables, std::span<const st
       scale_device(name.name, likeness.scale, spec, added);
       if (constexpr double usual_ridge = 150; spec.units && reached.most_flops_per_byte < usual_ridge) {
         warnings.add(name.position, fmt::format("no row of '{}' is bound by arithmetic, so its peak is a guess; add "
-                                                "large products, or correct 'peak' in the file",
+                                                "large GEMMs, or correct 'peak' in the file",
                                                 name.name));
       }
       // PyTorch's attention for CPUs applies a mask in blocks of this size.

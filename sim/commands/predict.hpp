@@ -3,7 +3,8 @@
 #include <map>
 #include <string>
 
-#include "sim/calibrate/measurements.hpp"
+#include "sim/calibrate/experiment.hpp"
+#include "sim/core/control.hpp"
 #include "sim/result/table.hpp"
 
 namespace stepsim {
@@ -13,13 +14,13 @@ struct Prediction {
   MeanError error;
   std::map<std::string, MeanError> error_by_source;
   MeanError memory_error;  ///< Of allocated memory.
-  int unanswered = 0;
-  std::vector<std::string> warnings;  ///< Of the rows' runs, in their order.
+  Warnings warnings;
 };
 
-Prediction predict(const Measurements& measurements, const Calibration& calibration, const RunControl& control = {});
+/// `calibration_file` may be empty.
+Prediction predict(const std::string& table_file, const std::string& calibration_file, const RunControl& control = {});
 
 /// The scenario of the row with this `id`, or this number from 1, as YAML.
-std::string scenario_of_row(const Measurements& measurements, const std::string& row);
+std::string scenario_of_row(const std::string& table_file, const std::string& row);
 
 }  // namespace stepsim

@@ -3,9 +3,8 @@
 
 #include <fmt/format.h>
 
-#include "sim/calibrate/experiment.hpp"
-#include "sim/calibrate/machine.hpp"
-#include "sim/config/keys/entry.hpp"
+#include "sim/import/measurements/machine.hpp"
+#include "sim/import/measurements/measurements.hpp"
 
 namespace stepsim {
 namespace {
@@ -26,15 +25,8 @@ Tree truth(const Row& row, std::string_view column) {
 /// The table has no columns for the rest of a block. A gated MLP goes with Llama's choices, and a plain one with GPT's.
 Tree model_of(const Row& row) {
   Tree model = Tree::mapping(row.at("layers"));
-  copy_cells(row,
-             {{"layers", "layers"},
-              {"hidden", "hidden"},
-              {"ffn_hidden", "ffn_hidden"},
-              {"heads", "heads"},
-              {"kv_heads", "kv_heads"},
-              {"vocab", "vocab"},
-              {"mlp", "mlp"}},
-             model);
+  for (const std::string_view key : {"layers", "hidden", "ffn_hidden", "heads", "kv_heads", "vocab", "mlp"})
+    copy_cells(row, {{key, key}}, model);
   if (row.is_set("tied_embeddings")) model.set("tied_embeddings", truth(row, "tied_embeddings"));
   if (row.word("mlp") == "swiglu") {
     model.set("norm", row.yaml("rmsnorm"));
@@ -102,45 +94,30 @@ Tree training_keys_of(const Row& row) {
   return training;
 }
 
-Reference framework_of(const Row& row) {
-  return row.has("framework") ? row.name("framework") : Reference{"pytorch"};
-}
-
-/// A step grows by the same time with each further micro-batch, so two short ones give a long one's time.
-/// Interleaving only shortens the pipeline's fill.
-void add_sketch(const Row& row, Experiment& experiment) {
+/// Whether its step is so long that two short ones would be much quicker to simulate.
+bool is_long_run(const Row& row) {
   constexpr double few_layer_passes = 400;
-  if (!row.has("dp") || !row.has("global_batch") || !experiment.scenario) return;
-  const double round = 1.0 * row.get<int>("dp") * row.get_or("micro_batch", 1);
-  const double micro_batches = row.get<int>("global_batch") / round;
-  if (micro_batches <= 4 || micro_batches * row.get<int>("layers") <= few_layer_passes) return;
-  const auto shortened = [&](int count) {
-    Tree scenario = *experiment.scenario;
-    scenario.set_path("workload.training.batch.global", row.yaml(fmt::format("{}", count * round)));
-    scenario.set_path("workload.training.parallel.virtual_stages", row.yaml("1"));
-    return scenario_experiment(row, std::move(scenario)).answer;
-  };
-  const double saved = (row.get_or("pp", 1) - 1) * (1 - 1.0 / row.get_or("virtual_stages", 1));
-  experiment.sketch = [one = shortened(1), two = shortened(2),
-                       further = micro_batches - 1 - saved](const Calibration& calibration) {
-    const Seconds first = one(calibration).front().time;
-    return std::vector{Answer{first + (two(calibration).front().time - first) * further}};
-  };
+  if (!row.has("dp") || !row.has("global_batch")) return false;
+  const double micro_batches = row.get<int>("global_batch") / (1.0 * row.get<int>("dp") * row.get_or("micro_batch", 1));
+  return micro_batches > 4 && micro_batches * row.get<int>("layers") > few_layer_passes;
 }
 
 /// What no table of kernels shows: the clock after hours of real work, and the speed of the first FlashAttention.
-std::vector<Constant> device_constants_of(const Row& row, const Calibration& calibration) {
+Constants device_constants_of(const Row& row, const Calibration& calibration) {
   if (!row.has("device")) return {};
   const Reference device = row.name("device");
-  const EfficiencySpec efficiency = read_spec(use_of(device), device_section, calibration).efficiency;
-  ConstantList list("devices", device, calibration);
-  list.add("efficiency.in_job", efficiency.in_job, 0.75, 1.1);
-  if (row.word("attention") == "flash1") list.add("efficiency.flash1", efficiency.flash1, 0.2, 1);
-  return list.take();
+  Constants constants = constants_of(device, device_section, calibration, "efficiency.in_job");
+  if (row.word("attention") != "flash1") return constants;
+  for (Constant flash1 : constants_of(device, device_section, calibration, "efficiency.flash1")) {
+    flash1.least = 0.2;  // A whole step says less of it than the kernel alone does.
+    flash1.value = std::max(flash1.value, flash1.least);
+    constants.push_back(std::move(flash1));
+  }
+  return constants;
 }
 
 /// The efficiency of the network's link, unless collectives were measured on it.
-std::vector<Constant> network_constants_of(const Row& row, const Machine& machine, const Calibration& calibration) {
+Constants network_constants_of(const Row& row, const Machine& machine, const Calibration& calibration) {
   const Tree* network = machine.system.find("network");
   const Tree* link = network != nullptr ? network->find("link") : nullptr;
   if (link == nullptr || link->find("use") == nullptr) return {};
@@ -149,12 +126,10 @@ std::vector<Constant> network_constants_of(const Row& row, const Machine& machin
     return evidence.name == entry.name && evidence.table != training_table;
   };
   if (std::ranges::any_of(calibration.evidence(), is_measured)) return {};
-  std::vector<Constant> constants = link_constants(entry, calibration);
-  std::erase_if(constants, [](const Constant& constant) { return constant.key != "efficiency"; });
-  return constants;
+  return constants_of(entry, cable_section, calibration, "efficiency");
 }
 
-Experiment training_experiment(const Row& row) {
+RowGroup training_row(const Row& row) {
   const int gpus = row.get<int>("gpus", between(1, limits::devices));
   const Machine machine = machine_of(row, {gpus, row.get_or("tp", 1)});
   Tree scenario = Tree::mapping(row.at());
@@ -172,13 +147,14 @@ Experiment training_experiment(const Row& row) {
     throw InputError(row.at("gpus"), fmt::format("tp x pp x cp is {}, and must divide 'gpus'", ranks));
   if (!row.has("dp") && machine.nodes * machine.devices_per_node > gpus)  // Or the job would fill the last node.
     scenario.set_path("workload.training.parallel.data", row.yaml(fmt::to_string(gpus / ranks), "gpus"));
-  Experiment experiment = scenario_experiment(row, std::move(scenario));
-  experiment.constants = [row, machine](const Calibration& calibration) {
-    return framework_constants(framework_of(row), calibration) + device_constants_of(row, calibration) +
+  RowGroup group = scenario_row(row, scenario);
+  group.constants = [row, machine](const Calibration& calibration) {
+    const Reference framework = row.has("framework") ? row.name("framework") : Reference{"pytorch"};
+    return constants_of(framework, framework_section, calibration) + device_constants_of(row, calibration) +
            network_constants_of(row, machine, calibration);
   };
-  add_sketch(row, experiment);
-  return experiment;
+  if (is_long_run(row)) group.surrogate = [](const Scenario& run) { return std::vector{extrapolate_step(run)}; };
+  return group;
 }
 
 }  // namespace
@@ -190,10 +166,9 @@ TableKind training_runs_table() {
               "framework device network ffn_hidden kv_heads mlp tied_embeddings experts top_k attention "
               "dtype global_batch micro_batch dp tp pp cp ep virtual_stages sequence_parallel sharding "
               "recompute compiled overlap",
-          .measure = Measure::step,
+          .groups = each_row<training_row>,
           .stage = FitStage::frameworks,
-          .independent_rows = 8,
-          .experiments = each_row<training_experiment>};
+          .independent_rows = 8};
 }
 
 }  // namespace stepsim

@@ -1,15 +1,16 @@
-#include "sim/calibrate/timed_scenario.hpp"
+#include "sim/import/measurements/timed_scenario.hpp"
 
 namespace stepsim {
 namespace {
 
-std::vector<Constant> constants_of(const Scenario& scenario, const Calibration& calibration) {
-  std::vector<Constant> of_framework;
-  std::vector<Constant> of_devices;
+Constants constants_of_scenario(const Scenario& scenario, const Calibration& calibration) {
+  Constants of_framework;
+  Constants of_devices;
   for (const Support& support : scenario.basis.supports) {
     if (support.name.empty() || support.footing == Footing::ideal) continue;
-    if (support.part == "framework") of_framework = of_framework + framework_constants({support.name}, calibration);
-    if (support.part == "device") of_devices = of_devices + device_constants({support.name}, calibration);
+    if (support.part == "framework")
+      of_framework = of_framework + constants_of({support.name}, framework_section, calibration);
+    if (support.part == "device") of_devices = of_devices + constants_of({support.name}, device_section, calibration);
   }
   if (of_framework.empty() && of_devices.empty()) {
     throw InputError(scenario.at(),
@@ -27,15 +28,11 @@ Measurements timed_scenario(const std::string& name_or_path, Overrides overrides
   overrides.settings.emplace_back("calibration=null");
   // One row of a table may be an outlier, and so yields to the constants' first values. This one is to be met.
   constexpr double weight = 10;
-  Measurements table{find_named(table_kinds(), training_table), nullptr, {{.time = step_time, .weight = weight}}};
-  Experiment& experiment = table.experiments.emplace_back(Experiment{{0}});
-  experiment.answer = [=](const Calibration& calibration) {
-    return std::vector{answer_of(load_scenario(name_or_path, overrides, calibration))};
-  };
-  experiment.constants = [=](const Calibration& calibration) {
-    return constants_of(load_scenario(name_or_path, overrides, calibration), calibration);
-  };
-  return table;
+  const auto read = [=](const Calibration& calibration) { return load_scenario(name_or_path, overrides, calibration); };
+  const auto predictor = [](const Scenario& scenario) { return std::vector{time_step(scenario)}; };
+  const auto constants = [=](const Calibration& known) { return constants_of_scenario(read(known), known); };
+  return {
+      find_named(table_kinds(), training_table), nullptr, {{step_time, weight}}, {{{0}, read, predictor, constants}}};
 }
 
 }  // namespace stepsim

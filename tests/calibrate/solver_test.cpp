@@ -22,7 +22,7 @@ Objective objective_for(const Linearised& model) {
   return {std::vector<Unknown>(model.point.size(), {0, -1, 1}), std::vector<double>(model.residuals.size(), 1)};
 }
 
-TEST_CASE("The solver finds the constants behind its rows, outliers or not", "[study]") {
+TEST_CASE("The solver finds the constants behind its rows, outliers or not", "[calibrate]") {
   for (int seed = 0; seed < seeds(20); ++seed) {
     Random random(seed);
     std::vector<double> truth(1 + random.below(5));
@@ -34,7 +34,7 @@ TEST_CASE("The solver finds the constants behind its rows, outliers or not", "[s
   }
 }
 
-TEST_CASE("The solver stays within the bounds", "[study]") {
+TEST_CASE("The solver stays within the bounds", "[calibrate]") {
   Random random(1);
   const Linearised model = rows_around({3}, 50, random);
   const double found = objective_for(model).minimum(model, 0).front();
@@ -42,7 +42,7 @@ TEST_CASE("The solver stays within the bounds", "[study]") {
   CHECK(found > 0.99);
 }
 
-TEST_CASE("Two constants with the same effect are not pinned down, and share the change", "[study]") {
+TEST_CASE("Two constants with the same effect are unidentified, and share the change", "[calibrate]") {
   Random random(2);
   Linearised model = rows_around({0.4, 0.2, 0}, 50, random);
   model.slopes[2] = model.slopes[1];

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sim/config/keys/values.hpp"
 #include "sim/files/csv.hpp"
@@ -47,5 +48,8 @@ class Row {
   const CsvFile* file_;
   int index_;
 };
+
+/// The rows that agree in these columns, in the order of their first appearance.
+std::vector<std::vector<int>> rows_by(const CsvFile& file, const std::vector<std::string_view>& columns);
 
 }  // namespace stepsim

@@ -1,6 +1,7 @@
-#include "sim/calibrate/row.hpp"
+#include "sim/import/measurements/row.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -58,6 +59,20 @@ Tree Row::yaml(const std::string& text, std::string_view column) const {
   Tree tree = parse_yaml(text, {});
   place(tree, at(column));
   return tree;
+}
+
+std::vector<std::vector<int>> rows_by(const CsvFile& file, const std::vector<std::string_view>& columns) {
+  std::map<std::vector<std::string>, int> numbers;
+  std::vector<std::vector<int>> groups;
+  for (int index = 0; index < file.rows(); ++index) {
+    std::vector<std::string> key;
+    key.reserve(columns.size());
+    for (const std::string_view column : columns) key.push_back(Row(file, index).word(column));
+    const auto [entry, is_new] = numbers.try_emplace(std::move(key), count_of(groups));
+    if (is_new) groups.emplace_back();
+    groups[entry->second].push_back(index);
+  }
+  return groups;
 }
 
 }  // namespace stepsim

@@ -1,36 +1,14 @@
 #include <algorithm>
 #include <memory>
 #include <set>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "sim/calibrate/experiment.hpp"
-#include "sim/calibrate/machine.hpp"
-#include "sim/collective/planner.hpp"
-#include "sim/config/keys/entry.hpp"
+#include "sim/import/measurements/machine.hpp"
+#include "sim/import/measurements/measurements.hpp"
 
 namespace stepsim {
 namespace {
-
-std::vector<Answer> time_calls(const Machine& machine, std::span<const CollectiveCall> calls,
-                               const Calibration& calibration) {
-  const SystemSpec spec = read_spec(machine.system, system_section, calibration);
-  const System system(spec);
-  check_library(spec.library);
-  std::vector<PartId> members;
-  members.reserve(machine.ranks);
-  for (int rank = 0; rank < machine.ranks; ++rank) {
-    members.push_back(
-        {rank / machine.devices_per_node, system.node().all(PartKind::device)[rank % machine.devices_per_node]});
-  }
-  Router router(system, 0);
-  RingLayer rings(router);
-  Planner planner(router, rings, Group(members));
-  std::vector<Answer> answers;
-  for (const CollectiveCall& call : calls) answers.push_back({planner.plan(call).idle_time});
-  return answers;
-}
 
 using LibraryNames = std::set<std::string>;
 
@@ -44,12 +22,11 @@ void add_library_of(const Reference& node, LibraryNames& names) {
 
 /// A constant that a library takes over from the one that it uses is fitted there, once for all that share it, if that
 /// one was `measured` too.
-std::vector<Constant> constants_of_library(Lineage lineage, const LibraryNames& measured,
-                                           const Calibration& calibration) {
+Constants constants_of_library(Lineage lineage, const LibraryNames& measured, const Calibration& calibration) {
   while (lineage.names.size() > 1 && !measured.contains(lineage.names.back())) lineage.names.pop_back();
-  std::vector<Constant> constants = library_constants({lineage.names.front()}, calibration);
+  Constants constants = constants_of({lineage.names.front()}, library_section, calibration);
   for (std::size_t older = 1; older < lineage.names.size(); ++older) {
-    for (const Constant& theirs : library_constants({lineage.names[older]}, calibration)) {
+    for (const Constant& theirs : constants_of({lineage.names[older]}, library_section, calibration)) {
       const auto own = std::ranges::find(constants, theirs.key, &Constant::key);
       if (own != constants.end() && own->entry == lineage.names[older - 1] && own->value == theirs.value) *own = theirs;
     }
@@ -58,14 +35,14 @@ std::vector<Constant> constants_of_library(Lineage lineage, const LibraryNames& 
 }
 
 /// Those of the system's library and links. The fit leaves out any that the rows do not depend on.
-std::vector<Constant> constants_of(const Machine& machine, const LibraryNames& measured,
-                                   const Calibration& calibration) {
+Constants constants_of_machine(const Machine& machine, const LibraryNames& measured, const Calibration& calibration) {
   std::vector<Lineage> lineages;
   const SystemSpec spec = read_spec(machine.system, system_section, calibration, &lineages);
-  std::vector<Constant> constants;
+  Constants constants;
   for (const Lineage& lineage : lineages) {
     if (lineage.kind == "libraries") constants = constants + constants_of_library(lineage, measured, calibration);
-    if (lineage.kind == "links") constants = constants + link_constants({lineage.names.front()}, calibration);
+    if (lineage.kind == "links")
+      constants = constants + constants_of({lineage.names.front()}, cable_section, calibration);
   }
   // The rows cannot tell a wire's latency from a protocol's cost for each hop.
   if (!spec.library.protocols.empty())
@@ -73,8 +50,8 @@ std::vector<Constant> constants_of(const Machine& machine, const LibraryNames& m
   return constants;
 }
 
-std::vector<Experiment> collective_experiments(const CsvFile& file, const TableKind& /*kind*/) {
-  std::vector<Experiment> experiments;
+std::vector<RowGroup> collective_groups(const CsvFile& file, const TableKind& /*kind*/) {
+  std::vector<RowGroup> groups;
   const auto measured = std::make_shared<LibraryNames>();
   for (const std::vector<int>& rows : rows_by(file, {"node", "device", "network", "ranks", "ranks_per_node"})) {
     const Row first(file, rows.front());
@@ -85,20 +62,22 @@ std::vector<Experiment> collective_experiments(const CsvFile& file, const TableK
     std::vector<CollectiveCall> calls;
     for (const int index : rows) {
       const Row row(file, index);
-      const auto op = row.get<Collective>("op");
-      const auto bytes = row.get<Bytes>("bytes");
-      calls.push_back({op, bytes});
+      calls.push_back({row.get<Collective>("op"), row.get<Bytes>("bytes")});
     }
-    Experiment& experiment = experiments.emplace_back(Experiment{rows});
     add_library_of(first.name("node"), *measured);
-    experiment.constants = [machine, measured](const Calibration& calibration) {
-      return constants_of(machine, *measured, calibration);
+    RowGroup& group = groups.emplace_back(RowGroup{rows});
+    group.read = [machine](const Calibration& calibration) {
+      return Scenario{.system = read_spec(machine.system, system_section, calibration)};
     };
-    experiment.answer = [machine, calls, position = first.at()](const Calibration& calibration) {
-      return blaming(position, [&] { return time_calls(machine, calls, calibration); });
+    group.predictor = [calls, ranks = spread.ranks, per_node = machine.devices_per_node,
+                       position = first.at()](const Scenario& scenario) {
+      return blaming(position, [&] { return time_collectives(calls, scenario.system, ranks, per_node); });
+    };
+    group.constants = [machine, measured](const Calibration& calibration) {
+      return constants_of_machine(machine, *measured, calibration);
     };
   }
-  return experiments;
+  return groups;
 }
 
 /// A small collective's time depends on how the benchmark launches it, and counts for little in a training step.
@@ -113,9 +92,7 @@ TableKind collectives_table() {
   return {.name = "collectives",
           .columns = {"node", "op", "ranks", "bytes"},
           .optional_columns = "device network ranks_per_node",
-          .stage = FitStage::connections,
-          .independent_rows = 20,
-          .experiments = collective_experiments,
+          .groups = collective_groups,
           .weight = weight_of_collective};
 }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sim/calibrate/measurements.hpp"
+#include "sim/import/measurements/measurements.hpp"
 #include "sim/io/scenario/load.hpp"
 
 namespace stepsim {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "sim/calibrate/row.hpp"
+#include "sim/import/measurements/row.hpp"
 
 namespace stepsim {
 
@@ -10,8 +10,7 @@ namespace stepsim {
 struct Machine {
   Tree system;
   int nodes = 1;
-  int devices_per_node = 1;  ///< That the job uses. The last node may have fewer.
-  int ranks = 1;
+  int devices_per_node = 1;      ///< That the job uses. The last node may have fewer.
   bool has_spare_nodes = false;  ///< A grid keeps its size, however small the job.
 };
 
@@ -30,8 +29,5 @@ void warn_of_unknown_fabric(const Row& row, Warnings& warnings);
 
 /// Of a `ranks_per_node` above the devices of the row's node, which makes the row take more nodes than it ran on.
 void warn_of_overfull_node(const Row& row, Warnings& warnings);
-
-/// Gives `system` the network that a cell describes, as `fabric:rate`.
-void set_network(const Row& row, std::string_view column, Tree& system);
 
 }  // namespace stepsim

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <map>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "sim/calibrate/fit.hpp"
+#include "sim/import/measurements/measurements.hpp"
 
 namespace stepsim {
 
-struct CalibrationOptions {
+struct Validation {
   double hold_out = 0.2;  ///< The fraction of each source's rows that the fit never sees.
   std::string leave_out;  ///< A column. Each of its values is also predicted from the rows with the others.
 };
@@ -35,7 +35,7 @@ struct CalibrationOutcome {
 };
 
 /// Fits devices first, then links, libraries and hosts on those, and then frameworks on all of them.
-CalibrationOutcome calibrate(std::span<const Measurements> tables, const Calibration& start,
-                             const CalibrationOptions& options, const RunControl& control = {});
+CalibrationOutcome fit_in_stages(std::vector<Measurements> tables, const Calibration& start,
+                                 const Validation& validation, const RunControl& control = {});
 
 }  // namespace stepsim

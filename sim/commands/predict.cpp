@@ -1,0 +1,96 @@
+#include "sim/commands/predict.hpp"
+
+#include <functional>
+
+#include <fmt/format.h>
+
+#include "sim/core/units.hpp"
+#include "sim/import/measurements/columns.hpp"
+#include "sim/import/measurements/new_entries.hpp"
+
+namespace stepsim {
+namespace {
+
+Column text_column(std::string name, int rows, const std::function<std::string(int)>& cell) {
+  Column column{std::move(name), Column::Type::text};
+  for (int row = 0; row < rows; ++row) {
+    column.integers.push_back(row);
+    column.labels.push_back(cell(row));
+  }
+  return column;
+}
+
+/// All but earlier predictions, with decimal points.
+std::vector<Column> given_columns(const CsvFile& file) {
+  std::vector<Column> columns;
+  for (int column = 0; column < count_of(file.header()); ++column) {
+    if (file.header()[column].starts_with("predicted_")) continue;
+    columns.push_back(text_column(file.header()[column], file.rows(), [&](int row) {
+      const std::string number = file.numeric_text(row, column);
+      return parse_number(number) ? number : file.text(row, column);
+    }));
+  }
+  return columns;
+}
+
+Table with_predictions(const Measurements& table, const std::vector<Answer>& answers) {
+  std::vector<Column> columns = given_columns(*table.file);
+  const auto add = [&](const char* name, auto value) {
+    columns.push_back(text_column(name, count_of(answers), [&](int row) { return fmt::format("{:.6}", value(row)); }));
+  };
+  if (table.kind->has_steps()) {
+    add("predicted_step_time_s", [&](int row) { return answers[row].time.value; });
+    add("predicted_peak_memory_gb", [&](int row) { return answers[row].peak_memory.value / 1e9; });
+    add("predicted_oom", [&](int row) { return answers[row].fits ? "false" : "true"; });
+  } else {
+    add("predicted_time_us", [&](int row) { return answers[row].time.value * 1e6; });
+  }
+  if (const auto bytes = table.kind->bytes) {
+    add("predicted_bandwidth_bytes_per_s",
+        [&](int row) { return (bytes(Row(*table.file, row)) / answers[row].time).value; });
+  }
+  return {"prediction", std::move(columns)};
+}
+
+void add_errors(const Row& row, const Observation& observed, const Answer& answer, Prediction& prediction) {
+  if (!observed.is_measured()) return;
+  prediction.error.add(answer.time, observed);
+  prediction.error_by_source[observed.source].add(answer.time, observed);
+  // Reserved memory, and what nvidia-smi shows, are more than the tensors.
+  const bool is_allocated = !row.has("memory_kind") || row.word("memory_kind").starts_with("allocated");
+  if (is_allocated && row.has("peak_memory_gb"))
+    prediction.memory_error.add(answer.peak_memory / Bytes(1e9 * row.get<double>("peak_memory_gb", positive())));
+}
+
+}  // namespace
+
+Prediction predict(const std::string& table_file, const std::string& calibration_file, const RunControl& control) {
+  Calibration calibration = Calibration::of_catalog();
+  if (!calibration_file.empty()) calibration.add(load_calibration({calibration_file}));
+  const Measurements table = read_measurements(table_file);
+  Prediction prediction;
+  warn_of_slips(table, prediction.warnings);
+  calibration.add(new_frameworks(table, calibration, prediction.warnings));
+  const std::vector<Answer> answers = table.predict(calibration, control);
+  prediction.table = with_predictions(table, answers);
+  for (int row = 0; row < count_of(answers); ++row) {
+    for (const std::string& warning : answers[row].warnings) prediction.warnings.add({}, warning);
+    add_errors(Row(*table.file, row), table.observations[row], answers[row], prediction);
+  }
+  return prediction;
+}
+
+std::string scenario_of_row(const std::string& table_file, const std::string& row) {
+  const Measurements table = read_measurements(table_file);
+  for (const bool by_id : {true, false}) {
+    for (const RowGroup& group : table.groups) {
+      const int index = group.rows.front();
+      const std::string name = by_id ? Row(*table.file, index).text("id") : std::to_string(index + 1);
+      if (name == row && group.yaml) return to_yaml(*group.yaml);
+    }
+  }
+  throw InputError({}, fmt::format("the table has no run '{}'; give a run's id, or its number from 1 to {}", row,
+                                   table.file->rows()));
+}
+
+}  // namespace stepsim

@@ -1,0 +1,64 @@
+#include "sim/import/measurements/measurements.hpp"
+
+#include "sim/core/parallel.hpp"
+#include "sim/import/measurements/columns.hpp"
+#include "sim/io/scenario/load.hpp"
+
+namespace stepsim {
+namespace {
+
+Seconds measured_time(const Row& row, const TableKind& kind) {
+  // Past 11 days or 100 PB/s, a cell can only be a mistake.
+  const auto cell = [&](const char* column, double most) { return row.get_or(column, 0.0, Rule{0, most, true}); };
+  if (kind.has_steps()) return Seconds(cell("step_time_s", 1e6));
+  const Seconds time(1e-6 * cell("time_us", 1e12));
+  const ByteRate bandwidth(kind.bytes != nullptr ? cell("bandwidth_bytes_per_s", 1e17) : 0);
+  return time == Seconds(0) && bandwidth > ByteRate(0) ? kind.bytes(row) / bandwidth : time;
+}
+
+}  // namespace
+
+const std::vector<TableKind>& table_kinds() {
+  static const auto kinds = std::vector{training_runs_table(), collectives_table()} + kernel_tables() + host_tables();
+  return kinds;
+}
+
+std::vector<Answer> Measurements::predict(const Calibration& calibration, const RunControl& control) const {
+  std::vector<Answer> by_row(observations.size());
+  const auto run = [&](int index) {
+    const RowGroup& group = groups[index];
+    const std::vector<Answer> answers = group.predictor(group.read(calibration));
+    for (int row = 0; row < count_of(answers); ++row) by_row[group.rows[row]] = answers[row];
+  };
+  for_each_in_parallel(count_of(groups), run, control, "predicting");
+  return by_row;
+}
+
+Measurements read_measurements(const std::filesystem::path& path) {
+  std::vector<std::vector<std::string>> headers;
+  for (const TableKind& kind : table_kinds()) headers.push_back(kind.columns);
+  const auto file = std::make_shared<const CsvFile>(path, headers, Position());
+  const TableKind& kind = table_kinds()[file->alternative()];
+  refuse_lookalike_columns(*file, kind);
+  std::vector<Observation> observations;
+  for (int index = 0; index < file->rows(); ++index) {
+    const Row row(*file, index);
+    observations.push_back({measured_time(row, kind), kind.weight != nullptr ? kind.weight(row) : 1, row.text("source"),
+                            row.word("device")});
+  }
+  return {&kind, file, std::move(observations), kind.groups(*file, kind)};
+}
+
+RowGroup scenario_row(const Row& row, const Tree& yaml, int calls) {
+  const auto read = [yaml](const Calibration& calibration) {
+    Scenario scenario = read_scenario(yaml, "row", {}, calibration);
+    scenario.run.timeline = 0;
+    return scenario;
+  };
+  const auto predictor = [calls, position = row.at()](const Scenario& scenario) {
+    return blaming(position, [&] { return std::vector{time_step(scenario, calls)}; });
+  };
+  return {.rows = {row.index()}, .read = read, .predictor = predictor, .yaml = yaml};
+}
+
+}  // namespace stepsim
