@@ -18,7 +18,7 @@ fp32_logits: true
 overlaps_weight_gradients: true
 drains_micro_batches: true  # Megatron-LM: it reads a batch's sizes on the host, and synchronises after each receive
 scatters_activations: true  # Megatron-LM, until 2023
-accumulates_apart: true  # Megatron-LM fused it into the products only in 2022
+accumulates_apart: true  # Megatron-LM fused it into the GEMMs only in 2022
 vocab_multiple: 128  # Megatron-LM
 attention: unfused
 overlap: {data: false, pipeline: false}

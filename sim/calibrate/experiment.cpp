@@ -47,7 +47,7 @@ Answer extrapolate_step(Scenario scenario) {
 
 Answer time_kernel(const Kernel& kernel, const DeviceSpec& device) {
   const int tier = serving_tier(device, kernel.working_set).value_or(*serving_tier(device, std::nullopt));
-  const Feed feed = tier == none ? Feed() : feed_of(device.memory[tier]);
+  const DataSource feed = tier == none ? DataSource() : source_of(device.memory[tier]);
   return {cost_on_device(kernel, device, feed).time};
 }
 
@@ -60,7 +60,7 @@ std::vector<Answer> time_collectives(std::span<const CollectiveCall> calls, cons
   for (int rank = 0; rank < ranks; ++rank)
     members.push_back({rank / ranks_per_node, system.node().all(PartKind::device)[rank % ranks_per_node]});
   Router router(system, 0);
-  RingLayer rings(router);
+  RingBuilder rings(router);
   Planner planner(router, rings, Group(members));
   std::vector<Answer> answers;
   for (const CollectiveCall& call : calls) answers.push_back({planner.plan(call).idle_time});

@@ -50,7 +50,7 @@ std::string path_table(const Explanation& explanation, const Style& style) {
   TextTable table{{{"", {}, true}}, {{"share"}, {"limit", {}, true}, {"of", {}, true}, {"", {}, true}}};
   for (const PathPart& part : explanation.path) {
     if (part.time < step * least_share) break;
-    const std::string others = part.pieces > 1 ? fmt::format(", {} more", part.pieces - 1) : "";
+    const std::string others = part.pieces > 1 ? ", and " + counted(part.pieces - 1, "other") : "";
     table.keys[0].cells.push_back(shortened(part.longest.name, widest_name - others.size()) + others);
     table.columns[0].cells.push_back(format_percent(part.time / step, 0));
     table.columns[1].cells.emplace_back(name_of(part.longest.limit));

@@ -45,7 +45,7 @@ std::string survey_text(const System& system) {
   if (figures.bisection) add("Bisection bandwidth", fmt::format("{} each way", pretty(*figures.bisection)));
   if (figures.network_per_device)
     add("Network per device", fmt::format("{} each way", pretty(*figures.network_per_device)));
-  if (figures.bill.price > 0) add("Price", with_commas(figures.bill.price));
+  if (figures.bill.price > Money(0)) add("Price", with_commas(figures.bill.price.value));
   if (figures.bill.busy > Watts(0))
     add("Power", fmt::format("{} idle, {} busy", pretty(figures.bill.idle), pretty(figures.bill.busy)));
   return text;

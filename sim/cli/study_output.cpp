@@ -23,10 +23,6 @@ std::string as_percentage(double fraction) {
   return format_percent(fraction);
 }
 
-std::string as_energy(double joules) {
-  return with_prefix(joules, "J");
-}
-
 std::string as_difference(Seconds time, Seconds step_time) {
   constexpr double rounding = 1e-9;
   const Seconds size(std::abs(time.value));
@@ -75,11 +71,11 @@ TextColumn figure_column(const Study& study, std::string heading, const Figure<V
 }
 
 /// Energy or cost: of a step, or of a sample if steps differ in their work.
-TextColumn expense_column(const Study& study, std::string_view noun, const Figure<double>& of_step,
-                          std::string (*format)(double)) {
-  if (!batches_differ(study)) return figure_column(study, fmt::format("{}/step", noun), of_step, format);
+template <class Amount>
+TextColumn expense_column(const Study& study, std::string_view noun, const Figure<Amount>& of_step) {
+  if (!batches_differ(study)) return figure_column(study, fmt::format("{}/step", noun), of_step, pretty);
   return column_of(study, fmt::format("{}/sample", noun), [&](const Summary& run) {
-    return of_step(run) > 0 ? format(*of_step(run) / samples_in_a_step(run)) : "";
+    return of_step(run) > Amount(0) ? pretty(*of_step(run) / samples_in_a_step(run)) : "";
   });
 }
 
@@ -174,9 +170,9 @@ std::vector<TextColumn> headline_columns(const Study& study) {
   columns.push_back(column_of(study, "memory", [](const Summary& run) {
     return run.peak_memory > Bytes(0) ? pretty(run.peak_memory) + (run.fits ? "" : " (over)") : "";
   }));
-  columns.push_back(expense_column(study, "energy", &Summary::energy_per_step_j, as_energy));
-  columns.push_back(expense_column(study, "cost", &Summary::cost_per_step, three_digits));
-  add("whole cost", &Summary::whole_run_cost, three_digits);
+  columns.push_back(expense_column<Joules>(study, "energy", &Summary::energy_per_step));
+  columns.push_back(expense_column<Money>(study, "cost", &Summary::cost_per_step));
+  columns.push_back(figure_column<Money>(study, "whole cost", &Summary::whole_run_cost, pretty));
   return columns;
 }
 

@@ -21,8 +21,8 @@ std::string line(std::string_view label, const Phrases& phrases, std::string_vie
   return phrases.empty() ? "" : labelled(label, fmt::format("{}", fmt::join(phrases, joint)));
 }
 
-std::string energy_text(double joules) {
-  return joules < 3.6e6 ? with_prefix(joules, "J") : with_prefix(joules / 3600, "Wh");
+std::string energy_text(Joules energy) {
+  return energy < Joules(3.6e6) ? pretty(energy) : with_prefix(energy.value / 3600, "Wh");
 }
 
 std::string equation(const JobResult& job, const Style& style) {
@@ -31,7 +31,7 @@ std::string equation(const JobResult& job, const Style& style) {
   std::string numbers = "  " + style.bold(fmt::format("{:>{}}", pretty(job.step_time), left_width));
   for (const EquationTerm term : every<EquationTerm>()) {
     const std::string name = fmt::format("t_{}", name_of(term));
-    const std::string number = pretty(in_equation(job.charges.exposed, term));
+    const std::string number = pretty(in_equation(job.attribution.exposed, term));
     const std::size_t width = std::max(name.size(), number.size());
     const std::string_view sign = term == EquationTerm::load ? " = " : " + ";
     names += fmt::format("{}{}", sign, style.painted(colours[term], fmt::format("{:>{}}", name, width)));
@@ -42,7 +42,7 @@ std::string equation(const JobResult& job, const Style& style) {
 
 std::string bars(const JobResult& job, const Style& style) {
   constexpr int bar_width = 34;
-  const MeanCharges& charges = job.charges;
+  const MeanAttribution& attribution = job.attribution;
   const auto row = [&](std::string_view name, EquationTerm term, Seconds exposed, std::string_view busy) {
     const double share = job.step_time > Seconds(0) ? exposed / job.step_time : 0;
     return fmt::format("  {:<16}{:>9}{:>7} {}{:>10}\n", name, pretty(exposed), format_percent(share),
@@ -50,20 +50,21 @@ std::string bars(const JobResult& job, const Style& style) {
   };
   std::string text = style.faint(fmt::format("  {:>25}{:>{}}", "exposed", "busy", bar_width + 18)) + '\n';
   for (const EquationTerm term : every<EquationTerm>()) {
-    text += row(name_of(term), term, in_equation(charges.exposed, term), pretty(in_equation(charges.busy, term)));
-    if (term != EquationTerm::sync || charges.exposed[Term::waiting] == Seconds(0)) continue;
     text +=
-        row("  communication", term, charges.exposed[Term::communication], pretty(charges.busy[Term::communication]));
-    text += row("  waiting", term, charges.exposed[Term::waiting], "-");
+        row(name_of(term), term, in_equation(attribution.exposed, term), pretty(in_equation(attribution.busy, term)));
+    if (term != EquationTerm::sync || attribution.exposed[Term::waiting] == Seconds(0)) continue;
+    text += row("  communication", term, attribution.exposed[Term::communication],
+                pretty(attribution.busy[Term::communication]));
+    text += row("  waiting", term, attribution.exposed[Term::waiting], "-");
   }
   return text + '\n';
 }
 
 std::string throughput(const JobResult& job) {
-  if (!job.yield || job.step_time == Seconds(0)) return {};
+  if (!job.work || job.step_time == Seconds(0)) return {};
   Phrases phrases;
-  if (job.yield->tokens > 0) phrases.push_back(three_digits(job.yield->tokens / job.step_time.value) + " tokens/s");
-  phrases.push_back(three_digits(job.yield->samples / job.step_time.value) + " samples/s");
+  if (job.work->tokens > 0) phrases.push_back(three_digits(job.work->tokens / job.step_time.value) + " tokens/s");
+  phrases.push_back(three_digits(job.work->samples / job.step_time.value) + " samples/s");
   if (job.mfu) phrases.push_back("MFU " + format_percent(*job.mfu));
   Phrases latency;
   if (job.first_token) latency.push_back(pretty(*job.first_token) + " to the first token");
@@ -73,7 +74,7 @@ std::string throughput(const JobResult& job) {
 
 std::string_view remark_on_fit(const JobResult& job) {
   if (!job.memory.fits()) return " (does not fit)";
-  return job.yield && !leaves_headroom(job.memory.use.total(), job.memory.capacity) ? " (tight)" : "";
+  return job.work && !leaves_headroom(job.memory.use.total(), job.memory.capacity) ? " (tight)" : "";
 }
 
 std::string memory(const JobResult& job) {
@@ -90,9 +91,9 @@ std::string memory(const JobResult& job) {
 std::string by_axis(const JobResult& job) {
   Phrases axes;
   for (const Axis axis : every<Axis>()) {
-    if (axis == Axis::other || job.charges.busy_by_axis[axis] == Seconds(0)) continue;
-    axes.push_back(fmt::format("{} {} exposed of {}", name_of(axis), pretty(job.charges.exposed_by_axis[axis]),
-                               pretty(job.charges.busy_by_axis[axis])));
+    if (axis == Axis::other || job.attribution.busy_by_axis[axis] == Seconds(0)) continue;
+    axes.push_back(fmt::format("{} {} exposed of {}", name_of(axis), pretty(job.attribution.exposed_by_axis[axis]),
+                               pretty(job.attribution.busy_by_axis[axis])));
   }
   return line("By axis", axes);
 }
@@ -111,12 +112,12 @@ std::string pipeline_bubbles(const JobResult& job) {
   if (job.stages.empty() || job.step_time == Seconds(0)) return {};
   Phrases bubbles;
   for (const StageResult& stage : job.stages)
-    bubbles.push_back(format_percent(stage.charges.exposed[Term::waiting] / job.step_time, 0));
+    bubbles.push_back(format_percent(stage.attribution.exposed[Term::waiting] / job.step_time, 0));
   return labelled("Bubbles", fmt::format("by stage: {}", fmt::join(bubbles, " ")));
 }
 
 std::string kernels(const JobResult& job) {
-  if (job.yield) return {};
+  if (job.work) return {};
   constexpr int most_named = 3;
   Phrases phrases;
   for (const KernelSummary& kernel : job.kernels) {
@@ -137,8 +138,8 @@ std::string whole_run(const WholeRun& run) {
                   "goodput " + format_percent(run.goodput)};
   if (run.failures > 0)
     phrases.push_back(fmt::format("{} failures at {} a restart", three_digits(run.failures), pretty(run.restart)));
-  if (run.energy_j > 0) phrases.push_back(energy_text(run.energy_j));
-  if (run.cost > 0) phrases.push_back("cost " + three_digits(run.cost));
+  if (run.energy > Joules(0)) phrases.push_back(energy_text(run.energy));
+  if (run.cost > Money(0)) phrases.push_back("cost " + pretty(run.cost));
   if (run.best_interval)
     phrases.push_back(fmt::format("best with a checkpoint every {} (goodput {})", counted(*run.best_interval, "step"),
                                   format_percent(run.best_goodput)));
@@ -149,8 +150,8 @@ std::string heading(const JobResult& job) {
   if (job.ranks == 0) return "Flows alone";
   std::string text = counted(job.ranks, "rank");
   if (!job.layout.empty()) text += fmt::format(" ({})", job.layout);
-  if (job.yield && job.yield->parameters > 0) {
-    const double count = job.yield->parameters;
+  if (job.work && job.work->parameters > 0) {
+    const double count = job.work->parameters;
     text += fmt::format(", {}{} parameters", three_digits(count / (count < 1e9 ? 1e6 : 1e9)), count < 1e9 ? "M" : "B");
   }
   return job.steps() > 1 ? fmt::format("{}, mean of {}", text, counted(job.steps(), "step")) : text;
@@ -166,10 +167,10 @@ std::string job_summary(const JobResult& job, const Style& style) {
   }
   text += memory(job) + by_axis(job) + chosen_algorithms(job) + pipeline_bubbles(job) + kernels(job);
   Phrases per_step;
-  if (job.energy_per_step_j > 0)
-    per_step.push_back(fmt::format("{} a step, {} on average", energy_text(job.energy_per_step_j),
-                                   pretty(Watts(job.energy_per_step_j / job.step_time.value))));
-  if (job.cost_per_step > 0) per_step.push_back(fmt::format("cost {} a step", three_digits(job.cost_per_step)));
+  if (job.energy_per_step > Joules(0))
+    per_step.push_back(fmt::format("{} a step, {} on average", energy_text(job.energy_per_step),
+                                   pretty(job.energy_per_step / job.step_time)));
+  if (job.cost_per_step > Money(0)) per_step.push_back(fmt::format("cost {} a step", pretty(job.cost_per_step)));
   text += line("Energy", per_step, "; ");
   if (job.whole_run) text += whole_run(*job.whole_run);
   if (job.ranks > 0) {
@@ -192,10 +193,10 @@ std::string busiest(const BusiestLink& link) {
 
 std::string support_in_words(const Support& support) {
   const std::string name = support.name.empty() ? "the " + support.part : support.name;
-  if (support.footing == Footing::ideal) return "an ideal " + support.part;
-  if (support.name.empty() && support.footing == Footing::assumed) return name + " as stated";
-  return support.footing == Footing::borrowed ? fmt::format("{} borrowed from {}", name, support.from)
-                                              : fmt::format("{} {}", name, name_of(support.footing));
+  if (support.provenance == Provenance::ideal) return "an ideal " + support.part;
+  if (support.name.empty() && support.provenance == Provenance::assumed) return name + " as stated";
+  return support.provenance == Provenance::borrowed ? fmt::format("{} borrowed from {}", name, support.from)
+                                                    : fmt::format("{} {}", name, name_of(support.provenance));
 }
 
 std::string rests_on(const Basis& basis) {

@@ -16,7 +16,7 @@ class Simplex {
  public:
   explicit Simplex(int resources) : prices_(resources), inverse_(resources, std::vector<double>(resources)) {
     for (int row = 0; row < resources; ++row) {
-      items_.push_back({0, {{row, 1}}});
+      items_.push_back({0, {{ResourceId(row), 1}}});
       basis_.push_back(row);
       amounts_.push_back(1 + 1e-10 * row);  // Equal capacities would tie, and ties can make it circle.
       inverse_[row][row] = 1;

@@ -4,16 +4,16 @@
 
 namespace stepsim {
 
-PhaseBuilder::PhaseBuilder(Router& router, RingLayer& rings, Witness witness)
-    : router_(router), rings_(rings), witness_(std::move(witness)) {}
+PhaseBuilder::PhaseBuilder(Router& router, RingBuilder& rings, FlowObserver observer)
+    : router_(router), rings_(rings), observer_(std::move(observer)) {}
 
 // An algorithm that gave up half way must leave no loads behind.
 PhaseBuilder::~PhaseBuilder() {
   router_.loads().take();
 }
 
-std::span<const Lag> PhaseBuilder::send(std::span<const Flow> flows, int strands) {
-  const std::span<const Seconds> latencies = router_.lay(flows);
+std::span<const ChainLatency> PhaseBuilder::send(std::span<const Flow> flows, int strands) {
+  const std::span<const Seconds> latencies = router_.route(flows);
   lags_.clear();
   for (const Flow& flow : flows) {
     const bool crosses = flow.from.node != flow.to.node;
@@ -23,26 +23,26 @@ std::span<const Lag> PhaseBuilder::send(std::span<const Flow> flows, int strands
       count_sent(flow.from, flow.amount);
       if (!crosses) phase_.sent_inside += flow.amount;
     }
-    if (witness_) witness_(count_of(phases_), flow);
+    if (observer_) observer_(count_of(phases_), flow);
   }
   return lags_;
 }
 
 void PhaseBuilder::send_at_once(std::span<const Flow> flows) {
-  for (const Lag& lag : send(flows)) add_chain(lag);
+  for (const ChainLatency& lag : send(flows)) add_chain(lag);
 }
 
-Lag PhaseBuilder::send_to_network(PartId device, double out, double in) {
+ChainLatency PhaseBuilder::send_to_network(PartId device, double out, double in) {
   if (const ResourceId memory = router_.system().part(device).memory; memory != none) {
     router_.loads().add(router_.system().in_node(device.node, memory), out + in);
   }
   phase_.largest_flow = std::max({phase_.largest_flow, out, in});
   count_sent(device, out);
-  if (witness_) {
-    witness_(count_of(phases_), {device, PartId(), out});
-    witness_(count_of(phases_), {PartId(), device, in});
+  if (observer_) {
+    observer_(count_of(phases_), {device, PartId(), out});
+    observer_(count_of(phases_), {PartId(), device, in});
   }
-  return {router_.lay_to_network(device, out, in) * 2, 0, 1};
+  return {router_.route_to_network(device, out, in) * 2, 0, 1};
 }
 
 void PhaseBuilder::count_sent(PartId device, double amount) {
@@ -50,7 +50,7 @@ void PhaseBuilder::count_sent(PartId device, double amount) {
   senders_.insert(std::int64_t{device.node} * count_of(router_.system().node().parts()) + device.part);
 }
 
-void PhaseBuilder::add_chain(const Lag& lag) {
+void PhaseBuilder::add_chain(const ChainLatency& lag) {
   phase_.lag = std::max(phase_.lag, lag);
 }
 

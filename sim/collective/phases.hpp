@@ -12,15 +12,15 @@
 namespace stepsim {
 
 /// What a chain of dependent messages waits for, apart from bandwidth.
-struct Lag {
+struct ChainLatency {
   Seconds wire;
   int node_hops = 0;
   int network_hops = 0;
 
-  friend Lag operator+(const Lag& a, const Lag& b) {
+  friend ChainLatency operator+(const ChainLatency& a, const ChainLatency& b) {
     return {a.wire + b.wire, a.node_hops + b.node_hops, a.network_hops + b.network_hops};
   }
-  friend bool operator<(const Lag& a, const Lag& b) {
+  friend bool operator<(const ChainLatency& a, const ChainLatency& b) {
     return std::tie(a.wire, a.network_hops, a.node_hops) < std::tie(b.wire, b.network_hops, b.node_hops);
   }
 };
@@ -32,7 +32,7 @@ struct Phase {
   int senders = 0;
   double sent = 0;         ///< By all of those.
   double sent_inside = 0;  ///< The part of that which stays in its node.
-  Lag lag;
+  ChainLatency lag;
   int peers = 0;  ///< The most that a rank serves one after another.
 };
 
@@ -40,24 +40,24 @@ struct Phase {
 class PhaseBuilder {
  public:
   /// Sees each flow with the number of its phase. Tests use it to follow the data.
-  using Witness = std::function<void(int phase, const Flow&)>;
+  using FlowObserver = std::function<void(int phase, const Flow&)>;
 
-  PhaseBuilder(Router& router, RingLayer& rings, Witness witness = {});
+  PhaseBuilder(Router& router, RingBuilder& rings, FlowObserver observer = {});
   PhaseBuilder(const PhaseBuilder&) = delete;
   PhaseBuilder& operator=(const PhaseBuilder&) = delete;
   ~PhaseBuilder();
 
   Router& router() { return router_; }
-  RingLayer& rings() { return rings_; }
+  RingBuilder& rings() { return rings_; }
 
   /// Adds flows to the phase in hand, each as `strands` equal ones. Returns their lags, valid until the next call.
-  std::span<const Lag> send(std::span<const Flow> flows, int strands = 1);
+  std::span<const ChainLatency> send(std::span<const Flow> flows, int strands = 1);
   /// Adds flows that depend on nothing else in the phase.
   void send_at_once(std::span<const Flow> flows);
   /// Adds traffic between a device and the network's switches.
-  Lag send_to_network(PartId device, double out, double in);
+  ChainLatency send_to_network(PartId device, double out, double in);
   /// The phase takes as long to get going as its longest chain.
-  void add_chain(const Lag& lag);
+  void add_chain(const ChainLatency& lag);
   /// Some rank serves this many peers one after another.
   void add_turns(int peers);
   void end_phase();
@@ -68,12 +68,12 @@ class PhaseBuilder {
   void count_sent(PartId device, double amount);
 
   Router& router_;
-  RingLayer& rings_;
-  Witness witness_;
+  RingBuilder& rings_;
+  FlowObserver observer_;
   Phase phase_;
   std::unordered_set<std::int64_t> senders_;
   std::vector<Phase> phases_;
-  std::vector<Lag> lags_;
+  std::vector<ChainLatency> lags_;
 };
 
 }  // namespace stepsim

@@ -36,7 +36,7 @@ std::vector<const ProtocolSpec*> protocols_for(const LibrarySpec& library, const
 
 /// What a phase waits for, whatever its size.
 Seconds fixed_delay(const Phase& phase, const AlgorithmSpec& tuning, const ProtocolSpec& protocol) {
-  const Lag& lag = phase.lag;
+  const ChainLatency& lag = phase.lag;
   return lag.wire + protocol.hop * lag.node_hops + protocol.network_hop * lag.network_hops + tuning.peer * phase.peers;
 }
 

@@ -29,7 +29,7 @@ struct CollectivePlan {
 /// Plans the collectives of one group. Its plans point into it.
 class Planner {
  public:
-  Planner(Router& router, RingLayer& rings, Group group) : router_(router), rings_(rings), group_(std::move(group)) {}
+  Planner(Router& router, RingBuilder& rings, Group group) : router_(router), rings_(rings), group_(std::move(group)) {}
 
   /// The fastest plan that the call allows. Throws an InputError without a place if there is none.
   CollectivePlan plan(const CollectiveCall& call);
@@ -52,7 +52,7 @@ class Planner {
                                      const ProtocolSpec& protocol) const;
 
   Router& router_;
-  RingLayer& rings_;
+  RingBuilder& rings_;
   Group group_;
   std::map<std::tuple<const Algorithm*, Collective, double>, std::vector<Layout>> layouts_;
 };

@@ -65,14 +65,14 @@ std::vector<PartId> numbered_members(const Group& group, TourKind kind) {
 
 }  // namespace
 
-void RingLayer::choose(RingChoice rings, RouteChoice routes) {
+void RingBuilder::choose(RingChoice rings, RouteChoice routes) {
   ring_choice_ = rings;
   route_choice_ = routes;
   router_.choose(routes);
   has_choice_of_rings_ = false;
 }
 
-RingSet RingLayer::rings(const Group& group, TourKind kind) {
+RingSet RingBuilder::rings(const Group& group, TourKind kind) {
   const auto start_at_root = [&](RingSet set) {
     for (std::vector<PartId>& ring : set.rings) {
       if (kind == TourKind::chain) std::ranges::rotate(ring, std::ranges::find(ring, group[0]));
@@ -110,7 +110,7 @@ RingSet RingLayer::rings(const Group& group, TourKind kind) {
   return all;
 }
 
-RingSet RingLayer::chains_for_trees(const Group& group, std::vector<VertexPair> tree_edges) {
+RingSet RingBuilder::chains_for_trees(const Group& group, std::vector<VertexPair> tree_edges) {
   const NodePaths paths = paths_through_nodes(group);
   RingSet built;
   for (int entry = 0; entry < paths.count; ++entry) {
@@ -122,7 +122,7 @@ RingSet RingLayer::chains_for_trees(const Group& group, std::vector<VertexPair> 
   return chosen(std::move(built), TourKind::tree, std::move(tree_edges));
 }
 
-RingSet RingLayer::chosen(RingSet built, TourKind kind, std::vector<VertexPair> tree_edges) {
+RingSet RingBuilder::chosen(RingSet built, TourKind kind, std::vector<VertexPair> tree_edges) {
   const Group group(built.rings.front());
   TourShape shape{kind, {0}, std::move(tree_edges)};
   for (const Group::InNode& node : group.nodes()) shape.node_starts.push_back(shape.members() + count_of(node.devices));
@@ -156,7 +156,7 @@ RingSet RingLayer::chosen(RingSet built, TourKind kind, std::vector<VertexPair> 
 }
 
 /// Cycles of positions in `group.nodes()`.
-const std::vector<Cycle>& RingLayer::node_orders(const Group& group) {
+const std::vector<Cycle>& RingBuilder::node_orders(const Group& group) {
   std::vector<int> nodes;
   for (const Group::InNode& members : group.nodes()) nodes.push_back(members.node);
   std::vector<Cycle>& orders = node_orders_[nodes];
@@ -175,7 +175,7 @@ const std::vector<Cycle>& RingLayer::node_orders(const Group& group) {
   return orders;
 }
 
-RingLayer::InNodeRings& RingLayer::in_node(const Group::InNode& members) {
+RingBuilder::InNodeRings& RingBuilder::in_node(const Group::InNode& members) {
   const int kind_of_node = router_.system().has_dead_links(members.node) ? members.node : none;
   InNodeRings& result = in_nodes_[{kind_of_node, members.devices}];
   if (result.cycles.empty() && members.devices.size() > 1) pack_direct_links(members, result);
@@ -190,7 +190,7 @@ RingLayer::InNodeRings& RingLayer::in_node(const Group::InNode& members) {
   return result;
 }
 
-void RingLayer::pack_direct_links(const Group::InNode& members, InNodeRings& result) {
+void RingBuilder::pack_direct_links(const Group::InNode& members, InNodeRings& result) {
   const Node& node = router_.system().node();
   const int count = count_of(members.devices);
   const auto linked = [&](Vertex device) { return !node.graph().arcs(members.devices.front(), device).empty(); };
@@ -226,7 +226,7 @@ void RingLayer::pack_direct_links(const Group::InNode& members, InNodeRings& res
 }
 
 /// One cycle that always goes on to the nearest member, so that it crosses a host as seldom as it can.
-Cycle RingLayer::routed_cycle(const Group::InNode& members) {
+Cycle RingBuilder::routed_cycle(const Group::InNode& members) {
   constexpr int most_searched = 128;
   Cycle cycle = members.devices;
   for (int placed = 1; placed < count_of(cycle) && count_of(cycle) <= most_searched; ++placed) {
@@ -241,7 +241,7 @@ Cycle RingLayer::routed_cycle(const Group::InNode& members) {
   return cycle;
 }
 
-RingLayer::NodePaths RingLayer::paths_through_nodes(const Group& group) {
+RingBuilder::NodePaths RingBuilder::paths_through_nodes(const Group& group) {
   // Traffic keeps to its rail, so all the nodes do without a NIC that is dead in any of them.
   std::set<Vertex> borrowers;
   for (const PartId member : group.members()) {
@@ -262,7 +262,7 @@ RingLayer::NodePaths RingLayer::paths_through_nodes(const Group& group) {
 }
 
 /// One starts at each NIC that the members have.
-const std::vector<Cycle>& RingLayer::paths_from_nics(const Group::InNode& members, std::set<Vertex> avoided) {
+const std::vector<Cycle>& RingBuilder::paths_from_nics(const Group::InNode& members, std::set<Vertex> avoided) {
   InNodeRings& rings = in_node(members);
   // Past half of them, it costs less to let some NICs carry two rings.
   std::erase_if(avoided, [&](Vertex device) { return !is_among(device, members.devices); });

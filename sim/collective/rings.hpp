@@ -23,10 +23,10 @@ struct RingSet {
 /// The rings that are built by rule from the wiring, or one of the `BetterTours` where a search finds any.
 enum class RingChoice : std::uint8_t { built, widest, quickest };
 
-/// Lays as many rings as the wiring carries, and remembers the searches.
-class RingLayer {
+/// Builds as many rings as the wiring carries, and remembers the searches.
+class RingBuilder {
  public:
-  explicit RingLayer(Router& router) : router_(router) {}
+  explicit RingBuilder(Router& router) : router_(router) {}
 
   /// Each `chain` starts at the group's root.
   RingSet rings(const Group& group, TourKind kind);
@@ -34,7 +34,7 @@ class RingLayer {
   /// Each "ring" holds a chain through every node in turn. The edges join positions in `group.nodes()`.
   RingSet chains_for_trees(const Group& group, std::vector<VertexPair> tree_edges);
 
-  /// Says which rings, and which routes for them, are laid from now on.
+  /// Says which rings, and which routes for them, are built from now on.
   void choose(RingChoice rings, RouteChoice routes);
   /// Whether another `RingChoice` would have changed any rings since `choose`.
   [[nodiscard]] bool has_choice_of_rings() const { return has_choice_of_rings_; }

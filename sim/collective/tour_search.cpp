@@ -66,7 +66,7 @@ class TourSearch {
   HopRoute route(Router& router, const Flow& flow) {
     HopRoute hop;
     try {
-      hop.latency = router.lay({&flow, 1}).front();
+      hop.latency = router.route({&flow, 1}).front();
     } catch (const InputError& /*no_route*/) {
       router.loads().take();
       return hop;
@@ -149,7 +149,7 @@ class TourSearch {
           cheapest([&](const HopRoute& hop) { return price_of(hop, prices) / unit + per_second * hop.latency.value; }));
       PackingItem item{1 - per_second * latency(tour)};
       const std::vector<double> times = busy_times({{tour}, {1}});
-      for (int resource = 0; resource < count_of(times); ++resource) {
+      for (ResourceId resource{0}; resource < count_of(times); ++resource) {
         if (times[resource] > 0) item.demands.push_back({resource, times[resource] / unit});
       }
       return item;
@@ -168,8 +168,8 @@ class TourSearch {
   }
 
   const TourShape& shape_;
-  std::vector<std::vector<HopRoute>> routes_;  ///< By sender and receiver.
-  std::map<ResourceId, int> resources_;
+  std::vector<std::vector<HopRoute>> routes_;   ///< By sender and receiver.
+  std::map<ResourceId, ResourceId> resources_;  ///< The system's ids, and the search's own.
 };
 
 }  // namespace

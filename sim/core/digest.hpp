@@ -5,6 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "sim/core/id.hpp"
 #include "sim/core/quantity.hpp"
 #include "sim/core/time.hpp"
 
@@ -40,6 +41,10 @@ class Digest {
   template <Dimension Kind>
   static constexpr std::uint64_t bits_of(Quantity<Kind> quantity) {
     return bits_of(quantity.value);
+  }
+  template <class Thing>
+  static constexpr std::uint64_t bits_of(Id<Thing> id) {
+    return bits_of(static_cast<int>(id));
   }
   static constexpr std::uint64_t bits_of(Time time) { return bits_of(time.ticks()); }
   static constexpr std::uint64_t bits_of(std::string_view text) {

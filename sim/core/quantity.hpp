@@ -8,7 +8,7 @@ namespace stepsim {
 /// A capacity or a rate that the scenario leaves out.
 inline constexpr double unlimited = std::numeric_limits<double>::infinity();
 
-enum class Dimension { bytes, flops, seconds, byte_rate, flop_rate, watts };
+enum class Dimension { bytes, flops, seconds, byte_rate, flop_rate, watts, joules, money };
 
 /// A number in SI units that mixes only with numbers of its own dimension.
 template <Dimension>
@@ -38,6 +38,8 @@ using Seconds = Quantity<Dimension::seconds>;
 using ByteRate = Quantity<Dimension::byte_rate>;
 using FlopRate = Quantity<Dimension::flop_rate>;
 using Watts = Quantity<Dimension::watts>;
+using Joules = Quantity<Dimension::joules>;
+using Money = Quantity<Dimension::money>;  ///< In whichever currency the scenario states its prices.
 
 constexpr Seconds operator/(Bytes bytes, ByteRate rate) {
   return Seconds(bytes.value / rate.value);
@@ -47,6 +49,12 @@ constexpr Seconds operator/(Flops flops, FlopRate rate) {
 }
 constexpr ByteRate operator/(Bytes bytes, Seconds time) {
   return ByteRate(bytes.value / time.value);
+}
+constexpr Joules operator*(Watts power, Seconds time) {
+  return Joules(power.value * time.value);
+}
+constexpr Watts operator/(Joules energy, Seconds time) {
+  return Watts(energy.value / time.value);
 }
 
 }  // namespace stepsim

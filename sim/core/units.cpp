@@ -20,6 +20,21 @@ struct Unit {
   double factor;
 };
 
+struct DimensionWords {
+  std::string_view noun;
+  std::string_view unit;
+  std::string_view example;
+};
+
+constexpr auto dimension_words = std::to_array<DimensionWords>({{"size", "B", "80 GiB"},
+                                                                {"FLOP count", "FLOP", "2 TFLOP"},
+                                                                {"time", "s", "5 us"},
+                                                                {"bandwidth", "B/s", "50 GB/s"},
+                                                                {"FLOP rate", "FLOP/s", "989 TFLOP/s"},
+                                                                {"power", "W", "700 W"},
+                                                                {"energy", "J", "5 kJ"},
+                                                                {"price", "", "30000"}});
+
 struct Prefix {
   std::string_view name;
   double factor;
@@ -139,11 +154,11 @@ double parse_quantity(std::string_view text, Dimension dimension) {
 }
 
 std::string_view noun_for(Dimension dimension) {
-  return spellings("size", "FLOP count", "time", "bandwidth", "FLOP rate", "power").at(static_cast<int>(dimension));
+  return dimension_words.at(static_cast<int>(dimension)).noun;
 }
 
 std::string_view example_of(Dimension dimension) {
-  return spellings("80 GiB", "2 TFLOP", "5 us", "50 GB/s", "989 TFLOP/s", "700 W").at(static_cast<int>(dimension));
+  return dimension_words.at(static_cast<int>(dimension)).example;
 }
 
 std::string three_digits(double value) {
@@ -153,7 +168,8 @@ std::string three_digits(double value) {
 std::string format_quantity(double value, Dimension dimension) {
   if (value == unlimited) return "unlimited";
   if (dimension == Dimension::seconds) return format_time(value);
-  return with_prefix(value, spellings("B", "FLOP", "s", "B/s", "FLOP/s", "W").at(static_cast<int>(dimension)));
+  if (dimension == Dimension::money) return three_digits(value);
+  return with_prefix(value, dimension_words.at(static_cast<int>(dimension)).unit);
 }
 
 std::string with_prefix(double value, std::string_view unit) {

@@ -12,7 +12,7 @@ Engine::Engine(std::vector<double> capacities)
 
 ActivityId Engine::start(const Activity& activity, Token token) {
   if (free_ids_.empty()) {
-    free_ids_.push_back(count_of(running_));
+    free_ids_.emplace_back(count_of(running_));
     running_.emplace_back();
     progress_.emplace_back();
   }
@@ -54,7 +54,7 @@ void Engine::cancel(ActivityId id) {
 void Engine::cancel_where(bool (*test)(const Token&)) {
   std::vector<bool> is_free(running_.size());
   for (const ActivityId id : free_ids_) is_free[id] = true;
-  for (ActivityId id = 0; id < count_of(running_); ++id) {
+  for (ActivityId id{0}; id < count_of(running_); ++id) {
     if (!is_free[id] && test(running_[id].token)) cancel(id);
   }
 }
@@ -68,7 +68,7 @@ std::span<const Token> Engine::advance() {
     if (events_.first().time == Time::never()) throw_clock_overflow();
     now_ = events_.first().time;
     while (!events_.empty() && events_.first().time == now_) {
-      const ActivityId id = events_.first().id;
+      const ActivityId id(events_.first().id);
       if (running_[id].working || progress_[id].work <= 0) {
         ended_.push_back(running_[id].token);
         cancel(id);
@@ -100,13 +100,13 @@ void Engine::begin_work(ActivityId id) {
 }
 
 void Engine::update_rates() {
-  for (const ActivityId id : first_.solve()) {
-    apply_rate(id, first_.rate(id));
+  for (const int id : first_.solve()) {
+    apply_rate(ActivityId(id), first_.rate(id));
     if (leftover_activities_ > 0) mark_leftovers(running_[id].activity.demands);
   }
   for (const ResourceId resource : stale_leftovers_) update_leftover(resource);
   stale_leftovers_.clear();
-  for (const ActivityId id : leftover_.solve()) apply_rate(id, leftover_.rate(id));
+  for (const int id : leftover_.solve()) apply_rate(ActivityId(id), leftover_.rate(id));
 }
 
 void Engine::apply_rate(ActivityId id, double rate) {

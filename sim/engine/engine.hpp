@@ -26,7 +26,7 @@ struct Activity {
   Precedence precedence = Precedence::first;
 };
 
-using ActivityId = int;
+using ActivityId = Id<Activity>;
 
 /// The caller's name for an activity, handed back when it ends.
 struct Token {

@@ -14,9 +14,9 @@ enum class UserKind : std::uint8_t { rank, group, flow };
 
 /// Routes every rank, communicator and flow, has them sorted into classes, and describes each class.
 /// Users are numbered in that order: the ranks job by job, then the groups, then the flows.
-class Folder {
+class FoldingBuilder {
  public:
-  Folder(const System& system, std::span<const Job> jobs, const RunSpec& run, const RunControl& control)
+  FoldingBuilder(const System& system, std::span<const Job> jobs, const RunSpec& run, const RunControl& control)
       : system_(system), jobs_(jobs), run_(run), control_(control), router_(system, run.seed), rings_(router_) {}
 
   Folding fold(const WorkloadSpec& workload) && {
@@ -37,14 +37,14 @@ class Folder {
     // Jitter gives every rank its own times.
     result_.quotient = find_quotient(result_.usage, capacities, run_.fold && !run_.jitter.any(), control_);
     describe_classes();
-    find_meetings_of_jobs();
+    find_contending_jobs();
     return std::move(result_);
   }
 
  private:
   struct GroupOrigin {
     int job;
-    int channel;
+    int group_set;
     int group;
   };
 
@@ -72,7 +72,7 @@ class Folder {
             system_.spec().at("degrade"),
             fmt::format("{} is dead, and the job needs it; leave its node out with 'placement'", system_.name(host)));
       }
-      const RankLayout layout = lay_rank(*ports_for(job, rank), device, router_);
+      const RankLayout layout = route_rank(*ports_for(job, rank), device, router_);
       Digest signature;
       signature.add(UserKind::rank, job, jobs_[job].program_of_rank[rank], system_.speed(device), system_.speed(host),
                     std::string_view(system_.part(device).spec->name));
@@ -83,35 +83,36 @@ class Folder {
   }
 
   void add_groups(int job) {
-    for (int index = 0; index < count_of(jobs_[job].channels); ++index) {
-      const Channel& channel = jobs_[job].channels[index];
-      const int senders = senders_of(job, channel);
-      for (int group = 0; group < channel.groups(); ++group) {
-        control_.progress("routing", 1.0 * index / count_of(jobs_[job].channels));
-        GroupLayout layout = lay_group(jobs_[job], channel, group, router_, rings_);
+    for (int index = 0; index < count_of(jobs_[job].group_sets); ++index) {
+      const GroupSet& group_set = jobs_[job].group_sets[index];
+      const int senders = senders_of(job, group_set);
+      for (int group = 0; group < group_set.groups(); ++group) {
+        control_.progress("routing", 1.0 * index / count_of(jobs_[job].group_sets));
+        GroupLayout layout = route_group(jobs_[job], group_set, group, router_, rings_);
         const std::uint64_t signature = digest_of(UserKind::group, job, index, layout.signature);
         const int user = result_.usage.add_user(signature, std::exchange(layout.patterns, {}));
         if (!layouts_.contains(signature))
           layouts_.emplace(signature, std::make_shared<const GroupLayout>(std::move(layout)));
         group_origins_.push_back({job, index, group});
-        for (int member = 0; member < channel.group_size; ++member) {
-          result_.usage.ties.push_back({first_rank_[job] + channel.group(group)[member], user, member >= senders});
+        for (int member = 0; member < group_set.group_size; ++member) {
+          result_.usage.memberships.push_back(
+              {first_rank_[job] + group_set.group(group)[member], user, member >= senders});
         }
       }
     }
   }
 
-  [[nodiscard]] int senders_of(int job, const Channel& channel) const {
-    for (const int exchange : channel.exchanges) {
+  [[nodiscard]] int senders_of(int job, const GroupSet& group_set) const {
+    for (const int exchange : group_set.exchanges) {
       if (const int senders = jobs_[job].exchanges[exchange].senders; senders > 0) return senders;
     }
-    return channel.group_size;
+    return group_set.group_size;
   }
 
   void add_flow(const FlowSpec& spec) {
     const Flow flow{system_.find_part(spec.from), system_.find_part(spec.to)};
     if (flow.from == flow.to) throw InputError(spec.to.position, "a flow needs two different parts");
-    LooseFlow loose{&spec, blaming(spec.from.position, [&] { return router_.lay({&flow, 1}).front(); })};
+    BackgroundFlow loose{&spec, blaming(spec.from.position, [&] { return router_.route({&flow, 1}).front(); })};
     for (const PartId end : {flow.from, flow.to}) {
       if (const StoreSpec* store = system_.store(end)) {
         loose.latency += store->latency;
@@ -143,10 +144,10 @@ class Folder {
     }
   }
 
-  void find_meetings_of_jobs() {
+  void find_contending_jobs() {
     const Quotient& quotient = result_.quotient;
     const int flows = count_of(jobs_);
-    result_.meets_others.resize(flows + 1);
+    result_.contends.resize(flows + 1);
     job_of_pattern_.resize(quotient.patterns.size(), flows);
     std::vector<int> first_user(quotient.capacities.size(), none);
     for (int pattern = 0; pattern < quotient.patterns.size(); ++pattern) {
@@ -154,10 +155,10 @@ class Folder {
       for (const Demand& demand : quotient.patterns[pattern]) {
         int& first = first_user[demand.resource];
         if (first == none) first = job;
-        if (first != job) result_.meets_others[first] = result_.meets_others[job] = true;
+        if (first != job) result_.contends[first] = result_.contends[job] = true;
       }
     }
-    result_.meets_others.pop_back();
+    result_.contends.pop_back();
   }
 
   void name_pattern(int job, const std::string& name) {
@@ -174,40 +175,40 @@ class Folder {
     const std::shared_ptr<const Ports>& ports = ports_for(job, rank);
     result_.ranks.push_back({job, rank, result_.quotient.users.sizes[user_class],
                              &jobs_[job].programs[jobs_[job].program_of_rank[rank]], device, router_.host_of(device),
-                             ports, lay_rank(*ports, device, router_).reach,
+                             ports, route_rank(*ports, device, router_).reach,
                              result_.quotient.first_pattern[user_class]});
-    for (const Sharers& sharers : ports->sharers) name_pattern(job, sharers.in_words());
+    for (const OpNames& op_names : ports->op_names) name_pattern(job, op_names.in_words());
   }
 
-  void name_patterns(int job, const Channel& channel, const GroupLayout& layout, int patterns) {
-    std::vector<Sharers> of_pattern(patterns);
-    for (int place = 0; place < count_of(channel.exchanges); ++place) {
+  void name_patterns(int job, const GroupSet& group_set, const GroupLayout& layout, int patterns) {
+    std::vector<OpNames> of_pattern(patterns);
+    for (int place = 0; place < count_of(group_set.exchanges); ++place) {
       const auto add = [&](int pattern) {
-        if (pattern != none) of_pattern[pattern].add(jobs_[job].exchanges[channel.exchanges[place]].name);
+        if (pattern != none) of_pattern[pattern].add(jobs_[job].exchanges[group_set.exchanges[place]].name);
       };
       add(layout.exchanges[place].hold);
       std::ranges::for_each(layout.exchanges[place].patterns, add);
     }
-    for (const Sharers& sharers : of_pattern) {
-      name_pattern(job, channel.axis == Axis::other ? sharers.in_words()
-                                                    : fmt::format("{}-parallel traffic", name_of(channel.axis)));
+    for (const OpNames& op_names : of_pattern) {
+      name_pattern(job, group_set.axis == Axis::other ? op_names.in_words()
+                                                      : fmt::format("{}-parallel traffic", name_of(group_set.axis)));
     }
   }
 
   void describe_groups(int user_class) {
     const int user = result_.quotient.users.first[user_class];
     const auto [job, index, group] = group_origins_[user - first_group_];
-    const Channel& channel = jobs_[job].channels[index];
+    const GroupSet& group_set = jobs_[job].group_sets[index];
     GroupClass described{job, index, result_.quotient.users.sizes[user_class],
                          layouts_.at(result_.usage.users[user].signature), result_.quotient.first_pattern[user_class]};
-    const int senders = senders_of(job, channel);
-    for (int member = 0; member < channel.group_size; ++member) {
-      const int rank_class = result_.class_of_rank[job][channel.group(group)[member]];
-      if (!result_.ranks[rank_class].group_by_channel.emplace(index, count_of(result_.groups)).second) continue;
+    const int senders = senders_of(job, group_set);
+    for (int member = 0; member < group_set.group_size; ++member) {
+      const int rank_class = result_.class_of_rank[job][group_set.group(group)[member]];
+      if (!result_.ranks[rank_class].group_by_set.emplace(index, count_of(result_.groups)).second) continue;
       described.members.push_back(rank_class);
-      if (member < senders) ++described.starters;
+      if (member < senders) ++described.quorum;
     }
-    name_patterns(job, channel, *described.layout, result_.usage.users[user].patterns);
+    name_patterns(job, group_set, *described.layout, result_.usage.users[user].patterns);
     result_.groups.push_back(std::move(described));
   }
 
@@ -216,7 +217,7 @@ class Folder {
   const RunSpec& run_;
   const RunControl& control_;
   Router router_;
-  RingLayer rings_;
+  RingBuilder rings_;
   Folding result_;
   std::vector<int> first_rank_;
   int first_group_ = 0;
@@ -231,7 +232,7 @@ class Folder {
 
 Folding fold(const System& system, std::span<const Job> jobs, const WorkloadSpec& workload, const RunSpec& run,
              const RunControl& control) {
-  return Folder(system, jobs, run, control).fold(workload);
+  return FoldingBuilder(system, jobs, run, control).fold(workload);
 }
 
 }  // namespace stepsim

@@ -23,21 +23,21 @@ struct RankClass {
   std::shared_ptr<const Ports> ports;
   std::vector<PortReach> reach;
   int first_pattern = 0;  ///< Its ports' patterns follow each other in the quotient.
-  std::map<int, int> group_by_channel;
+  std::map<int, int> group_by_set;
 };
 
 struct GroupClass {
   int job = 0;
-  int channel = 0;
+  int group_set = 0;
   int size = 1;
   std::shared_ptr<const GroupLayout> layout;  ///< Without its patterns' demands.
   int first_pattern = 0;
   std::vector<int> members;  ///< The classes of its ranks, once each.
-  int starters = 0;          ///< How many of those must reach an exchange for it to start.
+  int quorum = 0;            ///< How many of those must reach an exchange for it to start.
 };
 
 /// A transfer that belongs to no rank.
-struct LooseFlow {
+struct BackgroundFlow {
   const FlowSpec* spec = nullptr;
   Seconds latency;
   ByteRate ceiling{unlimited};
@@ -48,9 +48,9 @@ struct LooseFlow {
 struct Folding {
   std::vector<RankClass> ranks;  ///< Job by job.
   std::vector<GroupClass> groups;
-  std::vector<LooseFlow> flows;
+  std::vector<BackgroundFlow> flows;
   std::vector<std::vector<int>> class_of_rank;  ///< By job.
-  std::vector<bool> meets_others;               ///< By job: whether it shares a resource with another job or a flow.
+  std::vector<bool> contends;                   ///< By job: whether it shares a resource with another job or a flow.
   Quotient quotient;
   Usage usage;                             ///< Unfolded, to say what each real link carried.
   std::vector<std::string> pattern_names;  ///< For each of the quotient's: who draws on the resources.

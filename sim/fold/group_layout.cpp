@@ -36,13 +36,13 @@ int pattern_for(const std::vector<Demand>& demands, GroupLayout& layout) {
 
 }  // namespace
 
-GroupLayout lay_group(const Job& job, const Channel& channel, int group, Router& router, RingLayer& rings) {
+GroupLayout route_group(const Job& job, const GroupSet& group_set, int group, Router& router, RingBuilder& rings) {
   std::vector<PartId> members;
-  for (const int rank : channel.group(group)) members.push_back(job.devices[rank]);
+  for (const int rank : group_set.group(group)) members.push_back(job.devices[rank]);
   Planner planner(router, rings, Group(std::move(members)));
   GroupLayout layout;
   Digest signature;
-  for (const int index : channel.exchanges) {
+  for (const int index : group_set.exchanges) {
     const Exchange& exchange = job.exchanges[index];
     ExchangePlan& plan = layout.exchanges.emplace_back();
     if (exchange.is_signal) continue;

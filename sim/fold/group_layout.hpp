@@ -17,11 +17,11 @@ struct ExchangePlan {
 };
 
 struct GroupLayout {
-  std::vector<ExchangePlan> exchanges;  ///< In the order of the channel's.
+  std::vector<ExchangePlan> exchanges;  ///< In the order of the group set's.
   std::vector<std::vector<Demand>> patterns;
   std::uint64_t signature = 0;
 };
 
-GroupLayout lay_group(const Job& job, const Channel& channel, int group, Router& router, RingLayer& rings);
+GroupLayout route_group(const Job& job, const GroupSet& group_set, int group, Router& router, RingBuilder& rings);
 
 }  // namespace stepsim

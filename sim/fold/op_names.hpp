@@ -9,7 +9,7 @@
 namespace stepsim {
 
 /// The ops that have one pattern of demands, and whose bytes are therefore counted together.
-class Sharers {
+class OpNames {
  public:
   void add(std::string_view name) {
     constexpr int most_named = 3;

@@ -86,9 +86,11 @@ class Refinement {
       if (colour != left_out) next[user] += digest_of(scramble(colour) + pattern, demand.weight);
     });
     // A communicator is a set, not a ring of neighbours. It takes its colour first, so that news travels faster.
-    for (const Usage::Tie& tie : usage_.ties) next[tie.group] += digest_of(next[tie.rank], tie.receives);
+    for (const Usage::Membership& membership : usage_.memberships)
+      next[membership.group] += digest_of(next[membership.rank], membership.receives);
     users_ = next;
-    for (const Usage::Tie& tie : usage_.ties) users_[tie.rank] += digest_of(next[tie.group], tie.receives);
+    for (const Usage::Membership& membership : usage_.memberships)
+      users_[membership.rank] += digest_of(next[membership.group], membership.receives);
   }
 
   const Usage& usage_;
@@ -113,7 +115,8 @@ void merge_resources(Quotient& quotient) {
   for (int pattern = 0; pattern < quotient.patterns.size(); ++pattern) {
     kept.clear();
     for (const auto& [resource, weight] : quotient.patterns[pattern]) {
-      if (merged.first[merged.class_of[resource]] == resource) kept.push_back({merged.class_of[resource], weight});
+      if (merged.first[merged.class_of[resource]] == resource)
+        kept.push_back({ResourceId(merged.class_of[resource]), weight});
     }
     patterns.add(kept);
   }
@@ -141,7 +144,7 @@ Quotient find_quotient(const Usage& usage, std::span<const double> capacities, b
     quotient.first_pattern.push_back(quotient.patterns.size());
     for (int pattern = 0; pattern < user.patterns; ++pattern) {
       for (const auto& [resource, weight] : usage.patterns[user.first_pattern + pattern]) {
-        if (resources.class_of[resource] != none) loads.add(resources.class_of[resource], weight);
+        if (resources.class_of[resource] != none) loads.add(ResourceId(resources.class_of[resource]), weight);
       }
       std::vector<Demand> demands = loads.take();
       for (auto& [resource, weight] : demands)

@@ -16,10 +16,10 @@ class PortTable {
     const auto [entry, is_new] = numbers_.try_emplace(port, count_of(numbers_));
     if (is_new) {
       ports_.ports.push_back(port);
-      ports_.sharers.emplace_back();
+      ports_.op_names.emplace_back();
       ports_.positions.push_back(position);
     }
-    ports_.sharers[entry->second].add(name);
+    ports_.op_names[entry->second].add(name);
     return entry->second;
   }
 
@@ -65,7 +65,7 @@ RouteChoice best_for_all_devices(const Ports::Port& port, int node, Router& rout
     for (const Vertex device : router.system().node().all(PartKind::device)) {
       const Flow flow{part_at(port.from, {node, device}, router), part_at(port.to, {node, device}, router)};
       try {
-        router.lay({&flow, 1});
+        router.route({&flow, 1});
       } catch (const InputError& /*cut_off*/) {
         continue;  // It need not be one of the job's.
       }
@@ -76,14 +76,14 @@ RouteChoice best_for_all_devices(const Ports::Port& port, int node, Router& rout
   return rate(RouteChoice::widest) >= rate(RouteChoice::shortest) ? RouteChoice::widest : RouteChoice::shortest;
 }
 
-void lay_path(const Ports::Port& port, PartId device, Router& router, RankLayout& layout) {
+void route_path(const Ports::Port& port, PartId device, Router& router, RankLayout& layout) {
   const System& system = router.system();
   const Flow flow{part_at(port.from, device, router), part_at(port.to, device, router)};
-  PortReach reach{router.lay({&flow, 1}).front()};
+  PortReach reach{router.route({&flow, 1}).front()};
   if (router.has_choice_of_routes()) {
     router.loads().take();
     router.choose(best_for_all_devices(port, device.node, router));
-    reach.latency = router.lay({&flow, 1}).front();
+    reach.latency = router.route({&flow, 1}).front();
     router.choose(RouteChoice::widest);
   }
   for (const PartId end : {flow.from, flow.to}) {
@@ -127,12 +127,12 @@ Ports ports_of(const Program& program, PartId device, Router& router) {
   return ports;
 }
 
-RankLayout lay_rank(const Ports& ports, PartId device, Router& router) {
+RankLayout route_rank(const Ports& ports, PartId device, Router& router) {
   RankLayout layout;
   for (int index = 0; index < count_of(ports.ports); ++index) {
     const Ports::Port& port = ports.ports[index];
     if (port.resource_offset == none) {
-      blaming(ports.positions[index], [&] { lay_path(port, device, router, layout); });
+      blaming(ports.positions[index], [&] { route_path(port, device, router, layout); });
     } else {
       layout.patterns.push_back(
           {{router.system().resource_of(part_at(port.from, device, router), port.resource_offset), 1}});

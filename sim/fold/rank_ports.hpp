@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/fold/sharers.hpp"
+#include "sim/fold/op_names.hpp"
 #include "sim/kernel/residence.hpp"
 #include "sim/system/router.hpp"
 #include "sim/workload/job.hpp"
@@ -32,7 +32,7 @@ struct Ports {
   };
 
   std::vector<Port> ports;
-  std::vector<Sharers> sharers;     ///< By port.
+  std::vector<OpNames> op_names;    ///< By port.
   std::vector<Position> positions;  ///< Of the first op that uses each port.
   std::vector<OfKernel> kernels;
   std::vector<int> transfers;
@@ -52,6 +52,6 @@ struct RankLayout {
   std::vector<PortReach> reach;
 };
 
-RankLayout lay_rank(const Ports& ports, PartId device, Router& router);
+RankLayout route_rank(const Ports& ports, PartId device, Router& router);
 
 }  // namespace stepsim

@@ -38,7 +38,7 @@ struct Usage {
     int patterns = 0;
   };
   /// A rank is a member of a communicator.
-  struct Tie {
+  struct Membership {
     int rank = 0;
     int group = 0;
     bool receives = false;
@@ -46,7 +46,7 @@ struct Usage {
 
   std::vector<User> users;
   PatternList patterns;
-  std::vector<Tie> ties;
+  std::vector<Membership> memberships;
 
   int add_user(std::uint64_t signature, std::span<const std::vector<Demand>> its_patterns) {
     users.push_back({signature, patterns.size(), count_of(its_patterns)});

@@ -115,20 +115,20 @@ std::string scenario_text(const ImportRequest& request, const Trace& trace, Mach
 
 /// In the columns that `calibrate` and `predict` take.
 void add_tables(const Trace& trace, const std::string& device, Imported& imported) {
-  Table products("gemm", {"device", "dtype", "batch", "m", "n", "k", "time_us", "source"});
+  Table gemms("gemm", {"device", "dtype", "batch", "m", "n", "k", "time_us", "source"});
   Table attention("attention", {"device", "dtype", "pass", "causal", "batch", "seq", "heads", "kv_heads", "head_dim",
                                 "kernel", "time_us", "source"});
   for (const TracedTiming& timing : trace.timings) {
     const std::string time = fmt::format("{:.3f}", timing.time.value * 1e6);
-    if (const auto& shape = timing.product)
-      products.add_row(device, name_of(timing.dtype), shape->batch, shape->m, shape->n, shape->k, time, "trace");
+    if (const auto& shape = timing.gemm)
+      gemms.add_row(device, name_of(timing.dtype), shape->batch, shape->m, shape->n, shape->k, time, "trace");
     if (const auto& shape = timing.attention; shape && shape->queries == shape->keys) {
       attention.add_row(device, name_of(timing.dtype), shape->pass == Pass::forward ? "fwd" : "bwd",
                         shape->causal ? 1 : 0, shape->batch, shape->keys, shape->heads, shape->kv_heads,
                         shape->head_dim, name_of(shape->kernel), time, "trace");
     }
   }
-  for (const Table* table : {&products, &attention}) {
+  for (const Table* table : {&gemms, &attention}) {
     if (table->rows() == 0) continue;
     std::ostringstream text;
     write_csv(*table, text);

@@ -22,12 +22,12 @@ double relative_speed(const AttentionShape& shape, const DeviceSpec& device) {
   return speed;
 }
 
-/// What the whole device takes for one pair of a query and a key in a forward pass: two products on the matrix
+/// What the whole device takes for one pair of a query and a key in a forward pass: two GEMMs on the matrix
 /// units, and beside them the softmax on the vector units. `width` is that of a key and a value together.
 Seconds time_of_pair(double width, Dtype dtype, const DeviceSpec& device) {
-  const Seconds products = Flops(2 * width) / (peak_rate(device.peak, dtype) * device.efficiency.attention);
+  const Seconds gemms = Flops(2 * width) / (peak_rate(device.peak, dtype) * device.efficiency.attention);
   const Kernel softmax = pointwise_kernel(1, 0, dtype, device.attention.softmax_flops);
-  return overlapped(products, plain_time(softmax, device.peak), device.overlap);
+  return overlapped(gemms, plain_time(softmax, device.peak), device.overlap);
 }
 
 /// Each unit takes a block of queries, and walks along the keys that they see.

@@ -33,23 +33,23 @@ bool uses_matrix_units(const Kernel& kernel) {
 }
 
 /// A type that the units lack is widened on its way to them, so its arithmetic is that of the wider type in full.
-Seconds matrix_time(Kernel kernel, const DeviceSpec& device, const Feed& feed) {
+Seconds matrix_time(Kernel kernel, const DeviceSpec& device, const DataSource& source) {
   kernel.dtype = kernel.gemm.dtype = kernel.attention.dtype = multiplied_type(kernel, device);
   const bool is_gemm = kernel.kind == KernelKind::gemm;
-  return throttled(is_gemm ? gemm_time(kernel, device, feed.bandwidth) : attention_time(kernel, device), kernel,
+  return throttled(is_gemm ? gemm_time(kernel, device, source.bandwidth) : attention_time(kernel, device), kernel,
                    device);
 }
 
-Seconds arithmetic_time(const Kernel& kernel, const DeviceSpec& device, const Feed& feed) {
-  if (uses_matrix_units(kernel)) return matrix_time(kernel, device, feed);
+Seconds arithmetic_time(const Kernel& kernel, const DeviceSpec& device, const DataSource& source) {
+  if (uses_matrix_units(kernel)) return matrix_time(kernel, device, source);
   const EfficiencySpec& efficiency = device.efficiency;
   return plain_time(kernel, device.peak) /
          (kernel.function ? efficiency.by_function[*kernel.function].value_or(efficiency.other) : efficiency.other);
 }
 
 /// An access fetches a whole line, of which a strided or random pattern uses one element.
-Bytes in_whole_lines(const Kernel& kernel, const Feed& feed) {
-  return kernel.bytes * std::max(1.0, std::min(kernel.stride, feed.line / size_of(kernel.dtype)));
+Bytes in_whole_lines(const Kernel& kernel, const DataSource& source) {
+  return kernel.bytes * std::max(1.0, std::min(kernel.stride, source.line / size_of(kernel.dtype)));
 }
 
 /// A norm or a softmax goes over each row again once it has the row's statistics. That costs nothing while the rows
@@ -80,9 +80,9 @@ Bytes recent_bytes(const Kernel& kernel) {
   return std::max(Bytes(0), kernel.bytes - stored_weight_size(shape) * (shape.batch * shape.k * shape.n));
 }
 
-/// The small kernels that come with a call: those that cast a product's input, or fill the cache of keys and values.
-Seconds helpers_time(const Kernel& kernel, const DeviceSpec& device, const Feed& feed) {
-  const auto passes_over = [&](Bytes bytes) { return streaming_time(bytes, bytes, feed.bandwidth, device); };
+/// The small kernels that come with a call: those that cast a GEMM's input, or fill the cache of keys and values.
+Seconds helpers_time(const Kernel& kernel, const DeviceSpec& device, const DataSource& source) {
+  const auto passes_over = [&](Bytes bytes) { return streaming_time(bytes, bytes, source.bandwidth, device); };
   if (const GemmShape& shape = kernel.gemm; shape.casts) {
     const Bytes input = size_of(result_type(shape.dtype)) * (shape.batch * shape.m * shape.k);
     return device.gemm.cast_overhead + passes_over(input) * device.gemm.cast_passes;
@@ -95,8 +95,8 @@ Seconds helpers_time(const Kernel& kernel, const DeviceSpec& device, const Feed&
   return {};
 }
 
-Seconds latency_of(const Kernel& kernel, const Feed& feed) {
-  return feed.latency * (kernel.accesses / (kernel.in_flight * kernel.occupancy));
+Seconds latency_of(const Kernel& kernel, const DataSource& source) {
+  return source.latency * (kernel.accesses / (kernel.in_flight * kernel.occupancy));
 }
 
 Bound bound_of(Seconds compute, Seconds memory, Seconds fixed) {
@@ -106,7 +106,7 @@ Bound bound_of(Seconds compute, Seconds memory, Seconds fixed) {
 
 }  // namespace
 
-Feed feed_of(const MemorySpec& tier) {
+DataSource source_of(const MemorySpec& tier) {
   return {tier.reachable(), tier.latency, tier.line};
 }
 
@@ -149,34 +149,34 @@ FlopRate peak_rate(const PeakSpec& peak, Dtype wanted) {
   return peak.by_type[*type].value_or(peak.for_all.value_or(FlopRate(unlimited)));
 }
 
-KernelCost cost_on_device(const Kernel& kernel, const DeviceSpec& device, const Feed& feed) {
+KernelCost cost_on_device(const Kernel& kernel, const DeviceSpec& device, const DataSource& source) {
   const double clock = clock_under_cap(device.power);
   if (kernel.time) return {*kernel.time / clock, *kernel.time / clock};
   // With too few threads resident, stalls go unhidden, and both rooflines fall in proportion.
   const double throughput = std::min(1.0, kernel.occupancy / device.saturating_occupancy);
-  const Seconds busy = arithmetic_time(kernel, device, feed) / (clock * kernel.efficiency);
+  const Seconds busy = arithmetic_time(kernel, device, source) / (clock * kernel.efficiency);
   const Seconds compute = busy / throughput;
 
-  const Bytes traffic = in_whole_lines(kernel, feed) + read_again(kernel, device);
-  const ByteRate bandwidth = feed.bandwidth * (uses_matrix_units(kernel) ? device.efficiency.tile_bandwidth : 1);
+  const Bytes traffic = in_whole_lines(kernel, source) + read_again(kernel, device);
+  const ByteRate bandwidth = source.bandwidth * (uses_matrix_units(kernel) ? device.efficiency.tile_bandwidth : 1);
   const Seconds memory =
       streaming_time(traffic, recent_bytes(kernel), bandwidth, device) / (kernel.efficiency * throughput);
 
-  const Seconds fixed = device.overhead + latency_of(kernel, feed) + helpers_time(kernel, device, feed);
+  const Seconds fixed = device.overhead + latency_of(kernel, source) + helpers_time(kernel, device, source);
   // A kernel that is given only as FLOPs and bytes keeps to the plain roofline.
   const Seconds time = overlapped(compute, memory, kernel.kind == KernelKind::generic ? 1 : device.overlap) + fixed;
-  // With the cache's help a kernel can outrun its feed, which still gives no more than it can.
-  const double from_feed = traffic / feed.bandwidth > time ? time / (traffic / feed.bandwidth) : 1;
+  // With the cache's help a kernel can outrun its source, which still gives no more than it can.
+  const double from_feed = traffic / source.bandwidth > time ? time / (traffic / source.bandwidth) : 1;
   return {time, busy, traffic * from_feed, bound_of(compute, memory, fixed)};
 }
 
-KernelCost cost_on_core(const Kernel& kernel, const HostSpec& host, const Feed& feed) {
+KernelCost cost_on_core(const Kernel& kernel, const HostSpec& host, const DataSource& source) {
   const double clock = clock_under_cap(host.power);
   if (kernel.time) return {*kernel.time / clock, *kernel.time / clock};
   const Seconds compute = plain_time(kernel, host.peak) * host.cores.value_or(1) / clock;
-  const Bytes traffic = in_whole_lines(kernel, feed);
-  const Seconds memory = traffic / feed.bandwidth;
-  const Seconds latency = latency_of(kernel, feed);
+  const Bytes traffic = in_whole_lines(kernel, source);
+  const Seconds memory = traffic / source.bandwidth;
+  const Seconds latency = latency_of(kernel, source);
   return {std::max(compute, memory) + latency, compute, traffic, bound_of(compute, memory, latency)};
 }
 

@@ -13,7 +13,7 @@ constexpr auto names_of(Bound /*tag*/) {
 }
 
 /// Where a kernel's bytes come from: a tier of its own processor, or a memory farther out.
-struct Feed {
+struct DataSource {
   ByteRate bandwidth{unlimited};
   Seconds latency;
   Bytes line;
@@ -23,11 +23,11 @@ struct Feed {
 struct KernelCost {
   Seconds time;
   Seconds compute_time;  ///< For which it occupies the arithmetic units.
-  Bytes traffic;         ///< From its feed, with the unused parts of lines.
+  Bytes traffic;         ///< From its source, with the unused parts of lines.
   Bound bound = Bound::compute;
 };
 
-Feed feed_of(const MemorySpec& tier);
+DataSource source_of(const MemorySpec& tier);
 
 /// The fastest tier that holds the working set, or the main memory if none is given.
 /// It is `none` if the processor states no memory, and empty if the working set fits in no tier.
@@ -36,16 +36,16 @@ std::optional<int> serving_tier(const ProcessorSpec& processor, std::optional<By
 /// The type whose units do arithmetic of type `wanted`: itself, or the nearest wider one that has a peak.
 std::optional<Dtype> arithmetic_type(const PeakSpec& peak, Dtype wanted);
 
-/// The type in which a device does the products of a GEMM or of attention.
+/// The type in which a device does the matrix multiplies of a GEMM or of attention.
 Dtype multiplied_type(const Kernel& kernel, const DeviceSpec& device);
 
 /// Unlimited if the processor states no peak. Throws if it states some, but none that can do this type.
 FlopRate peak_rate(const PeakSpec& peak, Dtype wanted);
 
-/// The factor on a product's peak from its structured zeros, which only the matrix units can skip.
+/// The factor on a GEMM's peak from its structured zeros, which only the matrix units can skip.
 double sparse_speedup_of(const GemmShape& shape, const DeviceSpec& device);
 
-KernelCost cost_on_device(const Kernel& kernel, const DeviceSpec& device, const Feed& feed);
-KernelCost cost_on_core(const Kernel& kernel, const HostSpec& host, const Feed& feed);
+KernelCost cost_on_device(const Kernel& kernel, const DeviceSpec& device, const DataSource& source);
+KernelCost cost_on_core(const Kernel& kernel, const HostSpec& host, const DataSource& source);
 
 }  // namespace stepsim

@@ -10,7 +10,7 @@ namespace stepsim {
 
 enum class KernelKind : std::uint8_t { generic, gemm, attention, pointwise };
 
-/// `batch` products C[m, n] = A[m, k] B[k, n]. B is the weight.
+/// `batch` GEMMs C[m, n] = A[m, k] B[k, n]. B is the weight.
 struct GemmShape {
   double batch = 1;
   double m = 1;
@@ -81,7 +81,7 @@ Kernel pointwise_kernel(double elements, double tensors, Dtype dtype, double flo
 
 Kernel timed_kernel(Seconds time);
 
-/// The backward pass of attention takes four products to the forward pass's two, and one more to rebuild the scores.
+/// The backward pass of attention takes four GEMMs to the forward pass's two, and one more to rebuild the scores.
 constexpr double forward_passes_in(Pass pass) {
   return pass == Pass::backward ? 2.5 : 1;
 }

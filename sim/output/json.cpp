@@ -26,14 +26,9 @@ Json by_name(const EnumArray<Enum, Quantity<Kind>>& amounts) {
 }
 
 Json whole_run_of(const WholeRun& run) {
-  Json json{{"steps", run.steps},
-            {"time_s", run.duration.value},
-            {"days", run.duration.value / 86400},
-            {"goodput", run.goodput},
-            {"failures", run.failures},
-            {"restart_s", run.restart.value},
-            {"energy_j", run.energy_j},
-            {"cost", run.cost}};
+  Json json{{"steps", run.steps},           {"time_s", run.duration.value}, {"days", run.duration.value / 86400},
+            {"goodput", run.goodput},       {"failures", run.failures},     {"restart_s", run.restart.value},
+            {"energy_j", run.energy.value}, {"cost", run.cost.value}};
   if (run.best_interval) {
     json["best_checkpoint_every"] = *run.best_interval;
     json["best_goodput"] = run.best_goodput;
@@ -42,20 +37,20 @@ Json whole_run_of(const WholeRun& run) {
 }
 
 void add_model_figures(const JobResult& job, Json& json) {
-  if (!job.yield) return;
+  if (!job.work) return;
   json["layout"] = job.layout;
-  json["parameters"] = std::llround(job.yield->parameters);
-  json["samples_per_s"] = job.yield->samples / job.step_time.value;
-  if (job.yield->tokens > 0) json["tokens_per_s"] = job.yield->tokens / job.step_time.value;
-  if (job.yield->model_flops > Flops(0)) json["model_flops"] = job.yield->model_flops.value;
+  json["parameters"] = std::llround(job.work->parameters);
+  json["samples_per_s"] = job.work->samples / job.step_time.value;
+  if (job.work->tokens > 0) json["tokens_per_s"] = job.work->tokens / job.step_time.value;
+  if (job.work->model_flops > Flops(0)) json["model_flops"] = job.work->model_flops.value;
   if (job.mfu) json["mfu"] = *job.mfu;
   if (job.first_token) json["first_token_s"] = job.first_token->value;
   if (job.token_time) json["token_time_s"] = job.token_time->value;
   if (job.largest_batch) json["largest_batch"] = *job.largest_batch;
   if (job.whole_run) json["whole_run"] = whole_run_of(*job.whole_run);
   for (const StageResult& stage : job.stages) {
-    json["stages"].push_back({{"breakdown_s", six_terms(stage.charges.exposed)},
-                              {"bubble_s", stage.charges.exposed[Term::waiting].value},
+    json["stages"].push_back({{"breakdown_s", six_terms(stage.attribution.exposed)},
+                              {"bubble_s", stage.attribution.exposed[Term::waiting].value},
                               {"peak_memory_bytes", stage.peak_memory.value}});
   }
 }
@@ -86,18 +81,18 @@ void add_lists(const JobResult& job, Json& json) {
 }
 
 void add_job(const JobResult& job, Json& json) {
-  const MeanCharges& charges = job.charges;
+  const MeanAttribution& attribution = job.attribution;
   json["ranks"] = job.ranks;
   json["steps"] = job.steps();
   json["warmup"] = job.warmup;
   json["simulated"] = {{"classes", job.classes}, {"steps", job.simulated_steps}};
   json["step_time_s"] = job.step_time.value;
-  json["breakdown_s"] = six_terms(charges.exposed);
-  json["busy_s"] = six_terms(charges.busy);
-  json["sync_s"] = {{"communication", charges.exposed[Term::communication].value},
-                    {"waiting", charges.exposed[Term::waiting].value}};
-  json["communication_s"] = by_name(charges.exposed_by_axis);
-  json["busy_communication_s"] = by_name(charges.busy_by_axis);
+  json["breakdown_s"] = six_terms(attribution.exposed);
+  json["busy_s"] = six_terms(attribution.busy);
+  json["sync_s"] = {{"communication", attribution.exposed[Term::communication].value},
+                    {"waiting", attribution.exposed[Term::waiting].value}};
+  json["communication_s"] = by_name(attribution.exposed_by_axis);
+  json["busy_communication_s"] = by_name(attribution.busy_by_axis);
   json["step_percentiles_s"] = {{"p50", job.percentiles.p50.value},
                                 {"p90", job.percentiles.p90.value},
                                 {"p99", job.percentiles.p99.value},
@@ -106,9 +101,9 @@ void add_job(const JobResult& job, Json& json) {
   json["memory_bytes"] = by_name(job.memory.use);
   json["memory_bytes"]["peak"] = job.memory.use.total().value;
   json["memory_bytes"]["capacity"] = job.memory.capacity.value;  // Unlimited comes out as null.
-  json["energy_j"] = job.energy_j;
-  json["energy_per_step_j"] = job.energy_per_step_j;
-  if (job.cost_per_step > 0) json["cost_per_step"] = job.cost_per_step;
+  json["energy_j"] = job.energy.value;
+  json["energy_per_step_j"] = job.energy_per_step.value;
+  if (job.cost_per_step > Money(0)) json["cost_per_step"] = job.cost_per_step.value;
   add_model_figures(job, json);
   json["bottleneck"] = job.bottleneck;
   json["left_ideal"] = job.left_ideal;
@@ -126,20 +121,20 @@ void add_links(const Result& result, Json& json) {
   }
   if (!result.busiest_link) return;
   const BusiestLink& link = *result.busiest_link;
-  Json sharers;
-  for (const auto& [name, share] : link.shared_by) sharers[name] = share;
+  Json op_names;
+  for (const auto& [name, share] : link.shared_by) op_names[name] = share;
   json["busiest_link"] = {{"from", link.from},
                           {"to", link.to},
                           {"level", link.level},
                           {"bytes", link.bytes.value},
                           {"utilisation", link.utilisation},
-                          {"shared_by", sharers}};
+                          {"shared_by", op_names}};
 }
 
 void add_basis(const Basis& basis, Json& json) {
   Json& supports = json["rests_on"] = Json::array();
   for (const Support& support : basis.supports) {
-    supports.push_back({{"part", support.part}, {"name", support.name}, {"footing", name_of(support.footing)}});
+    supports.push_back({{"part", support.part}, {"name", support.name}, {"footing", name_of(support.provenance)}});
     if (!support.from.empty()) supports.back()["from"] = support.from;
   }
   const std::optional<Evidence>& runs = basis.similar_runs;
@@ -157,7 +152,7 @@ std::string to_json(const Result& result) {
   for (const JobResult& job : result.jobs) {
     if (!job.name.empty()) add_job(job, json["jobs"][job.name]);
   }
-  json["energy_j"] = result.energy_j;
+  json["energy_j"] = result.energy.value;
   add_links(result, json);
   add_basis(result.basis, json);
   json["warnings"] = result.warnings.messages();

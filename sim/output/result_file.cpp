@@ -35,7 +35,8 @@ void write_by_step_and_rank(const JobResult& job, H5::Group& group, std::string_
   std::vector<double> by_class;
   const auto fill = [&](int record, std::span<double> row) {
     by_class.clear();
-    for (const Charges& charges : job.records[record].classes) by_class.push_back(time_of(charges).seconds().value);
+    for (const Attribution& attribution : job.records[record].classes)
+      by_class.push_back(time_of(attribution).seconds().value);
     std::ranges::transform(job.class_of_rank, row.begin(), [&](int rank_class) { return by_class[rank_class]; });
   };
   const H5::DataSet matrix =
@@ -58,13 +59,14 @@ void write_job(const JobResult& job, H5::Group& parent) {
   H5::Group busy = hdf5::add_group(parent, "busy");
   for (const EquationTerm term : every<EquationTerm>()) {
     write_by_step_and_rank(job, breakdown, name_of(term),
-                           [&](const Charges& charges) { return in_equation(charges.exposed, term); });
+                           [&](const Attribution& attribution) { return in_equation(attribution.exposed, term); });
     write_by_step_and_rank(job, busy, name_of(term),
-                           [&](const Charges& charges) { return in_equation(charges.busy, term); });
+                           [&](const Attribution& attribution) { return in_equation(attribution.busy, term); });
   }
   H5::Group sync = hdf5::add_group(parent, "sync");
   for (const Term term : {Term::communication, Term::waiting}) {
-    write_by_step_and_rank(job, sync, name_of(term), [&](const Charges& charges) { return charges.exposed[term]; });
+    write_by_step_and_rank(job, sync, name_of(term),
+                           [&](const Attribution& attribution) { return attribution.exposed[term]; });
   }
   for (const Table& table : job.tables) write_table(table, parent);
 }

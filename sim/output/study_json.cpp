@@ -42,11 +42,11 @@ void for_each_figure(auto& summary, const auto& visit) {
   visit("token_time_s", "/token_time_s", summary.token_time);
   visit("peak_memory_bytes", "/memory_bytes/peak", summary.peak_memory);
   visit("memory_capacity_bytes", "/memory_bytes/capacity", summary.memory_capacity);
-  visit("energy_per_step_j", "/energy_per_step_j", summary.energy_per_step_j);
+  visit("energy_per_step_j", "/energy_per_step_j", summary.energy_per_step);
   visit("cost_per_step", "/cost_per_step", summary.cost_per_step);
   visit("whole_run_steps", "/whole_run/steps", summary.whole_run_steps);
   visit("whole_run_s", "/whole_run/time_s", summary.whole_run_time);
-  visit("whole_run_energy_j", "/whole_run/energy_j", summary.whole_run_energy_j);
+  visit("whole_run_energy_j", "/whole_run/energy_j", summary.whole_run_energy);
   visit("whole_run_cost", "/whole_run/cost", summary.whole_run_cost);
   visit("goodput", "/whole_run/goodput", summary.goodput);
   visit("failures", "/whole_run/failures", summary.failures);

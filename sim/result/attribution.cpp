@@ -1,4 +1,4 @@
-#include "sim/result/charges.hpp"
+#include "sim/result/attribution.hpp"
 
 #include <algorithm>
 
@@ -30,14 +30,14 @@ Time length_of_union(std::vector<Interval>& intervals) {
   return length;
 }
 
-class Accountant {
+class Attributor {
  public:
-  Accountant(const Job& job, const Program& program, const RankTimeline& timeline, Time begin, Time end)
+  Attributor(const Job& job, const Program& program, const RankTimeline& timeline, Time begin, Time end)
       : job_(job), program_(program), timeline_(timeline), begin_(begin), end_(end) {}
 
-  Charges charge() && {
+  Attribution attribute() && {
     std::vector<Interval> kernels = count_busy_time();
-    charges_.exposed[Term::compute] = charges_.busy[Term::compute];
+    result_.exposed[Term::compute] = result_.busy[Term::compute];
     Time reached = begin_;
     for (const Interval& kernel : kernels) {
       if (kernel.begin > reached) walk_back(kernel.op, kernel.begin, reached);
@@ -45,14 +45,14 @@ class Accountant {
     }
     if (const OpId next = program_.step_ends.empty() ? none : next_kernel(); next != none) {
       if (reached < end_) walk_back(next, timeline_.ops[next].start, reached);
-      return charges_;
+      return result_;
     }
     OpId last = none;
     for (OpId op = timeline_.first_op; op < count_of(timeline_.ops); ++op) last = later_of(last, op);
     const Time finished = last == none ? begin_ : timeline_.ops[last].end;
     if (finished > reached) walk_back(last, finished, reached);
-    charges_.exposed[Term::waiting] += end_ - within_step(finished);
-    return charges_;
+    result_.exposed[Term::waiting] += end_ - within_step(finished);
+    return result_;
   }
 
  private:
@@ -72,7 +72,7 @@ class Accountant {
     return next;
   }
   [[nodiscard]] Axis axis_of(const Op& op) const {
-    return op.kind == OpKind::pause ? Axis::other : job_.channels[job_.exchanges[op.item].channel].axis;
+    return op.kind == OpKind::pause ? Axis::other : job_.group_sets[job_.exchanges[op.item].group_set].axis;
   }
 
   /// Returns the compute kernels, in the order of their starts.
@@ -88,13 +88,13 @@ class Accountant {
       if (op.term == Term::communication) by_axis[axis_of(op)].push_back(interval);
     }
     for (const BackgroundSpan& span : timeline_.background) by_term[span.term].push_back({span.begin, span.end});
-    for (int stretch = 0; stretch < count_of(timeline_.stretches); ++stretch) {
+    for (int burst = 0; burst < count_of(timeline_.bursts); ++burst) {
       by_term[Term::host].push_back(
-          {within_step(timeline_.stretches[stretch].begin), within_step(end_of_stretch(timeline_, stretch))});
+          {within_step(timeline_.bursts[burst].begin), within_step(end_of_burst(timeline_, burst))});
     }
-    for (const Interval& work : by_term[Term::host]) charges_.core_time += work.end - work.begin;
-    for (const Term term : every<Term>()) charges_.busy[term] = length_of_union(by_term[term]);
-    for (const Axis axis : every<Axis>()) charges_.busy_by_axis[axis] = length_of_union(by_axis[axis]);
+    for (const Interval& work : by_term[Term::host]) result_.core_time += work.end - work.begin;
+    for (const Term term : every<Term>()) result_.busy[term] = length_of_union(by_term[term]);
+    for (const Axis axis : every<Axis>()) result_.busy_by_axis[axis] = length_of_union(by_axis[axis]);
     return std::move(by_term[Term::compute]);
   }
 
@@ -102,20 +102,20 @@ class Accountant {
   [[nodiscard]] OpId later_of(OpId a, OpId b) const {
     if (a == none) return b;
     if (timeline_.ops[a].end != timeline_.ops[b].end) return timeline_.ops[a].end > timeline_.ops[b].end ? a : b;
-    const int of_a = row_at_end(a);
-    const int of_b = row_at_end(b);
+    const int of_a = priority_at_end(a);
+    const int of_b = priority_at_end(b);
     if (of_a != of_b) return of_a < of_b ? a : b;
     return std::max(a, b);
   }
 
-  /// What an op was doing in its last instant. One that took no time has nothing of its own to be charged with.
-  [[nodiscard]] int row_at_end(OpId op) const {
+  /// What an op was doing in its last instant. One that took no time has no term of its own.
+  [[nodiscard]] int priority_at_end(OpId op) const {
     const OpTimes& times = timeline_.ops[op];
     if (times.end > times.start) return static_cast<int>(program_.ops[op].term);
     return times.start > times.ready ? static_cast<int>(Term::waiting) : static_cast<int>(Term::save) + 1;
   }
 
-  /// Charges the gap from `floor` up to `cursor`, following from `op` whatever finished last.
+  /// Attributes the gap from `floor` up to `cursor`, following from `op` whatever finished last.
   void walk_back(OpId op, Time cursor, Time floor) {
     const auto back_to = [&](Time instant) {
       const Time from = cursor;
@@ -124,32 +124,32 @@ class Accountant {
     };
     while (cursor > floor) {
       const OpTimes& times = timeline_.ops[op];
-      charge_own_time(program_.ops[op], back_to(times.start));
-      charges_.exposed[Term::waiting] += back_to(times.ready);
+      add_own_time(program_.ops[op], back_to(times.start));
+      result_.exposed[Term::waiting] += back_to(times.ready);
       OpId cause = none;
       for (const OpId awaited : program_.waits_of(op)) cause = later_of(cause, awaited);
       const bool after_cause = cause != none && timeline_.ops[cause].end >= times.issued;
       if (after_cause &&
-          (timeline_.ops[cause].end > times.issued || row_at_end(cause) <= static_cast<int>(Term::host))) {
+          (timeline_.ops[cause].end > times.issued || priority_at_end(cause) <= static_cast<int>(Term::host))) {
         op = cause;
         continue;
       }
-      const Stretch& stretch = *(std::ranges::upper_bound(timeline_.stretches, op, {}, &Stretch::first_op) - 1);
-      const bool thread_worked = stretch.begin < times.issued;
-      charges_.exposed[Term::host] += back_to(stretch.begin);
-      op = after_cause && !thread_worked ? later_of(stretch.resumed_by, cause) : stretch.resumed_by;
+      const LaunchBurst& burst = *(std::ranges::upper_bound(timeline_.bursts, op, {}, &LaunchBurst::first_op) - 1);
+      const bool thread_worked = burst.begin < times.issued;
+      result_.exposed[Term::host] += back_to(burst.begin);
+      op = after_cause && !thread_worked ? later_of(burst.resumed_by, cause) : burst.resumed_by;
     }
   }
 
-  void charge_own_time(const Op& op, Time time) {
+  void add_own_time(const Op& op, Time time) {
     if (time == Time()) return;
     if (op.kind == OpKind::take_batch) {
       const Time on_host = host_part_of_batch_wait(timeline_, time);
-      charges_.exposed[Term::host] += on_host;
+      result_.exposed[Term::host] += on_host;
       time = time - on_host;
     }
-    charges_.exposed[op.term] += time;
-    if (op.term == Term::communication) charges_.exposed_by_axis[axis_of(op)] += time;
+    result_.exposed[op.term] += time;
+    if (op.term == Term::communication) result_.exposed_by_axis[axis_of(op)] += time;
   }
 
   const Job& job_;
@@ -157,20 +157,19 @@ class Accountant {
   const RankTimeline& timeline_;
   Time begin_;
   Time end_;
-  Charges charges_;
+  Attribution result_;
 };
 
 }  // namespace
 
-Time end_of_stretch(const RankTimeline& timeline, int stretch) {
-  const bool is_last = stretch + 1 == count_of(timeline.stretches);
-  const OpId next = is_last ? count_of(timeline.ops) : timeline.stretches[stretch + 1].first_op;
-  return next > timeline.stretches[stretch].first_op ? timeline.ops[next - 1].issued
-                                                     : timeline.stretches[stretch].begin;
+Time end_of_burst(const RankTimeline& timeline, int burst) {
+  const bool is_last = burst + 1 == count_of(timeline.bursts);
+  const OpId next = is_last ? OpId(count_of(timeline.ops)) : timeline.bursts[burst + 1].first_op;
+  return next > timeline.bursts[burst].first_op ? timeline.ops[next - 1].issued : timeline.bursts[burst].begin;
 }
 
-Charges charge_step(const Job& job, const Program& program, const RankTimeline& timeline, Time begin, Time end) {
-  return Accountant(job, program, timeline, begin, end).charge();
+Attribution attribute_step(const Job& job, const Program& program, const RankTimeline& timeline, Time begin, Time end) {
+  return Attributor(job, program, timeline, begin, end).attribute();
 }
 
 }  // namespace stepsim

@@ -6,7 +6,7 @@
 namespace stepsim {
 
 /// Where one rank's step went.
-struct Charges {
+struct Attribution {
   EnumArray<Term, Time> exposed;  ///< These add up to the step, to the picosecond.
   EnumArray<Term, Time> busy;     ///< How long any such work ran, hidden or not.
   EnumArray<Axis, Time> exposed_by_axis;
@@ -14,10 +14,10 @@ struct Charges {
   Time core_time;  ///< Of the host's cores, summed.
 };
 
-/// Charges each instant at which no kernel ran to what the rank was waiting for.
-Charges charge_step(const Job& job, const Program& program, const RankTimeline& timeline, Time begin, Time end);
+/// Attributes each instant at which no kernel ran to what the rank was waiting for.
+Attribution attribute_step(const Job& job, const Program& program, const RankTimeline& timeline, Time begin, Time end);
 
-/// When the launching thread ends a stretch of work.
-Time end_of_stretch(const RankTimeline& timeline, int stretch);
+/// When the launching thread ends a burst of launches.
+Time end_of_burst(const RankTimeline& timeline, int burst);
 
 }  // namespace stepsim

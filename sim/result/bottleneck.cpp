@@ -1,4 +1,4 @@
-#include "sim/result/verdict.hpp"
+#include "sim/result/bottleneck.hpp"
 
 #include <algorithm>
 
@@ -20,7 +20,7 @@ std::string about_kernels(const JobResult& result) {
 }
 
 std::string about(Term term, const JobSpec& spec, const JobResult& result) {
-  const auto by_axis = [&](Axis axis) { return result.charges.exposed_by_axis[axis]; };
+  const auto by_axis = [&](Axis axis) { return result.attribution.exposed_by_axis[axis]; };
   switch (term) {
     case Term::compute:
       return about_kernels(result);
@@ -53,8 +53,8 @@ bool any_kernel(const Job& job, Test test) {
 std::string name_bottleneck(const JobSpec& spec, const JobResult& result) {
   if (result.step_time == Seconds(0)) return "Nothing takes any time.";
   std::array terms = every<Term>();
-  std::ranges::stable_sort(terms, std::greater<>(), [&](Term term) { return result.charges.exposed[term]; });
-  const auto share = [&](Term term) { return result.charges.exposed[term] / result.step_time; };
+  std::ranges::stable_sort(terms, std::greater<>(), [&](Term term) { return result.attribution.exposed[term]; });
+  const auto share = [&](Term term) { return result.attribution.exposed[term] / result.step_time; };
   const std::string first =
       fmt::format("{} of the step goes to {}", format_percent(share(terms[0]), 0), about(terms[0], spec, result));
   constexpr double least_worth_naming = 0.05;
@@ -83,9 +83,9 @@ std::vector<std::string> list_ideal(const System& system, const Job& job, const 
       {computes && !has_peak, "arithmetic speed"},
       {computes && has_peak && !device.at.states("efficiency"), "kernel efficiency"},
       {streams && (main == none || !device.memory[main].bandwidth.limited()), "memory bandwidth"},
-      {job.yield && !result.memory.capacity.limited(), "memory capacity"},
+      {job.work && !result.memory.capacity.limited(), "memory capacity"},
       {std::ranges::none_of(spec.hosts, [](const HostSpec& host) { return host.launch > Seconds(0); }), "launch cost"},
-      {job.yield && job.programs.front().dispatch == Seconds(0), "framework overhead"},
+      {job.work && job.programs.front().dispatch == Seconds(0), "framework overhead"},
       {uses_links && any_link([](const CableSpec& link) { return !link.bandwidth.limited(); }),
        "the bandwidth of some links"},
       {uses_links && !any_link([](const CableSpec& link) { return link.latency > Seconds(0); }), "link latency"},

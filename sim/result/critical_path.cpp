@@ -82,7 +82,7 @@ class Walker {
     go_to_last_op();
     while (cursor_ > step_.begin && op_ != none) {
       if (waited_for_background()) return leave_step();
-      charge_op();
+      attribute_op();
       go_to_cause();
     }
     return std::move(path_);
@@ -107,7 +107,7 @@ class Walker {
   void go_to_last_op() {
     for (int index = 0; index < count_of(step_.ranks); ++index) {
       const std::vector<OpTimes>& ops = step_.ranks[index]->ops;
-      for (OpId op = 0; op < count_of(ops); ++op) {
+      for (OpId op{0}; op < count_of(ops); ++op) {
         if (ops[op].end > step_.end || (op_ != none && ops[op].end <= times().end)) continue;
         class_ = step_.first_class + index;
         op_ = op;
@@ -137,10 +137,10 @@ class Walker {
     return std::move(path_);
   }
 
-  void charge_op() {
+  void attribute_op() {
     const OpTimes own = times();
     if (own.end == own.ready) return;
-    if (op().kind == OpKind::exchange || op().kind == OpKind::receive) return charge_exchange();
+    if (op().kind == OpKind::exchange || op().kind == OpKind::receive) return attribute_exchange();
     const Seconds time = back_to(own.ready);
     if (op().kind == OpKind::kernel) {
       path_.own[causes().of_kernel(op().item, op().term, time)] += time;
@@ -170,7 +170,7 @@ class Walker {
   }
 
   /// It began when its last rank arrived, so the path goes on from there.
-  void charge_exchange() {
+  void attribute_exchange() {
     const RankTasks& own = tasks_.ranks[class_];
     const ExchangeTasks& exchange = tasks_.exchanges[own.exchanges[own.index->exchange_of_op[op_]]];
     const bool on_network = crosses_nodes(exchange);
@@ -187,7 +187,7 @@ class Walker {
     Seconds delay;
     for (const Task& phase : exchange.phases) delay += phase.activity.delay.seconds();
     const Seconds time = back_to(times().ready);
-    const bool is_slowed = time > exchange.plan->idle_time * (called.stretch * contended);
+    const bool is_slowed = time > exchange.plan->idle_time * (called.time_scale * contended);
     add_moving({called.name, links_of(on_network), Term::communication, {}, on_network || is_slowed}, delay, time,
                path_.own);
   }
@@ -195,11 +195,11 @@ class Walker {
   bool crosses_nodes(const ExchangeTasks& exchange) {
     const auto [entry, is_new] = crosses_nodes_.try_emplace(exchange.group);
     if (!is_new) return entry->second;
-    const Channel& channel = job_.channels[folding_.groups[exchange.group].channel];
+    const GroupSet& group_set = job_.group_sets[folding_.groups[exchange.group].group_set];
     const int rank = folding_.ranks[class_].rank;
-    const auto place = static_cast<int>(std::ranges::find(channel.ranks, rank) - channel.ranks.begin());
+    const auto place = static_cast<int>(std::ranges::find(group_set.ranks, rank) - group_set.ranks.begin());
     const auto is_elsewhere = [&](int other) { return job_.devices[other].node != job_.devices[rank].node; };
-    return entry->second = std::ranges::any_of(channel.group(place / channel.group_size), is_elsewhere);
+    return entry->second = std::ranges::any_of(group_set.group(place / group_set.group_size), is_elsewhere);
   }
 
   /// To the wait that ended last, or else back through the launches to what the thread had waited for.
@@ -213,10 +213,10 @@ class Walker {
       op_ = cause;
       return;
     }
-    const Stretch& stretch = *(std::ranges::upper_bound(own.stretches, op_, {}, &Stretch::first_op) - 1);
+    const LaunchBurst& burst = *(std::ranges::upper_bound(own.bursts, op_, {}, &LaunchBurst::first_op) - 1);
     path_.own[{"launches and overhead", path_resource::launching_thread, Term::host, Limit::latency}] +=
-        back_to(stretch.begin);
-    op_ = stretch.resumed_by;
+        back_to(burst.begin);
+    op_ = burst.resumed_by;
   }
 
   const System& system_;
@@ -325,7 +325,7 @@ std::vector<PathPiece> path_of_flows(const FinishedRun& run) {
   const std::vector<Seconds>& finishes = run.totals.flow_finishes;
   if (finishes.empty()) return {};
   const auto last = std::ranges::max_element(finishes) - finishes.begin();
-  const LooseFlow& flow = run.folding.flows[last];
+  const BackgroundFlow& flow = run.folding.flows[last];
   const FlowSpec& spec = *flow.spec;
   const Seconds time = finishes[last] - spec.start;
   const bool on_network = run.system.find_part(spec.from).node != run.system.find_part(spec.to).node;

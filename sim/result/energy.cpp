@@ -8,10 +8,10 @@
 
 namespace stepsim {
 
-double joules_of_run(const System& system, const Result& result) {
-  double joules = bill_of(system).idle.value * result.total_time.value * system.spec().facility.pue;
-  for (const JobResult& job : result.jobs) joules += job.energy_above_idle_j;
-  return joules;
+Joules energy_of_run(const System& system, const Result& result) {
+  Joules energy = bill_of(system).idle * result.total_time * system.spec().facility.pue;
+  for (const JobResult& job : result.jobs) energy += job.energy_above_idle;
+  return energy;
 }
 
 std::vector<HostClass> classes_of_hosts(const System& system, const Job& job, std::span<const int> class_of_rank) {
@@ -46,13 +46,13 @@ EnergyModel::EnergyModel(const System& system, std::span<const RankClass> classe
   price_ = bill.price + node.price * nodes + shared.price * (nodes / system.nodes());
 }
 
-double EnergyModel::joules_of_step(const StepRecord& step, std::span<const HostClass> hosts) const {
-  const auto above_idle = [](const PowerSpec& power) { return (busy_power(power) - power.idle).value; };
-  double joules = 0;
+Joules EnergyModel::energy_of_step(const StepRecord& step, std::span<const HostClass> hosts) const {
+  const auto above_idle = [](const PowerSpec& power) { return busy_power(power) - power.idle; };
+  Joules energy;
   for (int index = 0; index < count_of(classes_); ++index) {
     const RankClass& rank = classes_[index];
     const Seconds busy = step.classes[index].busy[Term::compute].seconds();
-    joules += rank.size * above_idle(system_.part(rank.device).spec->power) * busy.value;
+    energy += rank.size * above_idle(system_.part(rank.device).spec->power) * busy;
   }
   const double devices_per_host =
       1.0 * count_of(system_.node().all(PartKind::device)) / std::max(1, count_of(system_.node().all(PartKind::host)));
@@ -60,22 +60,22 @@ double EnergyModel::joules_of_step(const StepRecord& step, std::span<const HostC
     Seconds fully_busy;
     Seconds longest;
     for (const int rank : host.ranks) {
-      const Charges& charges = step.classes[rank];
-      const Seconds busy = charges.busy[Term::host].seconds();
-      fully_busy += host.spec->cores ? charges.core_time.seconds() / *host.spec->cores : busy / devices_per_host;
+      const Attribution& attribution = step.classes[rank];
+      const Seconds busy = attribution.busy[Term::host].seconds();
+      fully_busy += host.spec->cores ? attribution.core_time.seconds() / *host.spec->cores : busy / devices_per_host;
       longest = std::max(longest, busy);
     }
     // Work that waits for a core draws nothing, so a host is fully busy for no longer than its busiest rank has work.
-    joules += host.size * above_idle(host.spec->power) * std::min(fully_busy, longest).value;
+    energy += host.size * above_idle(host.spec->power) * std::min(fully_busy, longest);
   }
-  return joules * system_.spec().facility.pue + idle_joules(step.duration.seconds());
+  return energy * system_.spec().facility.pue + idle_energy(step.duration.seconds());
 }
 
-double EnergyModel::cost(Seconds time, double joules) const {
-  constexpr double joules_per_kwh = 3.6e6;
+Money EnergyModel::cost(Seconds time, Joules energy) const {
+  constexpr Joules kwh(3.6e6);
   constexpr Seconds hour(3600);
   const FacilitySpec& facility = system_.spec().facility;
-  return facility.price_per_device_hour * ranks_ * (time / hour) + facility.price_per_kwh * joules / joules_per_kwh +
+  return facility.price_per_device_hour * ranks_ * (time / hour) + facility.price_per_kwh * energy.value / kwh.value +
          price_ * (time / facility.lifetime.value_or(Seconds(unlimited)));
 }
 

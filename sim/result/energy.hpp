@@ -9,7 +9,7 @@
 namespace stepsim {
 
 /// The whole system idles for the whole run, and the jobs add to that.
-double joules_of_run(const System& system, const Result& result);
+Joules energy_of_run(const System& system, const Result& result);
 
 /// Hosts that serve ranks of the same classes.
 struct HostClass {
@@ -25,20 +25,18 @@ class EnergyModel {
  public:
   EnergyModel(const System& system, std::span<const RankClass> classes);
 
-  [[nodiscard]] double idle_joules(Seconds time) const {
-    return idle_.value * time.value * system_.spec().facility.pue;
-  }
+  [[nodiscard]] Joules idle_energy(Seconds time) const { return idle_ * time * system_.spec().facility.pue; }
   /// A device is busy while it runs a kernel, and a host in proportion to its busy cores.
-  [[nodiscard]] double joules_of_step(const StepRecord& step, std::span<const HostClass> hosts) const;
+  [[nodiscard]] Joules energy_of_step(const StepRecord& step, std::span<const HostClass> hosts) const;
   /// Rent, electricity, and the hardware's price spread over its lifetime.
-  [[nodiscard]] double cost(Seconds time, double joules) const;
+  [[nodiscard]] Money cost(Seconds time, Joules energy) const;
 
  private:
   const System& system_;
   std::span<const RankClass> classes_;
   double ranks_ = 0;
   Watts idle_;
-  double price_ = 0;
+  Money price_;
 };
 
 }  // namespace stepsim

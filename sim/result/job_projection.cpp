@@ -50,7 +50,7 @@ class SoloRun {
 };
 
 /// The steps after a checkpoint live off the batches that were made during it. This is what that saves a mean one.
-Seconds gain_from_stock(SoloRun& solo, TrainingSpec training, const Pace& steady) {
+Seconds gain_from_backlog(SoloRun& solo, TrainingSpec training, const Pace& steady) {
   training.checkpoint.reset();
   return std::max(Seconds(0), solo.pace(training, RunSpec()).step - steady.step);
 }
@@ -60,22 +60,22 @@ Pace long_run_pace(const FinishedRun& run, int number, const Pace& measured, con
   const Job& job = run.jobs[number];
   const TrainingSpec& training = *job.spec->training;
   const bool has_loader = training.input && training.input->workers > 0;
-  const bool is_disturbed = context.run.jitter.any() || run.folding.meets_others[number];
+  const bool is_disturbed = context.run.jitter.any() || run.folding.contends[number];
   const bool has_whole_periods = training.checkpoint && job.steps.measured % job.steps.checkpoint_every == 0;
   // Only the measured steps can tell what jitter and neighbours do to a checkpoint.
   const bool keeps_measured = (!context.run.steps && !context.run.warmup) || (!training.checkpoint && !has_loader) ||
                               (is_disturbed && has_whole_periods);
-  const bool stocks_up = has_loader && training.checkpoint;
-  if (keeps_measured && !stocks_up) return measured;
+  const bool builds_backlog = has_loader && training.checkpoint;
+  if (keeps_measured && !builds_backlog) return measured;
   SoloRun solo(job, context, control);
   const Pace steady = solo.pace(training, RunSpec());
   Pace pace = keeps_measured ? measured : steady;
   if (!keeps_measured && is_disturbed) {
     const Pace undisturbed = solo.pace(training, context.run);
-    pace.add_to_step(measured.step - undisturbed.step, measured.joules_above_idle - undisturbed.joules_above_idle);
+    pace.add_to_step(measured.step - undisturbed.step, measured.energy_above_idle - undisturbed.energy_above_idle);
   }
-  if (stocks_up) {
-    pace.step += gain_from_stock(solo, training, steady);
+  if (builds_backlog) {
+    pace.step += gain_from_backlog(solo, training, steady);
     pace.period = std::max(pace.period, pace.step * pace.every);
   }
   return pace;
@@ -99,7 +99,7 @@ void add_whole_run(const FinishedRun& run, int job, const JobContext& context, c
       training.checkpoint
           ? SoloRun(restart_of(own, training, {context.system, plain, context.warnings}), context, control).total_time()
           : Seconds(0);
-  result.whole_run = project_whole_run(spec, result.yield.value_or(StepYield()), count_of(nodes),
+  result.whole_run = project_whole_run(spec, result.work.value_or(StepWork()), count_of(nodes),
                                        long_run_pace(run, job, measured, context, control), read_back, energy);
   if (!training.checkpoint && spec.node_mtbf.limited())
     context.warnings.add(spec.at("node_mtbf"), "without a 'checkpoint', every failure starts the whole run again");

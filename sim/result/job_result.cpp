@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
+#include "sim/result/bottleneck.hpp"
 #include "sim/result/energy.hpp"
-#include "sim/result/verdict.hpp"
 
 namespace stepsim {
 namespace {
@@ -34,7 +34,7 @@ StepPercentiles percentiles_of(const JobResult& result) {
 }
 
 void take_means(const Job& job, std::span<const RankClass> classes, JobResult& result) {
-  if (job.yield && job.programs.size() > 1) {
+  if (job.work && job.programs.size() > 1) {
     for (const Program& program : job.programs) result.stages.push_back({.peak_memory = program.peak_memory.total()});
   }
   const std::vector<double> counts = counts_of(result.record_of_step, result.records.size());
@@ -46,27 +46,27 @@ void take_means(const Job& job, std::span<const RankClass> classes, JobResult& r
     first_token += record.first_token.seconds() * of_steps;
     for (int member = 0; member < count_of(classes) && of_steps > 0; ++member) {
       const double weight = of_steps * classes[member].size / job.ranks();
-      result.charges.add(record.classes[member], weight);
+      result.attribution.add(record.classes[member], weight);
       if (result.stages.empty()) continue;
-      result.stages[job.program_of_rank[classes[member].rank]].charges.add(record.classes[member],
-                                                                           weight * count_of(result.stages));
+      result.stages[job.program_of_rank[classes[member].rank]].attribution.add(record.classes[member],
+                                                                               weight * count_of(result.stages));
     }
   }
   result.percentiles = percentiles_of(result);
-  if (!job.spec->inference || !job.yield) return;
+  if (!job.spec->inference || !job.work) return;
   result.first_token = first_token;
-  if (job.yield->decode_steps > 0) result.token_time = (result.step_time - first_token) / job.yield->decode_steps;
+  if (job.work->decode_steps > 0) result.token_time = (result.step_time - first_token) / job.work->decode_steps;
 }
 
 std::optional<double> mfu_of(const System& system, std::span<const RankClass> classes, const JobResult& result) {
-  if (!result.yield || result.yield->model_flops == Flops(0)) return std::nullopt;
+  if (!result.work || result.work->model_flops == Flops(0)) return std::nullopt;
   FlopRate peak;
   for (const RankClass& rank : classes) {
     const PeakSpec& stated = system.part(rank.device).device().peak;
     if (!arithmetic_type(stated, Dtype::bf16)) return std::nullopt;
     peak += peak_rate(stated, Dtype::bf16) * rank.size;
   }
-  return peak.limited() ? std::optional(result.yield->model_flops / peak / result.step_time) : std::nullopt;
+  return peak.limited() ? std::optional(result.work->model_flops / peak / result.step_time) : std::nullopt;
 }
 
 /// The two roofs above a kernel, as the hardware states them.
@@ -151,16 +151,16 @@ void list_collectives(const FinishedRun& run, int job, JobResult& result) {
   for (const ExchangeTasks& tasks : run.tasks.exchanges) {
     if (run.folding.groups[tasks.group].job != job) continue;
     const Exchange& exchange = run.jobs[job].exchanges[tasks.exchange];
-    const Channel& channel = run.jobs[job].channels[exchange.channel];
+    const GroupSet& group_set = run.jobs[job].group_sets[exchange.group_set];
     const CollectivePlan& plan = *tasks.plan;
     const CollectiveCall& call = exchange.call;
     if (exchange.is_signal || exchange.occurrences == 0) continue;
-    if (!listed.emplace(exchange.name, call.op, channel.group_size, call.bytes, plan.algorithm, plan.protocol).second)
+    if (!listed.emplace(exchange.name, call.op, group_set.group_size, call.bytes, plan.algorithm, plan.protocol).second)
       continue;
-    result.collectives.push_back({exchange.name, call.op, channel.axis, channel.group_size, call.bytes,
+    result.collectives.push_back({exchange.name, call.op, group_set.axis, group_set.group_size, call.bytes,
                                   exchange.occurrences, std::string(plan.algorithm), std::string(plan.protocol),
                                   plan.idle_time});
-    table.add_row(exchange.name, name_of(call.op), name_of(channel.axis), channel.group_size, call.bytes,
+    table.add_row(exchange.name, name_of(call.op), name_of(group_set.axis), group_set.group_size, call.bytes,
                   exchange.occurrences, plan.algorithm, plan.protocol, plan.idle_time);
   }
   result.tables.push_back(std::move(table));
@@ -171,7 +171,7 @@ Table list_classes(const System& system, const Job& job, std::span<const RankCla
                           "compute_s", "communication_s", "waiting_s", "save_s"});
   const std::vector<double> counts = counts_of(result.record_of_step, result.records.size());
   for (int member = 0; member < count_of(classes); ++member) {
-    MeanCharges mean;
+    MeanAttribution mean;
     for (int record = 0; record < count_of(counts); ++record)
       mean.add(result.records[record].classes[member], counts[record] / result.steps());
     const RankClass& rank = classes[member];
@@ -192,13 +192,13 @@ void count_energy(const FinishedRun& run, const Job& job, std::span<const RankCl
   const std::vector<double> all = counts_of(all_steps, result.records.size());
   Seconds in_steps;
   for (int index = 0; index < count_of(all); ++index) {
-    const double joules = model.joules_of_step(result.records[index], hosts);
-    result.energy_per_step_j += joules * measured[index] / result.steps();
-    result.energy_j += joules * all[index];
+    const Joules energy = model.energy_of_step(result.records[index], hosts);
+    result.energy_per_step += energy * measured[index] / result.steps();
+    result.energy += energy * all[index];
     in_steps += result.records[index].duration.seconds() * all[index];
   }
-  result.energy_above_idle_j = result.energy_j - model.idle_joules(in_steps);
-  result.cost_per_step = model.cost(result.step_time, result.energy_per_step_j);
+  result.energy_above_idle = result.energy - model.idle_energy(in_steps);
+  result.cost_per_step = model.cost(result.step_time, result.energy_per_step);
 }
 
 }  // namespace
@@ -219,7 +219,7 @@ JobResult summarise_job(const FinishedRun& run, int job_number, JobRecording rec
       .record_of_step = {recording.record_of_step.begin() + job.steps.warmup, recording.record_of_step.end()},
       .class_of_rank = run.folding.class_of_rank[job_number],
       .memory = fullest_device(job, run.system),
-      .yield = job.yield};
+      .work = job.work};
   for (int& rank_class : result.class_of_rank) rank_class -= recording.first_class;
   take_means(job, classes, result);
   if (job.spec->inference) result.largest_batch = largest_batch(job, *job.spec->inference, run.system);
@@ -236,7 +236,7 @@ JobResult summarise_job(const FinishedRun& run, int job_number, JobRecording rec
 }
 
 JobResult summarise_flows(const FinishedRun& run) {
-  StepRecord record{.duration = Time(run.totals.end), .classes = {Charges()}};
+  StepRecord record{.duration = Time(run.totals.end), .classes = {Attribution()}};
   record.classes.front().exposed[Term::transfer] = record.classes.front().busy[Term::transfer] = record.duration;
   JobResult result{.simulated_steps = 1,
                    .records = {record},
@@ -244,7 +244,7 @@ JobResult summarise_flows(const FinishedRun& run) {
                    .class_of_rank = {0},
                    .step_time = run.totals.end};
   result.percentiles = percentiles_of(result);
-  result.charges.add(record.classes.front(), 1);
+  result.attribution.add(record.classes.front(), 1);
   result.bottleneck = "The flows are all there is, and the last one ends the step.";
   return result;
 }

@@ -84,7 +84,7 @@ void add_link_use(const FinishedRun& run, Result& result) {
   EndNames to_names(system, links, "to");
   std::map<std::pair<bool, std::string_view>, std::pair<LevelUse, Label>> levels;
   ResourceId busiest = none;
-  for (ResourceId resource = 0; resource < count_of(carried); ++resource) {
+  for (ResourceId resource{0}; resource < count_of(carried); ++resource) {
     const std::optional<LinkDirection> link = system.link_at(resource);
     if (!link) continue;
     const auto [entry, is_new] = levels.try_emplace({link->in_network, link->level});

@@ -44,8 +44,8 @@ void add_spans(const StepTimeline& step, int number, const RankClass& rank, cons
   }
   const Label thread = table.label("stream", "launching thread");
   const Label launching = table.label("name", "launching");
-  for (int stretch = 0; stretch < count_of(timeline.stretches); ++stretch) {
-    add(thread, launching, Term::host, timeline.stretches[stretch].begin, end_of_stretch(timeline, stretch));
+  for (int burst = 0; burst < count_of(timeline.bursts); ++burst) {
+    add(thread, launching, Term::host, timeline.bursts[burst].begin, end_of_burst(timeline, burst));
   }
   for (const BackgroundSpan& span : timeline.background) {
     if (span.worker == none) {
@@ -86,7 +86,7 @@ void add_memory(const StepTimeline& step, int stage, const Program& program, con
 
 Time checkpoint_stall(const Program& program, const RankTimeline& timeline) {
   Time stall;
-  for (OpId op = program.step_ops; op < count_of(timeline.ops); ++op) {
+  for (OpId op{program.step_ops}; op < count_of(timeline.ops); ++op) {
     if (program.ops[op].kind == OpKind::transfer) stall += timeline.ops[op].end - timeline.ops[op].start;
   }
   return stall;
@@ -112,7 +112,7 @@ void Recorder::on_step(const StepTimeline& step) {
     const RankClass& rank = folding_.ranks[step.first_class + index];
     const Program& program = *rank.program;
     const RankTimeline& timeline = *step.ranks[index];
-    record.classes.push_back(charge_step(job, program, timeline, step.begin, step.end));
+    record.classes.push_back(attribute_step(job, program, timeline, step.begin, step.end));
     record.checkpoint_stall = std::max(record.checkpoint_stall, checkpoint_stall(program, timeline));
     if (program.first_token != none)
       record.first_token = std::max(record.first_token, timeline.ops[program.first_token].end - step.begin);

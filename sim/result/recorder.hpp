@@ -22,7 +22,7 @@ struct JobRecording {
   int classes_left_out = 0;  ///< Of a timeline that would be too large.
 };
 
-/// Turns each step into its charges as it ends, and keeps the timelines of the first few measured ones.
+/// Turns each step into its attribution as it ends, and keeps the timelines of the first few measured ones.
 class Recorder final : public StepObserver {
  public:
   Recorder(std::span<const Job> jobs, const Folding& folding, const RunSpec& run)

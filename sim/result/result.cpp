@@ -4,14 +4,14 @@
 
 namespace stepsim {
 
-void MeanCharges::add(const Charges& charges, double weight) {
+void MeanAttribution::add(const Attribution& attribution, double weight) {
   for (const Term term : every<Term>()) {
-    exposed[term] += charges.exposed[term].seconds() * weight;
-    busy[term] += charges.busy[term].seconds() * weight;
+    exposed[term] += attribution.exposed[term].seconds() * weight;
+    busy[term] += attribution.busy[term].seconds() * weight;
   }
   for (const Axis axis : every<Axis>()) {
-    exposed_by_axis[axis] += charges.exposed_by_axis[axis].seconds() * weight;
-    busy_by_axis[axis] += charges.busy_by_axis[axis].seconds() * weight;
+    exposed_by_axis[axis] += attribution.exposed_by_axis[axis].seconds() * weight;
+    busy_by_axis[axis] += attribution.busy_by_axis[axis].seconds() * weight;
   }
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sim/kernel/cost.hpp"
-#include "sim/result/charges.hpp"
+#include "sim/result/attribution.hpp"
 #include "sim/result/table.hpp"
 #include "sim/workload/memory_fit.hpp"
 
@@ -27,24 +27,24 @@ Duration in_equation(const EnumArray<Term, Duration>& terms, EquationTerm term) 
 /// One step that was simulated. Steps that repeat it share the record.
 struct StepRecord {
   Time duration;
-  std::vector<Charges> classes;
+  std::vector<Attribution> classes;
   bool has_checkpoint = false;
   Time checkpoint_stall;  ///< Of staging and of blocking writes, for the slowest rank.
   Time first_token;
 };
 
-/// Charges, as a mean over some ranks and steps.
-struct MeanCharges {
+/// The attribution, as a mean over some ranks and steps.
+struct MeanAttribution {
   EnumArray<Term, Seconds> exposed;
   EnumArray<Term, Seconds> busy;
   EnumArray<Axis, Seconds> exposed_by_axis;
   EnumArray<Axis, Seconds> busy_by_axis;
 
-  void add(const Charges& charges, double weight);
+  void add(const Attribution& attribution, double weight);
 };
 
 struct StageResult {
-  MeanCharges charges;
+  MeanAttribution attribution;
   Bytes peak_memory;
 };
 
@@ -105,8 +105,8 @@ struct WholeRun {
   Seconds restart;  ///< With the checkpoint read back.
   std::optional<int> best_interval;
   double best_goodput = 1;
-  double energy_j = 0;
-  double cost = 0;
+  Joules energy;
+  Money cost;
 };
 
 struct JobResult {
@@ -125,14 +125,14 @@ struct JobResult {
 
   Seconds step_time;
   StepPercentiles percentiles;
-  MeanCharges charges;
+  MeanAttribution attribution;
   std::vector<StageResult> stages;  ///< For a pipeline.
   FullestDevice memory;
-  double energy_j = 0;  ///< Of its own share of the hardware, in all its steps.
-  double energy_above_idle_j = 0;
-  double energy_per_step_j = 0;
-  double cost_per_step = 0;
-  std::optional<StepYield> yield;
+  Joules energy;  ///< Of its own share of the hardware, in all its steps.
+  Joules energy_above_idle;
+  Joules energy_per_step;
+  Money cost_per_step;
+  std::optional<StepWork> work;
   std::optional<double> mfu;
   std::optional<Seconds> first_token;
   std::optional<Seconds> token_time;
@@ -173,7 +173,7 @@ struct Result {
   std::string scenario_text;
   std::vector<JobResult> jobs;  ///< Never empty: flows alone count as a job with no ranks.
   Seconds total_time;
-  double energy_j = 0;  ///< Of the whole system, with what no job uses.
+  Joules energy;  ///< Of the whole system, with what no job uses.
   std::vector<LevelUse> levels;
   std::optional<BusiestLink> busiest_link;
   std::vector<Table> tables;

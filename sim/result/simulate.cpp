@@ -51,10 +51,10 @@ void announce_cost(const Scenario& scenario, std::span<const Job> jobs, const Fo
 
 void warn_of_idle_prices(const System& system, Warnings& warnings) {
   const FacilitySpec& facility = system.spec().facility;
-  const bool costs_only_power = facility.price_per_kwh > 0 && facility.price_per_device_hour == 0;
-  if (facility.lifetime && bill_of(system).price == 0)
+  const bool costs_only_power = facility.price_per_kwh > Money(0) && facility.price_per_device_hour == Money(0);
+  if (facility.lifetime && bill_of(system).price == Money(0))
     warnings.add(system.spec().at("facility"), "'lifetime' has no effect, since no part has a 'price'");
-  if (!facility.lifetime && costs_only_power && bill_of(system).price > 0)
+  if (!facility.lifetime && costs_only_power && bill_of(system).price > Money(0))
     warnings.add(system.spec().at("facility"),
                  "the cost leaves out the parts' prices; add a 'lifetime' to spread them over");
 }
@@ -96,8 +96,8 @@ Result run_scenario(const Scenario& scenario, const RunControl& control, bool fi
     if (finds_paths) result.jobs.back().critical_path = path_of_flows(run);
   }
   add_link_use(run, result);
-  result.energy_j = joules_of_run(system, result);
   result.warnings = warnings;
+  result.energy = energy_of_run(system, result);
   result.basis = scenario.basis;
   return result;
 }

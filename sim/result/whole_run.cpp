@@ -19,7 +19,7 @@ std::pair<Seconds, Seconds> step_and_stall(const JobResult& result) {
     Seconds time;
     double count = 0;
   } undisturbed, beside_write, with_checkpoint;
-  const auto saves = [](const Charges& charges) { return charges.busy[Term::save] > Time(); };
+  const auto saves = [](const Attribution& attribution) { return attribution.busy[Term::save] > Time(); };
   for (const int index : result.record_of_step) {
     const StepRecord& record = result.records[index];
     Steps& steps = record.has_checkpoint                        ? with_checkpoint
@@ -31,19 +31,19 @@ std::pair<Seconds, Seconds> step_and_stall(const JobResult& result) {
   Seconds stall;
   for (const StepRecord& record : result.records) stall = std::max(stall, record.checkpoint_stall.seconds());
   const Steps& plain = undisturbed.count > 0 ? undisturbed : beside_write;
-  const Seconds without_saving = result.step_time - result.charges.exposed[Term::save];
+  const Seconds without_saving = result.step_time - result.attribution.exposed[Term::save];
   if (plain.count == 0) return {without_saving, stall};
   const Seconds step = std::min(plain.time / plain.count, undisturbed.count > 0 ? result.step_time : without_saving);
   const Seconds slowed = undisturbed.count > 0 ? beside_write.time - step * beside_write.count : Seconds(0);
   return {step, stall + std::max(Seconds(0), slowed) / std::max(1.0, with_checkpoint.count)};
 }
 
-double steps_in_budget(const WholeRunSpec& spec, const StepYield& yield) {
-  if (spec.samples) return std::ceil(*spec.samples / yield.samples);
-  if (!spec.tokens || yield.tokens == 0) {
+double steps_in_budget(const WholeRunSpec& spec, const StepWork& work) {
+  if (spec.samples) return std::ceil(*spec.samples / work.samples);
+  if (!spec.tokens || work.tokens == 0) {
     throw InputError(spec.at(), "give the budget as 'samples' or, for a transformer, as 'tokens'");
   }
-  return std::ceil(*spec.tokens / yield.tokens);
+  return std::ceil(*spec.tokens / work.tokens);
 }
 
 /// A run of `steps` is whole periods, of which only the first has no earlier write to wait for, and then the steps that
@@ -80,11 +80,11 @@ void find_best_interval(const Pace& pace, Seconds mtbf, WholeRun& run) {
 
 }  // namespace
 
-void Pace::add_to_step(Seconds time, double joules) {
+void Pace::add_to_step(Seconds time, Joules energy) {
   time = std::max(time, -step);
   step += time;
   period += time * every;
-  joules_above_idle += joules;
+  energy_above_idle += energy;
 }
 
 Pace pace_of(const JobResult& result, int every, Seconds write, const EnergyModel& energy) {
@@ -96,24 +96,27 @@ Pace pace_of(const JobResult& result, int every, Seconds write, const EnergyMode
           .stall = stall,
           .write = write,
           .period = std::max(period - wait_for_write, std::min(period, step * every + stall)),
-          .joules_above_idle = result.energy_per_step_j - energy.idle_joules(result.step_time)};
+          .energy_above_idle = result.energy_per_step - energy.idle_energy(result.step_time)};
 }
 
-WholeRun project_whole_run(const WholeRunSpec& spec, const StepYield& yield, int nodes, const Pace& pace,
+WholeRun project_whole_run(const WholeRunSpec& spec, const StepWork& work, int nodes, const Pace& pace,
                            Seconds read_back, const EnergyModel& energy) {
   const Seconds mtbf = spec.node_mtbf / nodes;
-  WholeRun run{.steps = steps_in_budget(spec, yield), .restart = spec.restart + read_back};
+  WholeRun run{.steps = steps_in_budget(spec, work), .restart = spec.restart + read_back};
   run.duration = duration_of(run.steps, pace, mtbf, run.restart);
   run.goodput = run.duration > Seconds(0) ? pace.step * run.steps / run.duration : 1;
   run.failures = run.duration / mtbf;
   if (mtbf.limited() && pace.every > 0) find_best_interval(pace, mtbf, run);
-  if (!run.duration.limited()) run.energy_j = run.cost = unlimited;
+  if (!run.duration.limited()) {
+    run.energy = Joules(unlimited);
+    run.cost = Money(unlimited);
+  }
   if (!run.duration.limited() || run.duration == Seconds(0)) return run;
   // Lost work draws as much as kept work; a restart leaves the hardware idle.
   const Seconds working = std::max(Seconds(0), run.duration - run.restart * run.failures);
   const double steps_done = run.steps * (working / duration_of(run.steps, pace, Seconds(unlimited), run.restart));
-  run.energy_j = pace.joules_above_idle * steps_done + energy.idle_joules(run.duration);
-  run.cost = energy.cost(run.duration, run.energy_j);
+  run.energy = pace.energy_above_idle * steps_done + energy.idle_energy(run.duration);
+  run.cost = energy.cost(run.duration, run.energy);
   return run;
 }
 

@@ -13,17 +13,17 @@ struct Pace {
   /// Of `every` steps and their checkpoint, if that need not wait for the last write. It is less than their sum where
   /// a loader catches up during the stall.
   Seconds period;
-  double joules_above_idle = 0;  ///< In a step.
+  Joules energy_above_idle;  ///< In a step.
 
   /// As if each step took so much longer, and drew so much more.
-  void add_to_step(Seconds time, double joules);
+  void add_to_step(Seconds time, Joules energy);
 };
 
 /// From measured steps. Only if these are whole periods does it tell what a checkpoint costs.
 Pace pace_of(const JobResult& result, int every, Seconds write, const EnergyModel& energy);
 
 /// Carries a pace over to the whole budget. After a failure, the checkpoint takes `read_back` to read.
-WholeRun project_whole_run(const WholeRunSpec& spec, const StepYield& yield, int nodes, const Pace& pace,
+WholeRun project_whole_run(const WholeRunSpec& spec, const StepWork& work, int nodes, const Pace& pace,
                            Seconds read_back, const EnergyModel& energy);
 
 }  // namespace stepsim

@@ -2,7 +2,7 @@
 
 #include "sim/core/digest.hpp"
 #include "sim/runtime/rank_run.hpp"
-#include "sim/runtime/starter.hpp"
+#include "sim/runtime/task_runner.hpp"
 
 namespace stepsim {
 
@@ -10,8 +10,8 @@ namespace stepsim {
 /// Functions that return an op return one that may now end, or `none`.
 class CheckpointWriter {
  public:
-  CheckpointWriter(int job, int rank_class, RankRun& rank, Starter& starter)
-      : job_(job), rank_class_(rank_class), rank_(rank), starter_(starter) {}
+  CheckpointWriter(int job, int rank_class, RankRun& rank, TaskRunner& runner)
+      : job_(job), rank_class_(rank_class), rank_(rank), runner_(runner) {}
 
   void start_write(int transfer);
   OpId await_write(OpId op);
@@ -28,7 +28,7 @@ class CheckpointWriter {
   int job_;
   int rank_class_;
   RankRun& rank_;
-  Starter& starter_;
+  TaskRunner& runner_;
   ActivityId write_ = none;
   Time began_;
   Time noted_;  ///< The spans so far reach to here.

@@ -37,7 +37,7 @@ void report_deadlock(int job, std::span<const Job> jobs, const Folding& folding,
   for (int index = 0; index < count_of(ranks) && count_of(lines) < most_lines; ++index) {
     if (folding.ranks[index].job != job) continue;
     const RankRun& rank = ranks[index];
-    for (OpId op = 0; op < count_of(rank.timeline().ops); ++op) {
+    for (OpId op{0}; op < count_of(rank.timeline().ops); ++op) {
       if (rank.timeline().ops[op].start != Time::never()) continue;
       const ExchangeTasks& exchange = tasks.exchanges[rank.tasks().exchanges[rank.tasks().index->exchange_of_op[op]]];
       const Exchange& named = jobs[job].exchanges[exchange.exchange];

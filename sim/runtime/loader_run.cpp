@@ -4,11 +4,11 @@
 
 namespace stepsim {
 
-LoaderRun::LoaderRun(int job, int rank_class, RankRun& rank, Starter& starter)
+LoaderRun::LoaderRun(int job, int rank_class, RankRun& rank, TaskRunner& runner)
     : job_(job),
       rank_class_(rank_class),
       rank_(rank),
-      starter_(starter),
+      runner_(runner),
       loader_(rank.program().loader.value_or(Loader{.workers = 0})),
       workers_(loader_.workers) {
   if (workers_.empty()) return;
@@ -27,7 +27,7 @@ void LoaderRun::begin_batch(int worker, Time delay) {
   if (state.awaited > 0 || count_of(state.finished) >= loader_.prefetch) return;
   for (const int stage : {read, preprocess}) {
     const Task& task = stages_[stage].task;
-    const double factor = starter_.jitter(task.jitter, Errand::loader_stage, rank_class_, stage, batches_);
+    const double factor = runner_.jitter(task.jitter, TaskKind::loader_stage, rank_class_, stage, batches_);
     const Seconds alone = task.activity.delay.seconds() + Seconds(task.activity.work / task.activity.ceiling);
     state.parts[stage] = {task.activity.work * factor, Time(alone * factor)};
     if (task.activity.work == 0) continue;
@@ -37,9 +37,9 @@ void LoaderRun::begin_batch(int worker, Time delay) {
   ++state.awaited;
   ++busy_workers_;
   ++batches_;
-  state.began = state.noted = starter_.now() + delay;
+  state.began = state.noted = runner_.now() + delay;
   state.read_ends = state.began + state.parts[read].alone + waits_[read];
-  starter_.start({.activity = {.delay = delay + state.alone()}}, job_, Errand::worker, rank_class_, worker);
+  runner_.start({.activity = {.delay = delay + state.alone()}}, job_, TaskKind::worker, rank_class_, worker);
 }
 
 /// By Little's law, from the share of a batch's time that goes to the stage.
@@ -55,18 +55,18 @@ void LoaderRun::serve(int stage, Time delay) {
   Stage& server = stages_[stage];
   if (server.service != none || server.queue.empty()) return;
   const Worker& worker = workers_[server.queue.front()];
-  const double sharers = workers_in(stage, worker);
+  const double op_names = workers_in(stage, worker);
   server.demands.assign(server.task.activity.demands.begin(), server.task.activity.demands.end());
-  for (Demand& demand : server.demands) demand.weight *= sharers;
-  server.service_work = worker.parts[stage].work / sharers;
+  for (Demand& demand : server.demands) demand.weight *= op_names;
+  server.service_work = worker.parts[stage].work / op_names;
   const Seconds shortest = std::max(worker.alone(), Time::from_ticks(1)).seconds() / loader_.workers;
   const Activity activity{.delay = delay,
                           .work = server.service_work,
                           .ceiling = std::max(server.task.activity.ceiling, server.service_work / shortest.value),
                           .demands = server.demands,
                           .precedence = server.task.activity.precedence};
-  server.service = starter_.start({activity, server.task.pattern, server.task.payload}, job_, Errand::loader_stage,
-                                  rank_class_, stage);
+  server.service = runner_.start({activity, server.task.pattern, server.task.payload}, job_, TaskKind::loader_stage,
+                                 rank_class_, stage);
 }
 
 void LoaderRun::serve_idle_stages() {
@@ -79,7 +79,7 @@ OpId LoaderRun::end_service(int stage) {
   server.queue.pop_front();
   server.service = none;
   Worker& state = workers_[worker];
-  state.parts[stage].late = std::max(Time(), starter_.now() - state.began - state.alone());
+  state.parts[stage].late = std::max(Time(), runner_.now() - state.began - state.alone());
   return end_part(worker);
 }
 
@@ -92,7 +92,7 @@ OpId LoaderRun::end_part(int worker) {
 /// The time beyond the worker's own is split between the stages as they were late.
 void LoaderRun::finish_batch(int worker) {
   Worker& state = workers_[worker];
-  const Time took = starter_.now() - state.began;
+  const Time took = runner_.now() - state.began;
   const Time lost = took - state.alone();
   const Seconds late = (state.parts[read].late + state.parts[preprocess].late).seconds();
   waits_[read] =
@@ -124,7 +124,7 @@ OpId LoaderRun::take_batch(OpId op) {
 /// A batch that is still in progress is taken to wait for its read as long as the one before it did.
 void LoaderRun::note_spans(int worker) {
   Worker& state = workers_[worker];
-  const Time now = starter_.now();
+  const Time now = runner_.now();
   if (now <= state.noted) return;
   const Time from = std::exchange(state.noted, now);
   const Time turn = stages_[preprocess].task.activity.work == 0 ? now : std::clamp(state.read_ends, from, now);
@@ -145,31 +145,31 @@ void LoaderRun::describe_state(Digest& state) const {
     state.add(worker.awaited, worker.finished.size());
     for (const Batch& batch : worker.finished) state.add(batch.load, batch.host);
     if (worker.awaited == 0) continue;
-    state.add(starter_.now() - worker.began, worker.read_ends - worker.began, worker.parts[read].late,
+    state.add(runner_.now() - worker.began, worker.read_ends - worker.began, worker.parts[read].late,
               worker.parts[preprocess].late);
   }
   for (const Stage& stage : stages_) {
     state.add(stage.queue.size());
     for (const int worker : stage.queue) state.add((worker + loader_.workers - next_worker_) % loader_.workers);
     if (stage.service == none) continue;
-    const Engine::Remainder left = starter_.engine().remainder(stage.service);
+    const Engine::Remainder left = runner_.engine().remainder(stage.service);
     state.add(stage.service_work, left.delay, left.work);
   }
 }
 
 /// Of the workers and the two stages, whichever has come least far counts.
-double LoaderRun::stock() const {
+double LoaderRun::backlog() const {
   double finished = 0;
   double begun = 0;
   for (const Worker& worker : workers_) {
     finished += count_of(worker.finished);
     if (worker.awaited == 0) continue;
-    const Time spent = std::max(Time(), starter_.now() - worker.began);
+    const Time spent = std::max(Time(), runner_.now() - worker.began);
     begun += spent < worker.alone() ? spent.seconds() / worker.alone().seconds() : 1;
   }
   for (const Stage& stage : stages_) {
     if (stage.service == none) continue;
-    const double of_first = 1 - starter_.engine().remainder(stage.service).work / stage.service_work;
+    const double of_first = 1 - runner_.engine().remainder(stage.service).work / stage.service_work;
     begun = std::min(begun, busy_workers_ - count_of(stage.queue) + of_first);
   }
   return finished + begun;

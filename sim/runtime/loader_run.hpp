@@ -6,7 +6,7 @@
 
 #include "sim/core/digest.hpp"
 #include "sim/runtime/rank_run.hpp"
-#include "sim/runtime/starter.hpp"
+#include "sim/runtime/task_runner.hpp"
 
 namespace stepsim {
 
@@ -24,10 +24,10 @@ namespace stepsim {
 /// Functions that return an op return one that may now end, or `none`.
 class LoaderRun {
  public:
-  LoaderRun(int job, int rank_class, RankRun& rank, Starter& starter);
+  LoaderRun(int job, int rank_class, RankRun& rank, TaskRunner& runner);
 
   OpId take_batch(OpId op);
-  /// These two answer `Errand::worker` and `Errand::loader_stage`.
+  /// These two answer `TaskKind::worker` and `TaskKind::loader_stage`.
   OpId end_own_time(int worker) { return end_part(worker); }
   OpId end_service(int stage);
 
@@ -36,7 +36,7 @@ class LoaderRun {
   /// All that decides how it will go on from now.
   void describe_state(Digest& state) const;
   /// The batches that it has made and the steps have not taken, with the fractions of those in progress.
-  [[nodiscard]] double stock() const;
+  [[nodiscard]] double backlog() const;
 
  private:
   enum StageName : std::uint8_t { read, preprocess };
@@ -80,7 +80,7 @@ class LoaderRun {
   int job_;
   int rank_class_;
   RankRun& rank_;
-  Starter& starter_;
+  TaskRunner& runner_;
   Loader loader_;
   std::array<Stage, 2> stages_;
   std::vector<Worker> workers_;

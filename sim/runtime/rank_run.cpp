@@ -7,11 +7,11 @@ namespace stepsim {
 void RankRun::begin_step(Time now, bool has_checkpoint, double thread_factor, std::vector<OpRef>& ready) {
   const int ops = has_checkpoint ? count_of(program_->ops) : program_->step_ops;
   timeline_.ops.assign(ops, OpTimes());
-  timeline_.first_op = 0;
-  timeline_.last_op = ops;
-  timeline_.stretches.assign(1, {0, none, now});
+  timeline_.first_op = OpId(0);
+  timeline_.last_op = OpId(ops);
+  timeline_.bursts.assign(1, {OpId(0), none, now});
   blockers_.assign(tasks_->index->blockers.begin(), tasks_->index->blockers.begin() + ops);
-  next_to_issue_ = 0;
+  next_to_issue_ = OpId(0);
   thread_clock_ = now;
   thread_factor_ = thread_factor / tasks_->host_speed;
   launch_ = Time(tasks_->launch * thread_factor_);
@@ -30,7 +30,7 @@ void RankRun::end_op(OpId op, Time now, std::vector<OpRef>& ready) {
 void RankRun::narrow_timeline(Time begin, Time end) {
   const std::vector<OpTimes>& ops = timeline_.ops;
   while (timeline_.first_op < count_of(ops) && ops[timeline_.first_op].end < begin) ++timeline_.first_op;
-  timeline_.last_op = static_cast<OpId>(std::ranges::upper_bound(ops, end, {}, &OpTimes::issued) - ops.begin());
+  timeline_.last_op = OpId(std::ranges::upper_bound(ops, end, {}, &OpTimes::issued) - ops.begin());
 }
 
 void RankRun::run_thread(Time now, std::vector<OpRef>& ready) {
@@ -55,8 +55,8 @@ bool RankRun::thread_may_pass(OpId awaited) {
   }
   if (end > thread_clock_) {
     thread_clock_ = end;
-    if (timeline_.stretches.back().first_op == next_to_issue_) timeline_.stretches.pop_back();
-    timeline_.stretches.push_back({next_to_issue_, awaited, end});
+    if (timeline_.bursts.back().first_op == next_to_issue_) timeline_.bursts.pop_back();
+    timeline_.bursts.push_back({next_to_issue_, awaited, end});
   }
   return true;
 }

@@ -44,7 +44,7 @@ class RankRun {
   RankTimeline timeline_;
   std::vector<int> blockers_;
 
-  OpId next_to_issue_ = 0;
+  OpId next_to_issue_{0};
   OpId thread_waits_for_ = none;
   Time thread_clock_;
   Time launch_;

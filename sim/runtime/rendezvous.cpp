@@ -1,49 +1,49 @@
-#include "sim/runtime/meetings.hpp"
+#include "sim/runtime/rendezvous.hpp"
 
 #include <algorithm>
 
 namespace stepsim {
 
-Meetings::Meetings(const Tasks& tasks, const Folding& folding, std::span<const Job> jobs, std::vector<RankRun>& ranks,
-                   Starter& starter)
-    : tasks_(tasks), folding_(folding), ranks_(ranks), starter_(starter), meetings_of_job_(jobs.size()) {
+Rendezvous::Rendezvous(const Tasks& tasks, const Folding& folding, std::span<const Job> jobs,
+                       std::vector<RankRun>& ranks, TaskRunner& runner)
+    : tasks_(tasks), folding_(folding), ranks_(ranks), runner_(runner), calls_of_job_(jobs.size()) {
   int count = 0;
   for (int exchange = 0; exchange < count_of(tasks.exchanges); ++exchange) {  // They come job by job.
-    auto& [first, last] = meetings_of_job_[job_of(exchange)];
+    auto& [first, last] = calls_of_job_[job_of(exchange)];
     if (first == last) first = count;
-    first_meeting_.push_back(count);
+    first_call_.push_back(count);
     count += jobs[job_of(exchange)].exchanges[tasks.exchanges[exchange].exchange].occurrences;
     last = count;
   }
-  meetings_.resize(count);
+  calls_.resize(count);
 }
 
-void Meetings::begin_step(int job) {
-  const auto [first, last] = meetings_of_job_[job];
-  std::fill(meetings_.begin() + first, meetings_.begin() + last, Meeting());
+void Rendezvous::begin_step(int job) {
+  const auto [first, last] = calls_of_job_[job];
+  std::fill(calls_.begin() + first, calls_.begin() + last, Call());
 }
 
-void Meetings::arrive(OpRef op, std::vector<OpRef>& ended) {
+void Rendezvous::arrive(OpRef op, std::vector<OpRef>& ended) {
   RankRun& rank = ranks_[op.rank_class];
   const Op& arriving = rank.program().ops[op.op];
   const int exchange = rank.tasks().exchanges[rank.tasks().index->exchange_of_op[op.op]];
-  Meeting& state = meeting(exchange, arriving.occurrence);
+  Call& state = call(exchange, arriving.occurrence);
   if (state.ended) return ended.push_back(op);
   if (tasks_.exchanges[exchange].is_signal && arriving.kind != OpKind::receive) {
     ended.push_back(op);
   } else {
-    rank.timeline().ops[op.op].start = Time::never();  // Marks it as present until the meeting ends.
+    rank.timeline().ops[op.op].start = Time::never();  // Marks it as present until the call ends.
   }
-  if (arriving.kind == OpKind::receive || ++state.arrived < tasks_.exchanges[exchange].starters) return;
-  state.start = starter_.now();
+  if (arriving.kind == OpKind::receive || ++state.arrived < tasks_.exchanges[exchange].quorum) return;
+  state.start = runner_.now();
   end_phase(exchange, arriving.occurrence, ended);
 }
 
-void Meetings::end_phase(int exchange, int occurrence, std::vector<OpRef>& ended) {
+void Rendezvous::end_phase(int exchange, int occurrence, std::vector<OpRef>& ended) {
   const ExchangeTasks& tasks = tasks_.exchanges[exchange];
-  Meeting& state = meeting(exchange, occurrence);
+  Call& state = call(exchange, occurrence);
   if (state.next_phase < count_of(tasks.phases)) {
-    starter_.start(tasks.phases[state.next_phase++], job_of(exchange), Errand::phase, exchange, occurrence);
+    runner_.start(tasks.phases[state.next_phase++], job_of(exchange), TaskKind::phase, exchange, occurrence);
     return;
   }
   state.ended = true;

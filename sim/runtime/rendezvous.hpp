@@ -4,15 +4,15 @@
 #include <vector>
 
 #include "sim/runtime/rank_run.hpp"
-#include "sim/runtime/starter.hpp"
+#include "sim/runtime/task_runner.hpp"
 
 namespace stepsim {
 
 /// The rendezvous of ranks at exchanges, and the phases that follow. The functions append the ops that now end.
-class Meetings {
+class Rendezvous {
  public:
-  Meetings(const Tasks& tasks, const Folding& folding, std::span<const Job> jobs, std::vector<RankRun>& ranks,
-           Starter& starter);
+  Rendezvous(const Tasks& tasks, const Folding& folding, std::span<const Job> jobs, std::vector<RankRun>& ranks,
+             TaskRunner& runner);
 
   void begin_step(int job);
   void arrive(OpRef op, std::vector<OpRef>& ended);
@@ -21,22 +21,23 @@ class Meetings {
   [[nodiscard]] int job_of(int exchange) const { return folding_.groups[tasks_.exchanges[exchange].group].job; }
 
  private:
-  struct Meeting {
+  /// One occurrence of an exchange in the step.
+  struct Call {
     Time start;
     int arrived = 0;
     int next_phase = 0;
     bool ended = false;
   };
 
-  Meeting& meeting(int exchange, int occurrence) { return meetings_[first_meeting_[exchange] + occurrence]; }
+  Call& call(int exchange, int occurrence) { return calls_[first_call_[exchange] + occurrence]; }
 
   const Tasks& tasks_;
   const Folding& folding_;
   std::vector<RankRun>& ranks_;
-  Starter& starter_;
-  std::vector<int> first_meeting_;
-  std::vector<std::pair<int, int>> meetings_of_job_;
-  std::vector<Meeting> meetings_;
+  TaskRunner& runner_;
+  std::vector<int> first_call_;
+  std::vector<std::pair<int, int>> calls_of_job_;
+  std::vector<Call> calls_;
 };
 
 }  // namespace stepsim

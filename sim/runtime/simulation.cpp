@@ -7,7 +7,7 @@
 #include "sim/runtime/checkpoint_writer.hpp"
 #include "sim/runtime/deadlock.hpp"
 #include "sim/runtime/loader_run.hpp"
-#include "sim/runtime/meetings.hpp"
+#include "sim/runtime/rendezvous.hpp"
 #include "sim/runtime/steady_state.hpp"
 
 namespace stepsim {
@@ -23,8 +23,8 @@ class Simulation {
         tasks_(tasks),
         run_(run),
         observer_(observer),
-        starter_(folding, count_of(jobs), run.seed),
-        meetings_(tasks, folding, jobs, ranks_, starter_),
+        runner_(folding, count_of(jobs), run.seed),
+        rendezvous_(tasks, folding, jobs, ranks_, runner_),
         flow_order_(folding.flows.size()),
         flows_left_(count_of(folding.flows)),
         jobs_left_(count_of(jobs)) {
@@ -34,8 +34,8 @@ class Simulation {
     for (int index = 0; index < count_of(folding.ranks); ++index) {
       const RankClass& rank = folding.ranks[index];
       RankRun& added = ranks_.emplace_back(index, *rank.program, tasks.ranks[index]);
-      loaders_.emplace_back(rank.job, index, added, starter_);
-      writers_.emplace_back(rank.job, index, added, starter_);
+      loaders_.emplace_back(rank.job, index, added, runner_);
+      writers_.emplace_back(rank.job, index, added, runner_);
       StepTimeline& step = states_[rank.job].step;
       if (step.ranks.empty()) step.first_class = index;
       step.ranks.push_back(&added.timeline());
@@ -43,20 +43,20 @@ class Simulation {
     std::iota(flow_order_.begin(), flow_order_.end(), 0);
     std::ranges::stable_sort(flow_order_, {}, [&](int flow) { return folding.flows[flow].spec->start; });
     totals_.flow_finishes.resize(folding.flows.size());
-    totals_.stock_changes.resize(jobs.size());
+    totals_.backlog_changes.resize(jobs.size());
   }
 
   RunTotals run(const RunControl& control) && {
     start_flows();
     for (JobState& job : states_) begin_step(job);
     settle();
-    for (std::span<const Token> tokens; !(tokens = starter_.engine().advance()).empty();) {
+    for (std::span<const Token> tokens; !(tokens = runner_.engine().advance()).empty();) {
       for (const Token& token : tokens) handle(token);
       settle();
       if (events_ >= next_report_) report_progress(control);
     }
-    totals_.end = starter_.now().seconds() + skipped_;
-    totals_.moved = std::move(starter_.moved());
+    totals_.end = runner_.now().seconds() + skipped_;
+    totals_.moved = std::move(runner_.moved());
     totals_.longest_write.resize(jobs_.size());
     for (int index = 0; index < count_of(ranks_); ++index) {
       Seconds& longest = totals_.longest_write[folding_.ranks[index].job];
@@ -72,32 +72,32 @@ class Simulation {
     std::int64_t ops = 0;
     std::int64_t ops_left = 0;
     bool running = false;
-    std::vector<double> first_stocks;  ///< Of each class's loader, before the measured steps.
+    std::vector<double> first_backlogs;  ///< Of each class's loader, before the measured steps.
   };
 
   void handle(const Token& token) {
     ++events_;
-    const auto errand = static_cast<Errand>(token.kind);
-    if (errand == Errand::next_flow) return start_flows();
-    if (errand == Errand::flow) {
-      totals_.flow_finishes[token.item] = starter_.now().seconds();
+    const auto kind = static_cast<TaskKind>(token.kind);
+    if (kind == TaskKind::next_flow) return start_flows();
+    if (kind == TaskKind::flow) {
+      totals_.flow_finishes[token.item] = runner_.now().seconds();
       --flows_left_;
       return;
     }
-    starter_.note_end(errand == Errand::phase ? meetings_.job_of(token.owner) : folding_.ranks[token.owner].job);
-    switch (errand) {
-      case Errand::launch:
-        return ready_.push_back({token.owner, token.item});
-      case Errand::phase:
-        return meetings_.end_phase(token.owner, token.item, ended_);
-      case Errand::worker:
+    runner_.note_end(kind == TaskKind::phase ? rendezvous_.job_of(token.owner) : folding_.ranks[token.owner].job);
+    switch (kind) {
+      case TaskKind::launch:
+        return ready_.push_back({token.owner, OpId(token.item)});
+      case TaskKind::phase:
+        return rendezvous_.end_phase(token.owner, token.item, ended_);
+      case TaskKind::worker:
         return end(token.owner, loaders_[token.owner].end_own_time(token.item));
-      case Errand::loader_stage:
+      case TaskKind::loader_stage:
         return end(token.owner, loaders_[token.owner].end_service(token.item));
-      case Errand::write:
+      case TaskKind::write:
         return end(token.owner, writers_[token.owner].end_write());
       default:
-        return end(token.owner, token.item);
+        return end(token.owner, OpId(token.item));
     }
   }
 
@@ -110,7 +110,7 @@ class Simulation {
     do {
       while (!ended_.empty() || !ready_.empty()) {
         for (const OpRef op : ended_) {
-          ranks_[op.rank_class].end_op(op.op, starter_.now(), ready_);
+          ranks_[op.rank_class].end_op(op.op, runner_.now(), ready_);
           --states_[folding_.ranks[op.rank_class].job].ops_left;
         }
         ended_.clear();
@@ -124,22 +124,22 @@ class Simulation {
     RankRun& rank = ranks_[ref.rank_class];
     const int job = folding_.ranks[ref.rank_class].job;
     const Op& op = rank.program().ops[ref.op];
-    const auto run = [&](const Task& task, Errand errand, double stretch = 1) {
-      starter_.start(task, job, errand, ref.rank_class, ref.op, states_[job].step.step, stretch);
+    const auto run = [&](const Task& task, TaskKind kind, double time_scale = 1) {
+      runner_.start(task, job, kind, ref.rank_class, ref.op, states_[job].step.step, time_scale);
     };
-    if (const Time ready = rank.timeline().ops[ref.op].ready; ready > starter_.now()) {
-      return run({.activity = {.delay = ready - starter_.now()}}, Errand::launch);
+    if (const Time ready = rank.timeline().ops[ref.op].ready; ready > runner_.now()) {
+      return run({.activity = {.delay = ready - runner_.now()}}, TaskKind::launch);
     }
     switch (op.kind) {
       case OpKind::kernel:
-        return run(rank.tasks().kernels[op.item], Errand::op, op.stretch);
+        return run(rank.tasks().kernels[op.item], TaskKind::op, op.time_scale);
       case OpKind::transfer:
-        return run(rank.tasks().transfers[op.item], Errand::op, op.stretch);
+        return run(rank.tasks().transfers[op.item], TaskKind::op, op.time_scale);
       case OpKind::pause:
-        return run({.activity = {.delay = rank.program().pauses[op.item]}}, Errand::op);
+        return run({.activity = {.delay = rank.program().pauses[op.item]}}, TaskKind::op);
       case OpKind::exchange:
       case OpKind::receive:
-        return meetings_.arrive(ref, ended_);
+        return rendezvous_.arrive(ref, ended_);
       case OpKind::take_batch:
         return end(ref.rank_class, loaders_[ref.rank_class].take_batch(ref.op));
       case OpKind::await_write:
@@ -160,7 +160,7 @@ class Simulation {
       if (job.ops_left == 0) {
         end_step(job);
         any = true;
-      } else if (starter_.is_idle(job.step.job)) {
+      } else if (runner_.is_idle(job.step.job)) {
         report_deadlock(job.step.job, jobs_, folding_, tasks_, ranks_);
       }
     }
@@ -169,16 +169,16 @@ class Simulation {
 
   void begin_step(JobState& job) {
     StepTimeline& step = job.step;
-    step.begin = starter_.now();
+    step.begin = runner_.now();
     step.skipped = skipped_;
     step.has_checkpoint = jobs_[step.job].steps.plain_steps_from(step.step) == 0;
-    meetings_.begin_step(step.job);
+    rendezvous_.begin_step(step.job);
     job.ops = 0;
     for (int index = step.first_class; index < step.first_class + count_of(step.ranks); ++index) {
-      if (step.step == jobs_[step.job].steps.warmup) job.first_stocks.push_back(loaders_[index].stock());
+      if (step.step == jobs_[step.job].steps.warmup) job.first_backlogs.push_back(loaders_[index].backlog());
       ranks_[index].timeline().background.clear();
       ranks_[index].begin_step(step.begin, step.has_checkpoint,
-                               starter_.jitter(run_.jitter.host, Errand::launch, index, none, step.step), ready_);
+                               runner_.jitter(run_.jitter.host, TaskKind::launch, index, none, step.step), ready_);
       job.ops += count_of(ranks_[index].timeline().ops);
     }
     job.ops_left = job.ops;
@@ -188,7 +188,7 @@ class Simulation {
   void end_step(JobState& job) {
     StepTimeline& step = job.step;
     const int total = jobs_[step.job].steps.total();
-    step.end = starter_.now();
+    step.end = runner_.now();
     Digest state;
     for (int index = step.first_class; index < step.first_class + count_of(step.ranks); ++index) {
       loaders_[index].close_spans();
@@ -208,18 +208,18 @@ class Simulation {
       step.step = total;
     }
     if (!was_measured && step.step >= total) {
-      note_stock_change(job);
+      note_backlog_change(job);
       if (--jobs_left_ == 0) return stop_jobs();
     }
-    // A job that has been measured runs on for the others to meet, unless it cannot affect them.
-    job.running = step.step < total || (step.end > step.begin && folding_.meets_others[step.job]);
+    // A job that has been measured runs on to contend with the others, unless it cannot affect them.
+    job.running = step.step < total || (step.end > step.begin && folding_.contends[step.job]);
     if (job.running) begin_step(job);
   }
 
-  void note_stock_change(const JobState& job) {
-    StockChange& change = totals_.stock_changes[job.step.job];
-    for (int member = 0; member < count_of(job.first_stocks); ++member) {
-      const double added = loaders_[job.step.first_class + member].stock() - job.first_stocks[member];
+  void note_backlog_change(const JobState& job) {
+    BacklogChange& change = totals_.backlog_changes[job.step.job];
+    for (int member = 0; member < count_of(job.first_backlogs); ++member) {
+      const double added = loaders_[job.step.first_class + member].backlog() - job.first_backlogs[member];
       change = {std::max(change.drawn, -added), std::max(change.added, added)};
     }
   }
@@ -240,7 +240,7 @@ class Simulation {
     if (!run_.fold || run_.jitter.any() || jobs_.size() > 1 || flows_left_ > 0) return;
     for (;;) {
       const SteadyState::Repeat repeat =
-          job.steady.before_step(job.step.step, state, starter_.now().seconds() + skipped_, starter_.moved());
+          job.steady.before_step(job.step.step, state, runner_.now().seconds() + skipped_, runner_.moved());
       if (repeat.steps == 0) return;
       observer_.on_repeat(job.step.job, repeat.period, repeat.steps);
       job.step.step += repeat.steps;
@@ -251,21 +251,22 @@ class Simulation {
   void stop_jobs() {
     for (JobState& job : states_) job.running = false;
     ready_.clear();
-    starter_.engine().cancel_where([](const Token& token) { return static_cast<Errand>(token.kind) < Errand::write; });
+    runner_.engine().cancel_where(
+        [](const Token& token) { return static_cast<TaskKind>(token.kind) < TaskKind::write; });
   }
 
   /// Starts the flows that are due, and a wait for the next.
   void start_flows() {
     for (; flows_started_ < count_of(flow_order_); ++flows_started_) {
       const int index = flow_order_[flows_started_];
-      const LooseFlow& flow = folding_.flows[index];
-      if (const Time due(flow.spec->start); due > starter_.now()) {
-        starter_.start({.activity = {.delay = due - starter_.now()}}, none, Errand::next_flow, 0, 0);
+      const BackgroundFlow& flow = folding_.flows[index];
+      if (const Time due(flow.spec->start); due > runner_.now()) {
+        runner_.start({.activity = {.delay = due - runner_.now()}}, none, TaskKind::next_flow, 0, 0);
         return;
       }
       const Activity activity{Time(flow.latency), flow.spec->bytes.value, flow.ceiling.value,
                               folding_.quotient.patterns[flow.pattern]};
-      starter_.start({activity, flow.pattern, flow.spec->bytes}, none, Errand::flow, 0, index);
+      runner_.start({activity, flow.pattern, flow.spec->bytes}, none, TaskKind::flow, 0, index);
     }
   }
 
@@ -285,11 +286,11 @@ class Simulation {
   const Tasks& tasks_;
   const RunSpec& run_;
   StepObserver& observer_;
-  Starter starter_;
+  TaskRunner runner_;
   std::vector<RankRun> ranks_;
   std::deque<LoaderRun> loaders_;
   std::deque<CheckpointWriter> writers_;
-  Meetings meetings_;
+  Rendezvous rendezvous_;
   std::vector<JobState> states_;
   std::vector<OpRef> ready_;
   std::vector<OpRef> ended_;

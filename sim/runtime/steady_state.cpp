@@ -6,7 +6,7 @@ namespace stepsim {
 
 SteadyState::Repeat SteadyState::before_step(int step, std::uint64_t state, Seconds elapsed,
                                              std::vector<Bytes>& moved) {
-  const Sighting now{step, elapsed, moved};
+  const Visit now{step, elapsed, moved};
   // The first measured step is always simulated, so that there is a timeline of it.
   const int room = (step <= plan_.warmup ? plan_.warmup : plan_.total()) - step;
   if (plan_.checkpoint_every > 0 && plan_.plain_steps_from(step) == plan_.checkpoint_every - 1) {
@@ -17,18 +17,18 @@ SteadyState::Repeat SteadyState::before_step(int step, std::uint64_t state, Seco
   return look_up(since_checkpoint_, state, now, std::min(room, plan_.plain_steps_from(step)), moved);
 }
 
-SteadyState::Repeat SteadyState::look_up(Sightings& sightings, std::uint64_t state, const Sighting& now, int room,
+SteadyState::Repeat SteadyState::look_up(Visits& visits, std::uint64_t state, const Visit& now, int room,
                                          std::vector<Bytes>& moved) {
   constexpr std::size_t most_remembered = 8'000'000;
-  if (sightings.size() * (moved.size() + 16) > most_remembered) sightings.clear();
-  const auto [entry, is_new] = sightings.try_emplace(state, now);
+  if (visits.size() * (moved.size() + 16) > most_remembered) visits.clear();
+  const auto [entry, is_new] = visits.try_emplace(state, now);
   if (is_new) return {};
-  const Sighting before = std::exchange(entry->second, now);
+  const Visit before = std::exchange(entry->second, now);
   const int period = now.step - before.step;
   const int times = room / period;
   for (std::size_t pattern = 0; pattern < moved.size(); ++pattern)
     moved[pattern] += (now.moved[pattern] - before.moved[pattern]) * times;
-  if (times > 0) sightings.clear();
+  if (times > 0) visits.clear();
   return {period, times * period, (now.elapsed - before.elapsed) * times};
 }
 

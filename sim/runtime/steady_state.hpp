@@ -23,19 +23,18 @@ class SteadyState {
   Repeat before_step(int step, std::uint64_t state, Seconds elapsed, std::vector<Bytes>& moved);
 
  private:
-  struct Sighting {
+  struct Visit {
     int step;
     Seconds elapsed;
     std::vector<Bytes> moved;
   };
-  using Sightings = std::unordered_map<std::uint64_t, Sighting>;
+  using Visits = std::unordered_map<std::uint64_t, Visit>;
 
-  static Repeat look_up(Sightings& sightings, std::uint64_t state, const Sighting& now, int room,
-                        std::vector<Bytes>& moved);
+  static Repeat look_up(Visits& visits, std::uint64_t state, const Visit& now, int room, std::vector<Bytes>& moved);
 
   StepPlan plan_;
-  Sightings since_checkpoint_;
-  Sightings at_checkpoints_;
+  Visits since_checkpoint_;
+  Visits at_checkpoints_;
 };
 
 }  // namespace stepsim

@@ -18,7 +18,7 @@ void index_waiters(const Program& program, ProgramIndex& index) {
   std::partial_sum(index.first_waiter.begin(), index.first_waiter.end(), index.first_waiter.begin());
   std::vector<int> next = index.first_waiter;
   index.waiters.resize(program.waits.size());
-  for (OpId op = 0; op < ops; ++op) {
+  for (OpId op{0}; op < ops; ++op) {
     for (const OpId awaited : program.waits_of(op)) index.waiters[next[awaited]++] = op;
     index.blockers.push_back(count_of(program.waits_of(op)) + 1);
   }
@@ -27,7 +27,7 @@ void index_waiters(const Program& program, ProgramIndex& index) {
 std::vector<OpId> queue_gates(const Program& program, int queue) {
   std::vector<OpId> gates(program.ops.size(), none);
   std::vector<std::vector<OpId>> launched(program.streams.size());
-  for (OpId op = 0; op < count_of(program.ops); ++op) {
+  for (OpId op{0}; op < count_of(program.ops); ++op) {
     if (program.ops[op].launches == 0) continue;
     std::vector<OpId>& in_stream = launched[program.ops[op].stream];
     if (count_of(in_stream) >= queue) gates[op] = in_stream[count_of(in_stream) - queue];
@@ -42,7 +42,7 @@ ProgramIndex index_of(const Program& program, int queue) {
   if (queue != none) index.gates = queue_gates(program, queue);
   index.exchange_of_op.assign(program.ops.size(), none);
   std::unordered_map<int, int> numbers;
-  for (OpId op = 0; op < count_of(program.ops); ++op) {
+  for (OpId op{0}; op < count_of(program.ops); ++op) {
     if (program.ops[op].kind != OpKind::exchange && program.ops[op].kind != OpKind::receive) continue;
     const auto [entry, is_new] = numbers.try_emplace(program.ops[op].item, count_of(numbers));
     if (is_new) {
@@ -89,40 +89,41 @@ class RankPricer {
     return port == none ? std::span<const Demand>() : patterns_[rank_.first_pattern + port];
   }
 
-  [[nodiscard]] std::pair<Feed, std::string> feed_for(const NamedKernel& kernel, const Ports::OfKernel& ports) const {
+  [[nodiscard]] std::pair<DataSource, std::string> source_for(const NamedKernel& kernel,
+                                                              const Ports::OfKernel& ports) const {
     const Residence& residence = ports.residence;
     const bool in_host = kernel.on_host || residence.kind == Residence::host_memory;
     const std::vector<MemorySpec>& tiers = in_host ? host_.memory : device_.memory;
-    Feed feed;
+    DataSource source;
     std::string name = in_host ? "host" : "";
     if (residence.kind == Residence::store) {
-      feed.latency = system_.store(residence.store_id)->latency;
+      source.latency = system_.store(residence.store_id)->latency;
       name = system_.store(residence.store_id)->name;
     } else if (residence.tier != none) {
-      feed = feed_of(tiers[residence.tier]);
+      source = source_of(tiers[residence.tier]);
       name = tiers[residence.tier].name;
     }
     if (residence.kind != Residence::own_memory) {
-      feed.bandwidth = rank_.reach[ports.memory].rate;
-      feed.latency += rank_.reach[ports.memory].latency;
+      source.bandwidth = rank_.reach[ports.memory].rate;
+      source.latency += rank_.reach[ports.memory].latency;
     }
     // The caches keep up with a core, but it has too few misses in flight to fill the main memory.
     if (kernel.on_host && (residence.kind == Residence::store || residence.tier == main_memory(host_)))
-      feed.bandwidth = std::min(feed.bandwidth, host_.core_bandwidth);
-    return {feed, name};
+      source.bandwidth = std::min(source.bandwidth, host_.core_bandwidth);
+    return {source, name};
   }
 
-  void warn_of_missing_hardware(const NamedKernel& kernel, const Feed& feed) const {
+  void warn_of_missing_hardware(const NamedKernel& kernel, const DataSource& source) const {
     const Kernel& shape = kernel.shape;
     const auto warn = [&](std::string_view message) { context_.warnings.add(kernel.position, message); };
-    if (shape.stride > 1 && feed.line == Bytes(0)) warn("'access' has no effect, since the memory states no 'line'");
+    if (shape.stride > 1 && source.line == Bytes(0)) warn("'access' has no effect, since the memory states no 'line'");
     if (shape.kind != KernelKind::gemm && shape.kind != KernelKind::attention) return;
     if (shape.gemm.structured && sparse_speedup_of(shape.gemm, device_) == 1)
       warn(
           fmt::format("the device has no 'sparse_speedup' for {}, so sparsity saves only bytes", name_of(shape.dtype)));
     const Dtype used = multiplied_type(shape, device_);
     if (size_of(used) > size_of(shape.dtype) || (used == Dtype::fp32 && shape.dtype == Dtype::tf32)) {
-      warn(fmt::format("the device has no peak for {}, so those products run at its {} rate", name_of(shape.dtype),
+      warn(fmt::format("the device has no peak for {}, so those GEMMs run at its {} rate", name_of(shape.dtype),
                        name_of(used)));
     }
   }
@@ -145,10 +146,10 @@ class RankPricer {
   }
 
   KernelTask kernel_task(const NamedKernel& kernel, const Ports::OfKernel& ports, std::vector<Demand>& demands) const {
-    auto [feed, served_by] = feed_for(kernel, ports);
-    warn_of_missing_hardware(kernel, feed);
-    KernelCost cost = blaming(kernel.position, [&, &feed = feed] {
-      return kernel.on_host ? cost_on_core(kernel.shape, host_, feed) : cost_on_device(kernel.shape, device_, feed);
+    auto [source, served_by] = source_for(kernel, ports);
+    warn_of_missing_hardware(kernel, source);
+    KernelCost cost = blaming(kernel.position, [&, &source = source] {
+      return kernel.on_host ? cost_on_core(kernel.shape, host_, source) : cost_on_device(kernel.shape, device_, source);
     });
     hold_to_request_rate(kernel.shape, ports.residence, cost);
     // The work is the time that it takes alone, so its rate is the fraction of that speed which it gets.
@@ -214,15 +215,15 @@ ExchangeTasks exchange_tasks(const ExchangePlan& plan, const GroupClass& group, 
 }
 
 /// A collective that took longer than the model says still moves only its own bytes, so the rest is a delay.
-void stretch_phases(ExchangeTasks& tasks, double stretch) {
-  if (stretch == 1 || tasks.phases.empty()) return;
-  if (stretch > 1) {
-    tasks.phases.front().activity.delay += Time(tasks.plan->idle_time * (stretch - 1));
+void scale_phases(ExchangeTasks& tasks, double time_scale) {
+  if (time_scale == 1 || tasks.phases.empty()) return;
+  if (time_scale > 1) {
+    tasks.phases.front().activity.delay += Time(tasks.plan->idle_time * (time_scale - 1));
     return;
   }
   for (Task& phase : tasks.phases) {
-    phase.activity.delay = Time(phase.activity.delay.seconds() * stretch);
-    phase.activity.work *= stretch;
+    phase.activity.delay = Time(phase.activity.delay.seconds() * time_scale);
+    phase.activity.work *= time_scale;
   }
 }
 
@@ -233,16 +234,16 @@ Tasks make_tasks(const Folding& folding, std::span<const Job> jobs, const JobCon
   std::map<std::pair<int, int>, int> by_group_and_exchange;
   for (int index = 0; index < count_of(folding.groups); ++index) {
     const GroupClass& group = folding.groups[index];
-    const std::vector<int>& exchanges = jobs[group.job].channels[group.channel].exchanges;
+    const std::vector<int>& exchanges = jobs[group.job].group_sets[group.group_set].exchanges;
     for (int position = 0; position < count_of(exchanges); ++position) {
       by_group_and_exchange[{index, exchanges[position]}] = count_of(tasks.exchanges);
       ExchangeTasks& added = tasks.exchanges.emplace_back(
           exchange_tasks(group.layout->exchanges[position], group, folding.quotient.patterns));
-      stretch_phases(added, jobs[group.job].exchanges[exchanges[position]].stretch);
+      scale_phases(added, jobs[group.job].exchanges[exchanges[position]].time_scale);
       added.group = index;
       added.exchange = exchanges[position];
       added.is_signal = jobs[group.job].exchanges[added.exchange].is_signal;
-      added.starters = jobs[group.job].exchanges[added.exchange].senders > 0 ? group.starters : count_of(group.members);
+      added.quorum = jobs[group.job].exchanges[added.exchange].senders > 0 ? group.quorum : count_of(group.members);
     }
   }
   std::map<std::pair<const Program*, int>, std::shared_ptr<const ProgramIndex>> indexes;
@@ -254,7 +255,7 @@ Tasks make_tasks(const Folding& folding, std::span<const Job> jobs, const JobCon
     added.index = index;
     for (int local = 0; local < count_of(index->exchanges); ++local) {
       const int exchange = index->exchanges[local];
-      const int group = rank.group_by_channel.at(jobs[rank.job].exchanges[exchange].channel);
+      const int group = rank.group_by_set.at(jobs[rank.job].exchanges[exchange].group_set);
       added.exchanges.push_back(by_group_and_exchange.at({group, exchange}));
       tasks.exchanges[added.exchanges.back()].participants.push_back(
           {count_of(tasks.ranks) - 1, index->ops_of_exchange[local]});

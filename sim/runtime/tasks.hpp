@@ -62,7 +62,7 @@ struct ExchangeTasks {
   const CollectivePlan* plan = nullptr;
   std::vector<Task> phases;
   std::vector<Participant> participants;
-  int starters = 0;
+  int quorum = 0;
   bool is_signal = false;  ///< Then only its receivers wait.
 };
 

@@ -14,9 +14,9 @@ struct OpTimes {
   Time end = Time::never();
 };
 
-/// The launching thread works without a pause from `begin`, through the ops up to the next stretch's first.
-struct Stretch {
-  OpId first_op = 0;
+/// The launching thread works without a pause from `begin`, through the ops up to the next burst's first.
+struct LaunchBurst {
+  OpId first_op{0};
   OpId resumed_by = none;  ///< The op whose end it had waited for.
   Time begin;
 };
@@ -32,15 +32,15 @@ struct BackgroundSpan {
 /// What one class of ranks did in one step.
 struct RankTimeline {
   std::vector<OpTimes> ops;
-  std::vector<Stretch> stretches;
+  std::vector<LaunchBurst> bursts;
   std::vector<BackgroundSpan> background;
   /// How long the batch that the step took had spent in each stage.
   Time batch_load;
   Time batch_host;
   /// Where the ops are those of several steps, as in a trace: all those before `first_op` had ended when this step
   /// began, and none from `last_op` on had been issued when it ended. Those in between may reach outside it too.
-  OpId first_op = 0;
-  OpId last_op = 0;
+  OpId first_op{0};
+  OpId last_op{0};
 };
 
 struct StepTimeline {
@@ -66,8 +66,8 @@ class StepObserver {
   virtual void on_rerun() = 0;
 };
 
-/// By how many batches the measured steps left the stock of a job's loaders lower, or higher, at the most.
-struct StockChange {
+/// By how many batches the measured steps left the backlog of a job's loaders lower, or higher, at the most.
+struct BacklogChange {
   double drawn = 0;
   double added = 0;
 };
@@ -76,9 +76,9 @@ struct StockChange {
 struct RunTotals {
   Seconds end;
   std::vector<Seconds> flow_finishes;
-  std::vector<Bytes> moved;                ///< By each pattern of the quotient.
-  std::vector<Seconds> longest_write;      ///< By job: of a checkpoint that was written in the background.
-  std::vector<StockChange> stock_changes;  ///< By job.
+  std::vector<Bytes> moved;                    ///< By each pattern of the quotient.
+  std::vector<Seconds> longest_write;          ///< By job: of a checkpoint that was written in the background.
+  std::vector<BacklogChange> backlog_changes;  ///< By job.
 };
 
 }  // namespace stepsim

@@ -21,8 +21,8 @@ struct Evidence {
   std::string borrowed_from;  ///< For an entry with no rows of its own.
 };
 
-enum class Footing : std::uint8_t { fitted, borrowed, assumed, ideal };
-constexpr auto names_of(Footing /*tag*/) {
+enum class Provenance : std::uint8_t { fitted, borrowed, assumed, ideal };
+constexpr auto names_of(Provenance /*tag*/) {
   return spellings("fitted", "borrowed", "assumed", "ideal");
 }
 
@@ -30,7 +30,7 @@ constexpr auto names_of(Footing /*tag*/) {
 struct Support {
   std::string part;  ///< "device", "library" or "framework".
   std::string name;  ///< In the catalog. Empty if the scenario describes it.
-  Footing footing = Footing::ideal;
+  Provenance provenance = Provenance::ideal;
   std::string from;  ///< Whom it borrows from.
 };
 

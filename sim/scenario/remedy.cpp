@@ -62,7 +62,7 @@ Remedy PlacedJob::flash_attention() const {
 
 Remedy PlacedJob::weights_in(Dtype type) const {
   const Located run = model();
-  if (size_of(run->weight_precision.value_or(run->product_type())) <= size_of(type)) return {};
+  if (size_of(run->weight_precision.value_or(run->gemm_type())) <= size_of(type)) return {};
   return {fmt::format("Keep the weights in {}", name_of(type)),
           run.set("weight_precision", &ModelRunSpec::weight_precision, type)};
 }

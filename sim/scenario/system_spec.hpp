@@ -41,7 +41,7 @@ struct PartSpec {
   std::string name;
   Places at;
   std::optional<int> count;
-  double price = 0;
+  Money price;
   PowerSpec power;
 };
 
@@ -77,7 +77,7 @@ struct EfficiencySpec {
   double in_job = 1;
 };
 
-/// How a device's library runs matrix products.
+/// How a device's library runs GEMMs.
 struct GemmTuning {
   Places at;
   double narrow = 1;
@@ -158,7 +158,7 @@ struct CableSpec {
   double efficiency = 1;
   Seconds latency;
   Seconds overhead;
-  double price = 0;
+  Money price;
   PowerSpec power;
 
   [[nodiscard]] ByteRate nominal() const { return bandwidth * lanes; }
@@ -179,7 +179,7 @@ constexpr auto names_of(Routing /*tag*/) {
 
 struct PortSpec {
   Places at;
-  double price = 0;
+  Money price;
   PowerSpec power;
 };
 
@@ -256,8 +256,8 @@ struct LibrarySpec {
 struct FacilitySpec {
   Places at;
   double pue = 1;
-  double price_per_kwh = 0;
-  double price_per_device_hour = 0;
+  Money price_per_kwh;
+  Money price_per_device_hour;
   std::optional<Seconds> lifetime;
 };
 

@@ -16,16 +16,16 @@
 namespace stepsim {
 
 /// What limits a kernel, which decides how its time changes with the device.
-enum class TracedWork : std::uint8_t { memory, product, attention };
+enum class TracedWork : std::uint8_t { memory, gemm, attention };
 
-/// `batch` products C[m, n] = A[m, k] B[k, n].
-struct TracedProduct {
+/// `batch` GEMMs C[m, n] = A[m, k] B[k, n].
+struct TracedGemm {
   double batch = 1;
   double m = 1;
   double n = 1;
   double k = 1;
 
-  auto operator<=>(const TracedProduct&) const = default;
+  auto operator<=>(const TracedGemm&) const = default;
 };
 
 struct TracedAttention {
@@ -47,7 +47,7 @@ struct TracedKernel {
   int name = 0;
   TracedWork work = TracedWork::memory;
   Dtype dtype = Dtype::fp32;
-  std::optional<TracedProduct> product;
+  std::optional<TracedGemm> gemm;
   std::optional<TracedAttention> attention;
   Flops flops;  ///< With `bytes`, the work of a kernel that has no time.
   Bytes bytes;
@@ -119,7 +119,7 @@ struct RankTrace {
 /// The median time of an operation whose shape was recorded, with no other stream busy.
 struct TracedTiming {
   Dtype dtype = Dtype::fp32;
-  std::optional<TracedProduct> product;
+  std::optional<TracedGemm> gemm;
   std::optional<TracedAttention> attention;
   Seconds time;
 };

@@ -27,7 +27,7 @@ constexpr auto names_of(AttentionKernel /*tag*/) {
   return spellings("flash", "flash2", "flash1", "unfused");
 }
 
-/// What selective recomputation repeats: the core of attention, or all but that and every other product.
+/// What selective recomputation repeats: the core of attention, or all but that and every other GEMM.
 enum class SelectivePolicy : std::uint8_t { attention, operators };
 constexpr auto names_of(SelectivePolicy /*tag*/) {
   return spellings("attention", "operators");
@@ -168,7 +168,7 @@ struct ModelRunSpec {
   OverlapSpec overlap;
   ExpertTrafficSpec experts;
 
-  [[nodiscard]] Dtype product_type() const { return precision.value_or(Dtype::bf16); }
+  [[nodiscard]] Dtype gemm_type() const { return precision.value_or(Dtype::bf16); }
 
   // As stated, or else as the framework has it.
   [[nodiscard]] Sharding sharding() const { return parallel.sharding.value_or(framework.sharding); }

@@ -19,7 +19,7 @@ constexpr Bytes size_of(Dtype dtype) {
   return Bytes(EnumArray<Dtype, double>{{8, 4, 4, 2, 2, 1, 1, 0.5, 0.5}}[dtype]);
 }
 
-/// The type of a product's result: formats narrower than 16 bits accumulate into 16.
+/// The type of a GEMM's result: formats narrower than 16 bits accumulate into 16.
 constexpr Dtype result_type(Dtype dtype) {
   return size_of(dtype) < Bytes(2) ? Dtype::bf16 : dtype;
 }

@@ -45,7 +45,7 @@ Table collective_table(const SystemSpec& spec, const CollectiveSweep& sweep) {
   const System system(spec);
   check_library(spec.library);
   Router router(system, sweep.seed);
-  RingLayer rings(router);
+  RingBuilder rings(router);
   Planner planner(router, rings, Group(members_of(system, sweep)));
   const int ranks = planner.group().size();
   Table table("collectives",

@@ -151,8 +151,8 @@ void drop_prices(const Scenario& before, const Scenario& changed, StudyRun& run)
   if (!was.prices || was.device == premises_of(changed).device) return;
   const bool replaces_system = std::ranges::count(run.settings, "system", key_in) > 0;
   bool has_own_price = false;
-  const auto drop_if_carried = [&](const std::string& key, double price, double old_price) {
-    if (price == 0) return;
+  const auto drop_if_carried = [&](const std::string& key, Money price, Money old_price) {
+    if (price == Money(0)) return;
     if (price != old_price || replaces_system || sets_key(run.settings, key)) {
       has_own_price = true;
     } else {
@@ -165,7 +165,8 @@ void drop_prices(const Scenario& before, const Scenario& changed, StudyRun& run)
   for (const DeviceSpec& device :
        facility.lifetime ? std::span(changed.system.devices) : std::span<const DeviceSpec>()) {
     const DeviceSpec* old = find_named(before.system.devices, device.name);
-    drop_if_carried(fmt::format("system.devices.{}.price", device.name), device.price, old != nullptr ? old->price : 0);
+    drop_if_carried(fmt::format("system.devices.{}.price", device.name), device.price,
+                    old != nullptr ? old->price : Money(0));
   }
   if (has_own_price) return;
   run.price = Price::unknown;
@@ -178,8 +179,8 @@ void doubt_link_price(const SystemSpec& before, const SystemSpec& changed, Study
   const CableSpec& was = before.network->link;
   const CableSpec& link = changed.network->link;
   const bool has_own_price =
-      sets_key(run.settings, "system.network.link.price") || (link.price > 0 && link.price != was.price);
-  if (was.price == 0 || link.nominal() == was.nominal() || has_own_price) return;
+      sets_key(run.settings, "system.network.link.price") || (link.price > Money(0) && link.price != was.price);
+  if (was.price == Money(0) || link.nominal() == was.nominal() || has_own_price) return;
   run.price = Price::unknown;
   run.notes.emplace_back("it has no cost, since the price was that of another link; state its own 'price' with it");
 }

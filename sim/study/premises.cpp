@@ -55,7 +55,7 @@ struct KernelCensus {
 void add_devices_to(Premises& premises, const SystemSpec& system) {
   Digest speeds;
   Digest capacities;
-  double purchase = 0;
+  Money purchase;
   for (const DeviceSpec& device : system.devices) {
     for (const std::optional<FlopRate>& peak : device.peak.by_type.values)
       speeds.add(peak.value_or(device.peak.for_all.value_or(FlopRate(0))));
@@ -67,8 +67,8 @@ void add_devices_to(Premises& premises, const SystemSpec& system) {
   }
   premises.device_speed = speeds.value();
   premises.device = digest_of(speeds.value(), capacities.value());
-  const double rent = system.facility.price_per_device_hour;
-  if (rent > 0 || purchase > 0) premises.prices = digest_of(rent, purchase);
+  const Money rent = system.facility.price_per_device_hour;
+  if (rent > Money(0) || purchase > Money(0)) premises.prices = digest_of(rent, purchase);
 }
 
 /// For each value of a figure, the device that it first came with.

@@ -17,8 +17,8 @@ std::optional<double> if_finite(std::optional<double> number) {
 void add_whole_run(const WholeRun& run, Summary& summary) {
   summary.whole_run_steps = run.steps;
   if (run.duration.limited()) summary.whole_run_time = run.duration;
-  summary.whole_run_energy_j = if_finite(run.energy_j);
-  summary.whole_run_cost = if_finite(run.cost);
+  if (run.energy.limited()) summary.whole_run_energy = run.energy;
+  if (run.cost.limited()) summary.whole_run_cost = run.cost;
   summary.goodput = if_finite(run.goodput);
   summary.failures = if_finite(run.failures);
   summary.best_checkpoint_every = run.best_interval;
@@ -30,18 +30,19 @@ Summary summary_of(const Result& result, const JobResult& job) {
   Summary summary{
       .ranks = job.ranks, .fits = job.fits, .bottleneck = job.bottleneck, .warnings = result.warnings.messages()};
   summary.step_time = job.step_time;
-  for (const EquationTerm term : every<EquationTerm>()) summary.terms[term] = in_equation(job.charges.exposed, term);
-  summary.communication = job.charges.exposed[Term::communication];
-  summary.waiting = job.charges.exposed[Term::waiting];
+  for (const EquationTerm term : every<EquationTerm>())
+    summary.terms[term] = in_equation(job.attribution.exposed, term);
+  summary.communication = job.attribution.exposed[Term::communication];
+  summary.waiting = job.attribution.exposed[Term::waiting];
   summary.peak_memory = job.memory.use.total();
   summary.memory_capacity = job.memory.capacity;
-  summary.energy_per_step_j = job.energy_per_step_j;
-  if (job.cost_per_step > 0) summary.cost_per_step = job.cost_per_step;
-  if (!job.yield) return summary;
+  summary.energy_per_step = job.energy_per_step;
+  if (job.cost_per_step > Money(0)) summary.cost_per_step = job.cost_per_step;
+  if (!job.work) return summary;
 
   summary.layout = job.layout;
-  summary.samples_per_s = if_finite(job.yield->samples / job.step_time.value);
-  if (job.yield->tokens > 0) summary.tokens_per_s = if_finite(job.yield->tokens / job.step_time.value);
+  summary.samples_per_s = if_finite(job.work->samples / job.step_time.value);
+  if (job.work->tokens > 0) summary.tokens_per_s = if_finite(job.work->tokens / job.step_time.value);
   summary.mfu = if_finite(job.mfu);
   summary.first_token = job.first_token;
   summary.token_time = job.token_time;
@@ -79,7 +80,7 @@ double speedup(const Summary& run, const Summary& other, const Summary& referenc
 }
 
 double cost_of_same_work(const Summary& run, const Summary& reference) {
-  return run.cost_per_step.value_or(0) / run.step_time.value / speedup(run, reference);
+  return run.cost_per_step.value_or(Money(0)).value / run.step_time.value / speedup(run, reference);
 }
 
 }  // namespace stepsim

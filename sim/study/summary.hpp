@@ -31,13 +31,13 @@ struct Summary {
   std::optional<Seconds> token_time;
   Bytes peak_memory;
   Bytes memory_capacity{unlimited};
-  std::optional<double> energy_per_step_j;
-  std::optional<double> cost_per_step;
+  std::optional<Joules> energy_per_step;
+  std::optional<Money> cost_per_step;
 
   std::optional<double> whole_run_steps;
   std::optional<Seconds> whole_run_time;
-  std::optional<double> whole_run_energy_j;
-  std::optional<double> whole_run_cost;
+  std::optional<Joules> whole_run_energy;
+  std::optional<Money> whole_run_cost;
   std::optional<double> goodput;
   std::optional<double> failures;
   std::optional<double> best_checkpoint_every;

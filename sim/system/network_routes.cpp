@@ -15,12 +15,12 @@ NetworkRoutes::NetworkRoutes(const System& system, std::uint64_t seed)
       amounts_(network_.graph().size()),
       latencies_(network_.graph().size()) {}
 
-void NetworkRoutes::lay(std::span<Crossing> crossings, Loads& loads) {
-  if (network_.fabric().spec.routing == Routing::spread) return route(crossings, loads);
-  for (Crossing& crossing : crossings) route({&crossing, 1}, loads);
+void NetworkRoutes::route(std::span<Crossing> crossings, Loads& loads) {
+  if (network_.fabric().spec.routing == Routing::spread) return route_together(crossings, loads);
+  for (Crossing& crossing : crossings) route_together({&crossing, 1}, loads);
 }
 
-void NetworkRoutes::route(std::span<Crossing> crossings, Loads& loads) {
+void NetworkRoutes::route_together(std::span<Crossing> crossings, Loads& loads) {
   const auto attempt = [&](const std::vector<int>* distances) {
     hops_.clear();
     return network_.fabric().spec.routing == Routing::spread ? spread(crossings, distances)

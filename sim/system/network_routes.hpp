@@ -20,7 +20,7 @@ struct Crossing {
   bool follows_tree = false;  ///< As a Flow may.
 };
 
-/// Lays traffic on the network's links. It follows the topology's own routes, and searches the graph only where
+/// Routes traffic over the network's links. It follows the topology's own routes, and searches the graph only where
 /// those meet a dead end.
 class NetworkRoutes {
  public:
@@ -28,7 +28,7 @@ class NetworkRoutes {
 
   /// The crossings must all go to one NIC: they merge on the way, so that each switch is visited once.
   /// Throws if one of them has no path.
-  void lay(std::span<Crossing> crossings, Loads& loads);
+  void route(std::span<Crossing> crossings, Loads& loads);
 
  private:
   struct Hop {
@@ -38,7 +38,7 @@ class NetworkRoutes {
 
   bool spread(std::span<const Crossing> crossings, const std::vector<int>* distances);
   bool follow_one_path(const Crossing& crossing, const std::vector<int>* distances);
-  void route(std::span<Crossing> crossings, Loads& loads);
+  void route_together(std::span<Crossing> crossings, Loads& loads);
   void find_choices(Vertex at, Vertex to, const std::vector<int>* distances);
   const std::vector<int>& distances_to(Vertex to);
   [[nodiscard]] bool alive(const Arc& arc) const;

@@ -26,7 +26,7 @@ Node::Node(const SystemSpec& spec) {
 
   std::vector<VertexPair> all_ends;
   for (const LinkSpec& link : spec.links) {
-    for (const VertexPair& ends : directory_.ends_of(link)) {
+    for (const VertexPair& ends : part_names_.ends_of(link)) {
       links_.push_back({ends, &link});
       all_ends.push_back(ends);
       capacities_.insert(capacities_.end(), 2, link.reachable().value);
@@ -35,7 +35,7 @@ Node::Node(const SystemSpec& spec) {
   graph_ = Graph(count_of(parts_), all_ends);
 
   for (Part& part : parts_) add_resources(part);
-  first_share_ = count_of(capacities_);
+  first_share_ = ResourceId(count_of(capacities_));
   for (const StoreSpec& store : spec.shared_storage) {
     capacities_.insert(capacities_.end(), {store.per_node.read.value, store.per_node.write.value});
   }
@@ -52,12 +52,12 @@ void Node::add_parts(const PartSpec& group, PartKind kind) {
     const Vertex vertex = count_of(parts_);
     parts_.push_back({part_name(group, index), kind, &group});
     by_kind_[kind].push_back(vertex);
-    directory_.add(group, parts_.back().name, vertex);
+    part_names_.add(group, parts_.back().name, vertex);
   }
 }
 
 void Node::add_resources(Part& part) {
-  part.first_resource = count_of(capacities_);
+  part.first_resource = ResourceId(count_of(capacities_));
   const auto limit = [](const std::optional<int>& count) { return count ? *count : unlimited; };
   if (part.kind == PartKind::store) {
     for (const double capacity : store_capacities(part.store())) capacities_.push_back(capacity);

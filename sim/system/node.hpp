@@ -36,7 +36,7 @@ struct Part {
   std::string name;
   PartKind kind = PartKind::hub;
   const PartSpec* spec = nullptr;
-  ResourceId first_resource = 0;
+  ResourceId first_resource{0};
 
   ResourceId memory = none;  ///< The main memory's bandwidth.
 
@@ -60,7 +60,7 @@ class Node {
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
   [[nodiscard]] const std::vector<NodeLink>& links() const { return links_; }
   [[nodiscard]] const std::vector<Vertex>& all(PartKind kind) const { return by_kind_[kind]; }
-  [[nodiscard]] const Directory& directory() const { return directory_; }
+  [[nodiscard]] const PartNames& part_names() const { return part_names_; }
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const std::vector<double>& capacities() const { return capacities_; }
 
@@ -76,11 +76,11 @@ class Node {
 
   std::vector<Part> parts_;
   EnumArray<PartKind, std::vector<Vertex>> by_kind_;
-  Directory directory_;
+  PartNames part_names_;
   std::vector<NodeLink> links_;
   Graph graph_{0, {}};
   std::vector<double> capacities_;
-  ResourceId first_share_ = 0;
+  ResourceId first_share_{0};
 };
 
 }  // namespace stepsim

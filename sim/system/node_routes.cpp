@@ -93,7 +93,7 @@ bool NodeRoutes::find_across_hub(Vertex from, Vertex to, Transit transit) {
   if (from == to || out.size() != 1 || back.size() != 1 || out[0].to != back[0].to) return false;
   const Arc in{back[0].to, to, back[0].direction ^ 1};
   across_hub_.width = ByteRate(std::min(width(out[0], from, transit), width(in, from, transit)));
-  across_hub_.shares.assign({{out[0].direction, 1}, {in.direction, 1}});
+  across_hub_.shares.assign({{ResourceId(out[0].direction), 1}, {ResourceId(in.direction), 1}});
   const LinkSpec& first = *node_.links()[out[0].link()].spec;
   across_hub_.latency = first.overhead + first.latency + node_.links()[in.link()].spec->latency;
   across_hub_.hops = 2;
@@ -166,7 +166,7 @@ NodeRoute NodeRoutes::trace_back(const Approaches& approaches, Vertex from, Vert
     for (const auto& [vertex, traffic] : front) {
       const double share = traffic.share / count_of(approaches[vertex]);
       for (const Arc& arc : approaches[vertex]) {
-        route.shares.push_back({arc.direction, share});
+        route.shares.push_back({ResourceId(arc.direction), share});
         Passing& earlier = behind[arc.from];
         earlier.share += share;
         const LinkSpec& link = *node_.links()[arc.link()].spec;
@@ -215,12 +215,12 @@ std::vector<Vertex> NodeRoutes::nearest_nics(Vertex part) {
 
 const std::vector<Vertex>& NodeRoutes::nics_of(Vertex part) {
   std::optional<std::vector<Vertex>>& nics = nics_[part];
-  if (!nics && node_.parts()[part].kind == PartKind::device) deal_nics();
+  if (!nics && node_.parts()[part].kind == PartKind::device) assign_nics();
   if (!nics) nics = nearest_nics(part);
   return *nics;
 }
 
-void NodeRoutes::deal_nics() {
+void NodeRoutes::assign_nics() {
   std::map<std::vector<Vertex>, std::vector<Vertex>> devices_near;
   for (const Vertex device : node_.all(PartKind::device)) devices_near[nearest_nics(device)].push_back(device);
   for (const auto& [nics, devices] : devices_near) {

@@ -67,7 +67,7 @@ class NodeRoutes {
   [[nodiscard]] NodeRoute trace_back(const Approaches& approaches, Vertex from, Vertex to) const;
   std::vector<Neighbour> nearest(Vertex part, PartKind kind);
   std::vector<Vertex> nearest_nics(Vertex part);
-  void deal_nics();
+  void assign_nics();
 
   const Node& node_;
   ByteRate nic_rate_;

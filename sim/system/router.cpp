@@ -33,23 +33,23 @@ NodeRoutes& Router::inside(int node) {
   return damaged_.at(node);
 }
 
-std::span<const Seconds> Router::lay(std::span<const Flow> flows) {
+std::span<const Seconds> Router::route(std::span<const Flow> flows) {
   latencies_.assign(flows.size(), Seconds());
   crossings_.clear();  // An error may have left some behind.
   for (int index = 0; index < count_of(flows); ++index) {
     const Flow& flow = flows[index];
-    if (index > 0 && flow.to != flows[index - 1].to) lay_crossings();
+    if (index > 0 && flow.to != flows[index - 1].to) route_crossings();
     draw_on_end(flow.from, offset::read, flow.amount);
     draw_on_end(flow.to, offset::write, flow.amount);
     if (flow.from.is_shared_store() || flow.to.is_shared_store()) {
-      latencies_[index] = lay_with_store(flow);
+      latencies_[index] = route_with_store(flow);
     } else if (flow.from.node == flow.to.node) {
-      latencies_[index] = lay_inside(flow.from.node, flow.from.part, flow.to.part, flow.amount);
+      latencies_[index] = route_inside(flow.from.node, flow.from.part, flow.to.part, flow.amount);
     } else {
       queue_crossings(flow, index);
     }
   }
-  lay_crossings();
+  route_crossings();
   return latencies_;
 }
 
@@ -64,7 +64,7 @@ void Router::draw_on_end(PartId end, int store_offset, double amount) {
   }
 }
 
-Seconds Router::lay_inside(int node, Vertex from, Vertex to, double amount) {
+Seconds Router::route_inside(int node, Vertex from, Vertex to, double amount) {
   const NodeRoute* route = inside(node).find(from, to, choice_);
   if (route == nullptr) {
     refuse({node, from}, {node, to},
@@ -99,7 +99,7 @@ Traffic Router::take_traffic(double scale) {
   return traffic;
 }
 
-Seconds Router::lay_with_store(const Flow& flow) {
+Seconds Router::route_with_store(const Flow& flow) {
   const bool writes = flow.to.is_shared_store();
   const PartId store = writes ? flow.to : flow.from;
   const PartId client = writes ? flow.from : flow.to;
@@ -108,22 +108,22 @@ Seconds Router::lay_with_store(const Flow& flow) {
   if (system_.store(store)->via == StorageFabric::network) {
     if (!network_ || nics_of(client).empty())
       refuse(flow.from, flow.to, "'via: network' needs a network and a link to a NIC");
-    return lay_to_network(client, writes ? flow.amount : 0, writes ? 0 : flow.amount);
+    return route_to_network(client, writes ? flow.amount : 0, writes ? 0 : flow.amount);
   }
   const Vertex host = system_.part(client).kind == PartKind::host ? none : host_of(client).part;
   if (host == none) return {};
-  return lay_inside(client.node, writes ? client.part : host, writes ? host : client.part, flow.amount);
+  return route_inside(client.node, writes ? client.part : host, writes ? host : client.part, flow.amount);
 }
 
-Seconds Router::lay_to_network(PartId part, double amount_out, double amount_in) {
+Seconds Router::route_to_network(PartId part, double amount_out, double amount_in) {
   const Network& network = *system_.network();
   const std::vector<Vertex>& nics = nics_of(part);
   if (nics.empty()) throw InputError({}, fmt::format("{} reaches no working NIC; add a link", system_.name(part)));
   Seconds longest;
   for (const Vertex nic : nics) {
     const double share = 1.0 / count_of(nics);
-    const Seconds inner =
-        std::max(lay_with_nic(part, nic, true, amount_out * share), lay_with_nic(part, nic, false, amount_in * share));
+    const Seconds inner = std::max(route_with_nic(part, nic, true, amount_out * share),
+                                   route_with_nic(part, nic, false, amount_in * share));
     std::vector<Arc> live;
     for (const Arc& arc : network.graph().arcs(system_.network_vertex({part.node, nic}))) {
       if (system_.capacities()[system_.in_network(arc.direction)] > 0) live.push_back(arc);
@@ -139,13 +139,13 @@ Seconds Router::lay_to_network(PartId part, double amount_out, double amount_in)
 }
 
 /// The routes to any one member make the tree, and the result comes back the same way.
-Seconds Router::lay_between_reducing_switches(std::span<const PartId> members, double amount) {
+Seconds Router::route_between_reducing_switches(std::span<const PartId> members, double amount) {
   const std::vector<Demand> earlier = loads_.take();
   std::map<ResourceId, double> merged;
   Seconds longest;
   for (const PartId member : members.subspan(1)) {
     const Flow flow{member, members.front(), amount, true};
-    longest = std::max(longest, lay({&flow, 1}).front());
+    longest = std::max(longest, route({&flow, 1}).front());
     for (const auto& [resource, weight] : loads_.take()) {
       const std::optional<LinkDirection> link = system_.link_at(resource);
       if (!link || !link->joins_switches()) continue;
@@ -158,9 +158,9 @@ Seconds Router::lay_between_reducing_switches(std::span<const PartId> members, d
   return longest;
 }
 
-Seconds Router::lay_with_nic(PartId part, Vertex nic, bool outward, double amount) {
+Seconds Router::route_with_nic(PartId part, Vertex nic, bool outward, double amount) {
   const auto stretch = [&](Vertex inner, Vertex outer) {
-    return lay_inside(part.node, outward ? inner : outer, outward ? outer : inner, amount);
+    return route_inside(part.node, outward ? inner : outer, outward ? outer : inner, amount);
   };
   const Vertex relay = relay_for(part, nic);
   return relay == none ? stretch(part.part, nic) : stretch(part.part, relay) + stretch(relay, nic);
@@ -180,18 +180,18 @@ void Router::queue_crossings(const Flow& flow, int index) {
   for (int strand = 0; strand < strands; ++strand) {
     const auto [out, in] =
         choose_nics(flow, sources[strand % count_of(sources)], destinations[strand % count_of(destinations)]);
-    const Seconds latency = lay_with_nic(flow.from, out, true, amount) + lay_with_nic(flow.to, in, false, amount);
+    const Seconds latency = route_with_nic(flow.from, out, true, amount) + route_with_nic(flow.to, in, false, amount);
     crossings_.push_back({system_.network_vertex({flow.from.node, out}), system_.network_vertex({flow.to.node, in}),
                           amount, index, latency, flow.follows_tree});
   }
 }
 
-void Router::lay_crossings() {
+void Router::route_crossings() {
   if (!network_) return;
   if (!std::ranges::is_sorted(crossings_, {}, &Crossing::to)) std::ranges::stable_sort(crossings_, {}, &Crossing::to);
   for (auto first = crossings_.begin(); first != crossings_.end();) {
     const auto last = std::ranges::upper_bound(first, crossings_.end(), first->to, {}, &Crossing::to);
-    network_->lay({first, last}, loads_);
+    network_->route({first, last}, loads_);
     first = last;
   }
   for (const Crossing& crossing : crossings_)

@@ -37,14 +37,14 @@ class Router {
   /// Adds the flows to `loads()`, on their links and at both their ends, and returns each one's latency, valid
   /// until the next call. Neighbours in the list with one destination are routed together, which is much faster.
   /// Throws an InputError without a place if one has no route.
-  std::span<const Seconds> lay(std::span<const Flow> flows);
+  std::span<const Seconds> route(std::span<const Flow> flows);
 
   /// Adds traffic between a part and the network's switches, as when a switch or a store there is its other end.
-  Seconds lay_to_network(PartId part, double amount_out, double amount_in);
+  Seconds route_to_network(PartId part, double amount_out, double amount_in);
 
   /// Adds the traffic between switches that reduce the members' data on its way up, and copy it on its way down. So
   /// no link carries `amount` twice. Returns the latency up and down.
-  Seconds lay_between_reducing_switches(std::span<const PartId> members, double amount);
+  Seconds route_between_reducing_switches(std::span<const PartId> members, double amount);
 
   /// The sums so far. They count what goes round a dead link on that link too.
   Loads& loads() { return loads_; }
@@ -70,11 +70,11 @@ class Router {
 
  private:
   void draw_on_end(PartId end, int store_offset, double amount);
-  Seconds lay_inside(int node, Vertex from, Vertex to, double amount);
-  Seconds lay_with_store(const Flow& flow);
-  Seconds lay_with_nic(PartId part, Vertex nic, bool outward, double amount);
+  Seconds route_inside(int node, Vertex from, Vertex to, double amount);
+  Seconds route_with_store(const Flow& flow);
+  Seconds route_with_nic(PartId part, Vertex nic, bool outward, double amount);
   void queue_crossings(const Flow& flow, int index);
-  void lay_crossings();
+  void route_crossings();
   VertexPair choose_nics(const Flow& flow, Vertex source_nic, Vertex destination_nic);
   Vertex nic_on_rail(PartId part, Vertex usual_nic, int rail);
   Vertex relay_for(PartId part, Vertex nic);

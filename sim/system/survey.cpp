@@ -84,7 +84,7 @@ Watts busy_power(const PowerSpec& power) {
   return std::min(power.cap, std::max(power.idle, power.busy));
 }
 
-void Bill::add(double unit_price, const PowerSpec& power, double count) {
+void Bill::add(Money unit_price, const PowerSpec& power, double count) {
   price += unit_price * count;
   idle += power.idle * count;
   busy += busy_power(power) * count;

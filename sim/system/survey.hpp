@@ -10,11 +10,11 @@ namespace stepsim {
 
 /// What the hardware costs to buy and to keep running, from the prices and power that its parts state.
 struct Bill {
-  double price = 0;
+  Money price;
   Watts idle;
   Watts busy;
 
-  void add(double unit_price, const PowerSpec& power, double count);
+  void add(Money unit_price, const PowerSpec& power, double count);
 };
 
 /// The figures by which networks are compared. Bandwidths are nominal, one way, and leave faults out.

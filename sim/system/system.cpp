@@ -41,14 +41,14 @@ System::System(SystemSpec spec)
   if (spec_.network) network_.emplace(spec_, *spec_.network, node_);
   const std::span<const NetworkLink> links = network_ ? network_->fabric().links : std::span<const NetworkLink>();
   first_shared_store_ = in_network(2 * count_of(links));
-  capacities_.reserve(first_shared_store_ + offset::store_resources * spec_.shared_storage.size());
+  capacities_.reserve(first_shared_store_ + offset::store_resources * count_of(spec_.shared_storage));
   for (int node = 0; node < nodes(); ++node) {
     capacities_.insert(capacities_.end(), node_.capacities().begin(), node_.capacities().end());
   }
   for (const NetworkLink& link : links)
     capacities_.insert(capacities_.end(), 2, link.nominal().value * link.cable->efficiency);
   for (const StoreSpec& store : spec_.shared_storage) {
-    if (!node_.directory().find(store.name).empty()) {
+    if (!node_.part_names().find(store.name).empty()) {
       throw InputError(store.at(),
                        fmt::format("a part of the node is also called '{}'; rename one of them", store.name));
     }
@@ -140,7 +140,7 @@ std::optional<PartId> System::try_part(std::string_view name) const {
     return PartId{none, static_cast<int>(store - spec_.shared_storage.data())};
   }
   const int node = take_node_number(name).value_or(nodes() == 1 ? 0 : nodes());
-  const std::vector<Vertex> parts = node_.directory().find(name);
+  const std::vector<Vertex> parts = node_.part_names().find(name);
   if (node >= nodes() || parts.size() != 1) return std::nullopt;
   return PartId{node, parts.front()};
 }
@@ -157,7 +157,7 @@ PartId System::find_part(const Reference& reference) const {
   if (std::string_view rest = as_prefix; take_node_number(rest) && rest.empty() && !node_.parts().empty())
     throw error(fmt::format("name each part of that node, such as '{}{}'", as_prefix, node_.parts().back().name));
   if (node && *node >= nodes()) throw error(fmt::format("the nodes run from node0 to node{}", nodes() - 1));
-  if (const std::vector<Vertex> parts = node_.directory().find(local); !parts.empty()) {
+  if (const std::vector<Vertex> parts = node_.part_names().find(local); !parts.empty()) {
     throw error(fmt::format("name one part, such as '{}'", name(PartId{node.value_or(0), parts.front()})));
   }
   std::vector<std::string> names = names_in(spec_.shared_storage);

@@ -64,7 +64,8 @@ class System {
   [[nodiscard]] double speed(PartId id) const;
   [[nodiscard]] bool has_dead_links(int node) const { return nodes_with_dead_links_.contains(node); }
 
-  [[nodiscard]] ResourceId in_node(int node, ResourceId local) const { return node * resources_per_node_ + local; }
+  /// `local` is an id of the `Node`, or the direction of one of its links.
+  [[nodiscard]] ResourceId in_node(int node, int local) const { return ResourceId(node * resources_per_node_ + local); }
   [[nodiscard]] ResourceId in_network(int direction) const { return in_node(nodes(), direction); }
   /// One of a part's own resources, by its `offset`.
   [[nodiscard]] ResourceId resource_of(PartId id, int at_offset) const;
@@ -94,7 +95,7 @@ class System {
   Node node_;
   std::optional<Network> network_;
   int resources_per_node_ = 0;
-  ResourceId first_shared_store_ = 0;
+  ResourceId first_shared_store_{0};
   std::vector<double> capacities_;
   std::map<PartId, double> speeds_;
   std::set<int> nodes_with_dead_links_;

@@ -22,7 +22,7 @@ std::string part_name(const PartSpec& group, int index) {
   return group.count ? group.name + std::to_string(index) : group.name;
 }
 
-void Directory::add(const PartSpec& group, const std::string& name, Vertex vertex) {
+void PartNames::add(const PartSpec& group, const std::string& name, Vertex vertex) {
   for (const std::string& key : {group.name, name}) {
     Entry& entry = entries_.try_emplace(key, Entry{&group, {}}).first->second;
     if (entry.group != &group) {
@@ -32,12 +32,12 @@ void Directory::add(const PartSpec& group, const std::string& name, Vertex verte
   }
 }
 
-std::vector<Vertex> Directory::find(std::string_view name) const {
+std::vector<Vertex> PartNames::find(std::string_view name) const {
   const auto found = entries_.find(name);
   return found == entries_.end() ? std::vector<Vertex>() : found->second.vertices;
 }
 
-std::vector<Vertex> Directory::resolve(const Reference& reference) const {
+std::vector<Vertex> PartNames::resolve(const Reference& reference) const {
   if (std::vector<Vertex> vertices = find(reference.name); !vertices.empty()) return vertices;
   std::vector<std::string> names;
   names.reserve(entries_.size());
@@ -46,7 +46,7 @@ std::vector<Vertex> Directory::resolve(const Reference& reference) const {
                    fmt::format("no part is called '{}'; {}", reference.name, suggest(reference.name, names)));
 }
 
-std::vector<VertexPair> Directory::ends_of(const LinkSpec& link) const {
+std::vector<VertexPair> PartNames::ends_of(const LinkSpec& link) const {
   if (link.between.empty() && link.pairs.empty()) {
     throw InputError(link.at(),
                      fmt::format("link '{}' joins nothing; give it 'between: [A, B]' or 'pairs'", link.name));
@@ -57,7 +57,7 @@ std::vector<VertexPair> Directory::ends_of(const LinkSpec& link) const {
   return ends;
 }
 
-void Directory::join(const LinkSpec& link, const std::vector<Reference>& names, std::vector<VertexPair>& ends) const {
+void PartNames::join(const LinkSpec& link, const std::vector<Reference>& names, std::vector<VertexPair>& ends) const {
   const Position position = names.empty() ? link.at() : names.front().position;
   if (names.size() != 2) throw InputError(position, "a link has two ends; name exactly two parts or groups");
   const std::vector<Vertex> left = resolve(names[0]);

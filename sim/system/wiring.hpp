@@ -13,7 +13,7 @@ namespace stepsim {
 std::string part_name(const PartSpec& group, int index);
 
 /// The names that links can refer to: single parts, and groups of them.
-class Directory {
+class PartNames {
  public:
   /// Adds a part to its group. Throws if another group already uses either name.
   void add(const PartSpec& group, const std::string& name, Vertex vertex);

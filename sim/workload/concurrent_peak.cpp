@@ -73,8 +73,8 @@ class FlowNetwork {
 
 /// Consecutive ops of one stream that nothing else tells apart, such as the repeats of an entry.
 struct OpRun {
-  OpId first = 0;
-  OpId heaviest = 0;
+  OpId first{0};
+  OpId heaviest{0};
   Bytes held;
   int start = none;  ///< Its two nodes.
   int end = none;
@@ -82,13 +82,13 @@ struct OpRun {
 
 std::vector<OpRun> runs_of(const Program& program, std::span<const Bytes> held) {
   std::vector<bool> awaited_elsewhere(program.ops.size());
-  for (OpId op = 0; op < count_of(program.ops); ++op) {
+  for (OpId op{0}; op < count_of(program.ops); ++op) {
     for (const OpId awaited : program.waits_of(op)) {
       if (program.ops[awaited].stream != program.ops[op].stream) awaited_elsewhere[awaited] = true;
     }
   }
   std::vector<OpRun> runs;
-  for (OpId id = 0; id < count_of(program.ops); ++id) {
+  for (OpId id{0}; id < count_of(program.ops); ++id) {
     const Op& op = program.ops[id];
     const auto is_in_stream = [&](OpId other) { return program.ops[other].stream == op.stream; };
     const bool continues = id > 0 && is_in_stream(id - 1) && !awaited_elsewhere[id - 1] &&

@@ -1,4 +1,4 @@
-#include "sim/workload/host_ledger.hpp"
+#include "sim/workload/host_memory.hpp"
 
 #include <algorithm>
 
@@ -20,7 +20,7 @@ std::string HostShortage::in_words(std::string_view purpose, const System& syste
 }
 
 /// A node's page cache is spread evenly over its hosts.
-std::map<PartId, Bytes> HostLedger::needs_of(const Job& job) {
+std::map<PartId, Bytes> HostMemory::needs_of(const Job& job) {
   const int hosts = count_of(system_.node().all(PartKind::host));
   const bool has_input = job.spec->training && job.spec->training->input;
   const Bytes page_cache = has_input ? job.spec->training->input->cache : Bytes(0);
@@ -35,7 +35,7 @@ std::map<PartId, Bytes> HostLedger::needs_of(const Job& job) {
   return needs;
 }
 
-std::optional<HostShortage> HostLedger::shortage_with(const Job& job) {
+std::optional<HostShortage> HostMemory::shortage_with(const Job& job) {
   for (const auto& [host, bytes] : needs_of(job)) {
     const Bytes of_others = taken_.contains(host) ? taken_.at(host) : Bytes(0);
     if (bytes > Bytes(0) && bytes + of_others > memory_capacity(system_.part(host).host()))
@@ -44,7 +44,7 @@ std::optional<HostShortage> HostLedger::shortage_with(const Job& job) {
   return std::nullopt;
 }
 
-void HostLedger::add(const Job& job) {
+void HostMemory::add(const Job& job) {
   for (const auto& [host, bytes] : needs_of(job)) taken_[host] += bytes;
 }
 

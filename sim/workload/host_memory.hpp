@@ -22,9 +22,9 @@ struct HostShortage {
 };
 
 /// What the jobs so far need of each host's memory.
-class HostLedger {
+class HostMemory {
  public:
-  explicit HostLedger(const System& system) : system_(system), routes_(system.node()) {}
+  explicit HostMemory(const System& system) : system_(system), routes_(system.node()) {}
 
   /// Its part is `none` if the system has no hosts.
   PartId host_of(PartId device) { return {device.node, routes_.host_of(device.part)}; }

@@ -57,7 +57,7 @@ std::vector<Places::Key> keys_laid_over_framework(const ModelRunSpec& spec) {
 
 void warn_of_narrow_types(const TrainingSpec& spec, Warnings& warnings) {
   const FrameworkSpec& framework = spec.framework;
-  const Dtype results = result_type(spec.product_type());
+  const Dtype results = result_type(spec.gemm_type());
   for (const auto& [name, position] : keys_laid_over_framework(spec)) {
     for (const auto& [key, type] :
          {std::pair("weights", framework.weights), {"gradients", framework.gradients}, {"reduce", framework.reduce}}) {

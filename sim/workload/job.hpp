@@ -12,7 +12,7 @@ namespace stepsim {
 
 /// Communicators of one size that make the same exchanges, such as the tensor groups of a stage.
 /// No rank is in two of them.
-struct Channel {
+struct GroupSet {
   Axis axis = Axis::other;
   int group_size = 1;
   std::vector<int> ranks;  ///< Group after group.
@@ -24,9 +24,9 @@ struct Channel {
   }
 };
 
-/// A collective or a send that each group of a channel makes, `occurrences` times in a step.
+/// A collective or a send that each group of a set makes, `occurrences` times in a step.
 struct Exchange {
-  int channel = 0;
+  int group_set = 0;
   CollectiveCall call;
   std::string name;
   /// If not zero, it starts once this many members, counted from the first, have reached it; the others receive.
@@ -35,7 +35,7 @@ struct Exchange {
   bool is_signal = false;
   Position position;
   int occurrences = 0;
-  double stretch = 1;  ///< A trace showed that it takes so many times as long as the model says.
+  double time_scale = 1;  ///< A trace showed that it takes so many times as long as the model says.
 };
 
 struct StepPlan {
@@ -53,7 +53,7 @@ struct StepPlan {
 };
 
 /// What one step of a model achieves, over all its ranks.
-struct StepYield {
+struct StepWork {
   double parameters = 0;
   double samples = 0;
   double tokens = 0;
@@ -79,10 +79,10 @@ struct Job {
   std::vector<PartId> devices;  ///< By rank.
   std::vector<int> program_of_rank;
   std::vector<Program> programs;
-  std::vector<Channel> channels;
+  std::vector<GroupSet> group_sets;
   std::vector<Exchange> exchanges;
   StepPlan steps;
-  std::optional<StepYield> yield;
+  std::optional<StepWork> work;
   std::string layout;  ///< In words, such as "data 4 x tensor 8".
   std::vector<MemoryShortage> shortages;
 

@@ -57,19 +57,19 @@ int Layout::rank(int stage, int index) const {
   return number;
 }
 
-Channel Layout::channel(int stage, const Team& team) const {
-  Channel result{team.axis, team.size};
-  for (int block = 0; block < ranks_in_stage(); block += team.stride * team.size) {
-    for (int first = block; first < block + team.stride; ++first) {
-      for (int member = 0; member < team.size; ++member)
-        result.ranks.push_back(rank(stage, first + member * team.stride));
+GroupSet Layout::group_set(int stage, const ProcessGroup& group) const {
+  GroupSet result{group.axis, group.size};
+  for (int block = 0; block < ranks_in_stage(); block += group.stride * group.size) {
+    for (int first = block; first < block + group.stride; ++first) {
+      for (int member = 0; member < group.size; ++member)
+        result.ranks.push_back(rank(stage, first + member * group.stride));
     }
   }
   return result;
 }
 
-Channel Layout::channel_between(const std::vector<int>& stages, Axis axis) const {
-  Channel result{axis, count_of(stages)};
+GroupSet Layout::group_set_between(const std::vector<int>& stages, Axis axis) const {
+  GroupSet result{axis, count_of(stages)};
   for (int index = 0; index < ranks_in_stage(); ++index) {
     for (const int stage : stages) result.ranks.push_back(rank(stage, index));
   }
@@ -113,7 +113,7 @@ Layout lay_out(const ModelRunSpec& spec, Job& job, const JobContext& context) {
   return layout;
 }
 
-std::vector<int> deal_layers(int layers, int stages, const ParallelSpec& spec) {
+std::vector<int> split_layers(int layers, int stages, const ParallelSpec& spec) {
   if (!spec.stage_layers.empty()) {
     const double dealt = std::accumulate(spec.stage_layers.begin(), spec.stage_layers.end(), 0.0);
     if (count_of(spec.stage_layers) == stages && dealt == layers) return spec.stage_layers;

@@ -7,9 +7,9 @@
 
 namespace stepsim {
 
-/// Groups among the ranks of one pipeline stage. Those are numbered with the tensor index varying fastest, then
-/// the context index, then the data index, and a group is `size` of them that lie `stride` apart.
-struct Team {
+/// A kind of process group among the ranks of one pipeline stage. Those are numbered with the tensor index varying
+/// fastest, then the context index, then the data index, and a group is `size` of them that lie `stride` apart.
+struct ProcessGroup {
   Axis axis = Axis::other;
   int stride = 1;
   int size = 1;
@@ -31,20 +31,20 @@ struct Layout {
   [[nodiscard]] int ranks() const { return ranks_in_stage() * pipeline; }
   [[nodiscard]] int rank(int stage, int index) const;
 
-  [[nodiscard]] Team tensor_team() const { return {Axis::tensor, 1, tensor}; }
-  [[nodiscard]] Team context_team() const { return {Axis::context, tensor, context}; }
+  [[nodiscard]] ProcessGroup tensor_group() const { return {Axis::tensor, 1, tensor}; }
+  [[nodiscard]] ProcessGroup context_group() const { return {Axis::context, tensor, context}; }
   /// The ranks that hold the same dense weights.
-  [[nodiscard]] Team data_team() const { return {Axis::data, tensor, context * data}; }
-  [[nodiscard]] Team expert_tensor_team() const { return {Axis::tensor, 1, expert_tensor}; }
-  [[nodiscard]] Team expert_team() const { return {Axis::expert, expert_tensor, expert}; }
+  [[nodiscard]] ProcessGroup data_group() const { return {Axis::data, tensor, context * data}; }
+  [[nodiscard]] ProcessGroup expert_tensor_group() const { return {Axis::tensor, 1, expert_tensor}; }
+  [[nodiscard]] ProcessGroup expert_group() const { return {Axis::expert, expert_tensor, expert}; }
   /// The ranks that hold the same experts.
-  [[nodiscard]] Team expert_data_team() const {
+  [[nodiscard]] ProcessGroup expert_data_group() const {
     return {Axis::data, expert_tensor * expert, ranks_in_stage() / (expert_tensor * expert)};
   }
 
-  [[nodiscard]] Channel channel(int stage, const Team& team) const;
+  [[nodiscard]] GroupSet group_set(int stage, const ProcessGroup& group) const;
   /// Groups of the ranks at one index in each of these stages.
-  [[nodiscard]] Channel channel_between(const std::vector<int>& stages, Axis axis) const;
+  [[nodiscard]] GroupSet group_set_between(const std::vector<int>& stages, Axis axis) const;
   [[nodiscard]] std::string in_words() const;
 };
 
@@ -52,6 +52,6 @@ struct Layout {
 Layout lay_out(const ModelRunSpec& spec, Job& job, const JobContext& context);
 
 /// How many layers each of `stages` holds.
-std::vector<int> deal_layers(int layers, int stages, const ParallelSpec& spec);
+std::vector<int> split_layers(int layers, int stages, const ParallelSpec& spec);
 
 }  // namespace stepsim

@@ -52,7 +52,7 @@ std::string inference_advice(const Job& job, const InferenceSpec& spec, const Sy
   return "No batch fits; raise 'parallel.tensor' or 'parallel.pipeline', or set a narrower 'weight_precision'";
 }
 
-void check_model(Job& job, const JobContext& context, HostLedger& hosts) {
+void check_model(Job& job, const JobContext& context, HostMemory& hosts) {
   const JobSpec& spec = *job.spec;
   MemoryShortage shortage{spec.at(spec.training ? "training" : "inference")};
   if (const FullestDevice fullest = fullest_device(job, context.system); !fullest.fits()) {
@@ -122,7 +122,7 @@ void report_out_of_memory(Job& job, const MemoryShortage& shortage, const JobCon
 }
 
 void check_memory(std::span<Job> jobs, const JobContext& context) {
-  HostLedger hosts(context.system);
+  HostMemory hosts(context.system);
   // Jobs that may spill take what the others leave.
   for (const bool spills : {false, true}) {
     for (Job& job : jobs) {

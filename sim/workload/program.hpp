@@ -14,7 +14,7 @@
 
 namespace stepsim {
 
-/// What an instant of a rank is charged to. Where two causes tie, the earlier one here takes it.
+/// What an instant of a rank is attributed to. Where two causes tie, the earlier one here takes it.
 /// The step-time equation adds `communication` and `waiting` up to its term `sync`.
 enum class Term : std::uint8_t { compute, load, host, transfer, communication, waiting, save };
 constexpr auto names_of(Term /*tag*/) {
@@ -33,8 +33,8 @@ enum class OpKind : std::uint8_t {
   pause,        ///< `item` is one of the program's pauses.
 };
 
-using OpId = int;
-using StreamId = int;
+using OpId = Id<struct Op>;
+using StreamId = Id<struct StreamTag>;
 
 struct Op {
   OpKind kind = OpKind::mark;
@@ -43,10 +43,10 @@ struct Op {
   std::uint8_t launches = 0;
   int label = 0;
   int item = none;
-  int occurrence = 0;  ///< Of its exchange in this program. Equal occurrences on different ranks meet.
-  StreamId stream = 0;
-  float stretch = 1;  ///< This call of a kernel or a transfer takes so many times as long.
-  Time thread_time;   ///< Spent by the launching thread before it, beside the launches.
+  int occurrence = 0;  ///< Of its exchange in this program. Equal occurrences on different ranks match.
+  StreamId stream{0};
+  float time_scale = 1;  ///< This call of a kernel or a transfer takes so many times as long.
+  Time thread_time;      ///< Spent by the launching thread before it, beside the launches.
 };
 
 /// One end of a transfer, as any rank sees it.
@@ -142,6 +142,8 @@ struct Program {
   MemoryUse peak_memory;
   Bytes host_memory;
 
+  /// The id that the next op will have.
+  [[nodiscard]] OpId end() const { return OpId(count_of(ops)); }
   [[nodiscard]] std::span<const OpId> waits_of(OpId op) const {
     return std::span(waits).subspan(first_wait[op], first_wait[op + 1] - first_wait[op]);
   }

@@ -29,11 +29,11 @@ Place store_named(const System& system, const Reference& reference, std::vector<
 
 int ExchangeTable::exchange(Exchange exchange) {
   const CollectiveCall& call = exchange.call;
-  const std::uint64_t key = digest_of(exchange.channel, call.op, call.bytes, std::string_view(call.algorithm),
+  const std::uint64_t key = digest_of(exchange.group_set, call.op, call.bytes, std::string_view(call.algorithm),
                                       call.remote_share, std::string_view(exchange.name));
   const auto [entry, is_new] = exchanges_.try_emplace(key, count_of(job_.exchanges));
   if (is_new) {
-    job_.channels[exchange.channel].exchanges.push_back(entry->second);
+    job_.group_sets[exchange.group_set].exchanges.push_back(entry->second);
     job_.exchanges.push_back(std::move(exchange));
   }
   return entry->second;
@@ -135,7 +135,7 @@ OpId ProgramBuilder::add(StreamId stream, Op op) {
   program_.waits.insert(program_.waits.end(), queue.waits.begin(), queue.waits.end());
   program_.first_wait.push_back(count_of(program_.waits));
   queue.waits.clear();
-  queue.last = count_of(program_.ops);
+  queue.last = program_.end();
   program_.ops.push_back(op);
   return queue.last;
 }
@@ -168,7 +168,7 @@ void ProgramBuilder::allocate(MemoryKind kind, Bytes bytes) {
   memory_[kind] += bytes;
   if (memory_[kind] < Bytes(0.01)) memory_[kind] = Bytes(0);  // Rounding, after all of a kind is released.
   if (memory_.total() > program_.peak_memory.total()) program_.peak_memory = memory_;
-  program_.memory_changes.push_back({count_of(program_.ops) - 1, kind, bytes});
+  program_.memory_changes.push_back({program_.end() - 1, kind, bytes});
 }
 
 void ProgramBuilder::finish() {

@@ -10,20 +10,20 @@
 
 namespace stepsim {
 
-/// Collects the channels and exchanges that the programs of a job share.
+/// Collects the group sets and exchanges that the programs of a job share.
 class ExchangeTable {
  public:
   explicit ExchangeTable(Job& job) : job_(job) {}
 
-  /// The channel with this key, which `make` describes the first time.
+  /// The group set with this key, which `make` describes the first time.
   template <class Make>
-  int channel(std::uint64_t key, Make make) {
-    const auto [entry, is_new] = channels_.try_emplace(key, count_of(job_.channels));
-    if (is_new) job_.channels.push_back(make());
+  int group_set(std::uint64_t key, Make make) {
+    const auto [entry, is_new] = group_sets_.try_emplace(key, count_of(job_.group_sets));
+    if (is_new) job_.group_sets.push_back(make());
     return entry->second;
   }
 
-  /// Exchanges that agree in their channel, call and name are one.
+  /// Exchanges that agree in their group set, call and name are one.
   int exchange(Exchange exchange);
 
   Job& job() { return job_; }
@@ -35,7 +35,7 @@ class ExchangeTable {
 
  private:
   Job& job_;
-  std::unordered_map<std::uint64_t, int> channels_;
+  std::unordered_map<std::uint64_t, int> group_sets_;
   std::unordered_map<std::uint64_t, int> exchanges_;
   int ops_ = 0;
 };

@@ -18,16 +18,16 @@ StageWriter::StageWriter(const ModelRunSpec& spec, const Layout& layout, int sta
   builder_.allocate(MemoryKind::buffers, spec.framework.workspace);
 }
 
-void StageWriter::run(const std::vector<Action>& actions, Portion portion) {
+void StageWriter::run(const std::vector<Action>& actions, BackwardPart part) {
   const std::vector<Op>& ops = ops_of(actions);
   const auto included = [&](int index) {
-    return portion == Portion::all || actions[index].weight_gradient == (portion == Portion::weight_gradients);
+    return part == BackwardPart::all || actions[index].weight_gradient == (part == BackwardPart::weight_gradients);
   };
   OpId beside = none;
   for (int index = 0; index < count_of(actions); ++index) {
     if (!included(index)) continue;
     if (actions[index].beside_next && included(index + 1)) {
-      beside = add_beside(fmt::format("{} {}", builder_.program().streams[main_], name_of(actions[index].team.axis)),
+      beside = add_beside(fmt::format("{} {}", builder_.program().streams[main_], name_of(actions[index].group.axis)),
                           ops[index]);
     } else {
       add(ops[index]);
@@ -40,7 +40,7 @@ const std::vector<Op>& StageWriter::ops_of(const std::vector<Action>& actions) {
   const auto [entry, is_new] = ops_of_actions_.try_emplace(&actions);
   if (!is_new) return entry->second;
   for (const Action& action : actions) {
-    Op op = action.call ? dispatched(builder_.exchange(exchange(action.name, channel_of(action.team), *action.call)))
+    Op op = action.call ? dispatched(builder_.exchange(exchange(action.name, group_set_of(action.group), *action.call)))
                         : kernel(action.name, action.kernel);
     op.launches = static_cast<std::uint8_t>(action.launches);
     op.blocks_thread = action.stalls_host;
@@ -49,12 +49,12 @@ const std::vector<Op>& StageWriter::ops_of(const std::vector<Action>& actions) {
   return entry->second;
 }
 
-Exchange StageWriter::exchange(std::string name, int channel, CollectiveCall call) const {
+Exchange StageWriter::exchange(std::string name, int group_set, CollectiveCall call) const {
   call.algorithm = job_spec_.collectives.algorithm;
   call.efficiency = spec_.framework.collective_efficiency;
   const Position position =
       job_spec_.collectives.at.states("algorithm") ? job_spec_.collectives.at("algorithm") : spec_.at("parallel");
-  return {.channel = channel, .call = std::move(call), .name = std::move(name), .position = position};
+  return {.group_set = group_set, .call = std::move(call), .name = std::move(name), .position = position};
 }
 
 Op StageWriter::dispatched(Op op) const {
@@ -67,16 +67,16 @@ bool StageWriter::scatters() const {
   return spec_.framework.scatters_activations && layout_.tensor > 1 && !layout_.sequence_parallel;
 }
 
-int StageWriter::channel_of(const Team& team) {
-  return builder_.table().channel(digest_of(stage_, team.axis, team.stride, team.size),
-                                  [&] { return layout_.channel(stage_, team); });
+int StageWriter::group_set_of(const ProcessGroup& group) {
+  return builder_.table().group_set(digest_of(stage_, group.axis, group.stride, group.size),
+                                    [&] { return layout_.group_set(stage_, group); });
 }
 
-int StageWriter::channel_between(const std::vector<int>& stages, Axis axis) {
+int StageWriter::group_set_between(const std::vector<int>& stages, Axis axis) {
   Digest key;
   key.add(none, axis);
   for (const int stage : stages) key.add(stage);
-  return builder_.table().channel(key.value(), [&] { return layout_.channel_between(stages, axis); });
+  return builder_.table().group_set(key.value(), [&] { return layout_.group_set_between(stages, axis); });
 }
 
 Op StageWriter::kernel(std::string_view name, Kernel shape) {
@@ -87,18 +87,18 @@ Op StageWriter::kernel(std::string_view name, Kernel shape) {
   return builder_.kernel(name, shape, spec_.at("precision"));
 }
 
-Op StageWriter::collective(std::string name, const Team& team, Collective op, Bytes bytes) {
-  return dispatched(builder_.exchange(exchange(std::move(name), channel_of(team), {op, bytes})));
+Op StageWriter::collective(std::string name, const ProcessGroup& group, Collective op, Bytes bytes) {
+  return dispatched(builder_.exchange(exchange(std::move(name), group_set_of(group), {op, bytes})));
 }
 
 Op StageWriter::collective_between(std::string name, const std::vector<int>& stages, Axis axis, Collective op,
                                    Bytes bytes) {
-  return dispatched(builder_.exchange(exchange(std::move(name), channel_between(stages, axis), {op, bytes})));
+  return dispatched(builder_.exchange(exchange(std::move(name), group_set_between(stages, axis), {op, bytes})));
 }
 
 Exchange StageWriter::message(std::string name, int from_stage, int to_stage, Bytes bytes) {
   const CollectiveCall call{Collective::send, scatters() ? bytes / layout_.tensor : bytes};
-  Exchange result = exchange(std::move(name), channel_between({from_stage, to_stage}, Axis::pipeline), call);
+  Exchange result = exchange(std::move(name), group_set_between({from_stage, to_stage}, Axis::pipeline), call);
   result.senders = 1;
   return result;
 }
@@ -118,7 +118,7 @@ void StageWriter::receive(std::string name, int from_stage, Bytes bytes) {
   Op op = dispatched(builder_.receive(message(std::move(name), from_stage, stage_, bytes)));
   op.blocks_thread = spec_.framework.drains_micro_batches && !spec_.overlaps_pipeline();
   add(op);
-  if (scatters()) add(collective("gather activations", layout_.tensor_team(), Collective::all_gather, bytes));
+  if (scatters()) add(collective("gather activations", layout_.tensor_group(), Collective::all_gather, bytes));
 }
 
 }  // namespace stepsim

@@ -10,9 +10,9 @@
 namespace stepsim {
 
 /// Which of a backward pass's actions to run.
-enum class Portion : std::uint8_t { all, without_weight_gradients, weight_gradients };
+enum class BackwardPart : std::uint8_t { all, without_weight_gradients, weight_gradients };
 
-/// Writes the program of one pipeline rank in terms of layers, teams and neighbouring stages.
+/// Writes the program of one pipeline rank in terms of layers, process groups and neighbouring stages.
 class StageWriter {
  public:
   StageWriter(const ModelRunSpec& spec, const Layout& layout, int stage, ExchangeTable& table,
@@ -39,12 +39,12 @@ class StageWriter {
   }
 
   /// The actions must stay where they are until `forget_actions`.
-  void run(const std::vector<Action>& actions, Portion portion = Portion::all);
+  void run(const std::vector<Action>& actions, BackwardPart part = BackwardPart::all);
   void forget_actions() { ops_of_actions_.clear(); }
 
   /// A kernel, as the framework runs it.
   Op kernel(std::string_view name, Kernel shape);
-  Op collective(std::string name, const Team& team, Collective op, Bytes bytes);
+  Op collective(std::string name, const ProcessGroup& group, Collective op, Bytes bytes);
   /// Among the ranks at this one's index in some stages.
   Op collective_between(std::string name, const std::vector<int>& stages, Axis axis, Collective op, Bytes bytes);
 
@@ -54,11 +54,11 @@ class StageWriter {
   void receive(std::string name, int from_stage, Bytes bytes);
 
  private:
-  [[nodiscard]] Exchange exchange(std::string name, int channel, CollectiveCall call) const;
+  [[nodiscard]] Exchange exchange(std::string name, int group_set, CollectiveCall call) const;
   [[nodiscard]] Op dispatched(Op op) const;
   [[nodiscard]] bool scatters() const;
-  int channel_of(const Team& team);
-  int channel_between(const std::vector<int>& stages, Axis axis);
+  int group_set_of(const ProcessGroup& group);
+  int group_set_between(const std::vector<int>& stages, Axis axis);
   Exchange message(std::string name, int from_stage, int to_stage, Bytes bytes);
   const std::vector<Op>& ops_of(const std::vector<Action>& actions);
 

@@ -108,7 +108,7 @@ class WorkingSets {
     const auto key_of = [&](OpId id) {
       return std::tuple(program_.ops[id].kind, program_.ops[id].item, program_.ops[id].stream);
     };
-    for (OpId id = 0; id < count_of(program_.ops); ++id) {
+    for (OpId id{0}; id < count_of(program_.ops); ++id) {
       const Op& op = program_.ops[id];
       if (op.kind != OpKind::kernel || held[op.item] == Bytes(0)) continue;
       if (id == 0 || key_of(id - 1) != key_of(id))
@@ -130,7 +130,7 @@ bool states_residence(const Program& program) {
 }
 
 /// One for each program. Ranks on unlike devices or hosts each get a copy of theirs, since its data may lie elsewhere.
-std::vector<WorkingSets> working_sets_of(Job& job, const System& system, HostLedger& hosts) {
+std::vector<WorkingSets> working_sets_of(Job& job, const System& system, HostMemory& hosts) {
   using Hardware = std::pair<const DeviceSpec*, const HostSpec*>;
   std::vector<Hardware> hardware(job.programs.size());
   std::map<std::pair<int, Hardware>, int> programs;
@@ -156,7 +156,7 @@ std::vector<WorkingSets> working_sets_of(Job& job, const System& system, HostLed
 }
 
 /// Spills a working set of the last rank on the host that has one to spill.
-bool relieve_host(const Job& job, PartId host, std::vector<WorkingSets>& sets, HostLedger& hosts) {
+bool relieve_host(const Job& job, PartId host, std::vector<WorkingSets>& sets, HostMemory& hosts) {
   for (int rank = job.ranks() - 1; rank >= 0; --rank) {
     WorkingSets& own = sets[job.program_of_rank[rank]];
     if (hosts.host_of(job.devices[rank]) != host || !own.relieve_host()) continue;
@@ -168,7 +168,7 @@ bool relieve_host(const Job& job, PartId host, std::vector<WorkingSets>& sets, H
 
 }  // namespace
 
-void place_working_sets(Job& job, const JobContext& context, HostLedger& hosts) {
+void place_working_sets(Job& job, const JobContext& context, HostMemory& hosts) {
   if (std::ranges::none_of(job.programs, states_residence)) return;
   std::vector<WorkingSets> sets = working_sets_of(job, context.system, hosts);
   for (WorkingSets& own : sets) {

@@ -91,7 +91,7 @@ bool may_decline(const Algorithm& algorithm, const Group& group) {
          (algorithm.name == "hierarchical" && !group.is_even());
 }
 
-Obstacle follow_flows(Case& laid, RingLayer& rings) {
+Obstacle follow_flows(Case& laid, RingBuilder& rings) {
   rings.choose(laid.ring_choice, RouteChoice::widest);
   PhaseBuilder builder(laid.router, rings, [&](int phase, const Flow& flow) {
     laid.phases.resize(phase + 1);
@@ -104,7 +104,7 @@ Obstacle follow_flows(Case& laid, RingLayer& rings) {
 
 void for_each_case_of(const Cluster& cluster, Router& router, const Group& group,
                       const std::function<void(const Case&)>& test, std::set<std::string_view>& served) {
-  RingLayer rings(router);
+  RingBuilder rings(router);
   Planner planner(router, rings, group);
   std::string members;
   for (const PartId member : group.members()) members += router.system().name(member) + " ";
@@ -186,7 +186,7 @@ double time_by_messages(Router& router, const std::vector<Flows>& rounds) {
     routes.reserve(round.size());
     for (const Flow& flow : round) {
       const Flow one_byte{flow.from, flow.to, 1};
-      const Time latency(router.lay({&one_byte, 1}).front());
+      const Time latency(router.route({&one_byte, 1}).front());
       routes.push_back(router.loads().take());
       engine.start({.delay = latency, .work = flow.amount * buffer, .demands = routes.back()}, {});
     }

@@ -21,7 +21,7 @@ std::vector<double> random_capacities(Random& random, double decades) {
 
 Claim random_claim(Random& random, int resources) {
   std::vector<ResourceId> ids(resources);
-  std::iota(ids.begin(), ids.end(), 0);
+  std::iota(ids.begin(), ids.end(), ResourceId(0));
   random.shuffle(ids);
   ids.resize(1 + random.below(std::min(4, resources)));
   Claim claim{.ceiling = pick(random, {1e7, 1e7, 1e7, 0.5, 3 * random.uniform()})};
@@ -45,7 +45,7 @@ std::string fault_in_rates(const FairShare& solver, const std::vector<double>& c
       return fmt::format("a rate is {} and should be {}", rates[index], fair[index]);
   }
   const std::vector<double> loads = loads_of(count_of(capacities), claims, rates);
-  for (ResourceId resource = 0; resource < count_of(loads); ++resource) {
+  for (int resource = 0; resource < count_of(loads); ++resource) {
     if (loads[resource] > capacities[resource] * (1 + 1e-9)) return fmt::format("resource {} is overdrawn", resource);
   }
   return {};
@@ -70,7 +70,7 @@ std::vector<Planned> random_plan(Random& random, const std::vector<double>& capa
     planned.start = pick(random, {0.0, 1.0, 0.125 * random.below(64)});
     planned.delay = pick(random, {0.0, 0.0, 0.5});
     planned.work = pick(random, {1.0, 2.0, 0.1 + 3 * random.uniform()});
-    const ResourceId held = random.below(count_of(capacities));
+    const ResourceId held(random.below(count_of(capacities)));
     if (planned.precedence == Precedence::first && capacities[held] < unlimited && one_in(random, 3))
       planned.holds.push_back({held, 0.3 * capacities[held]});
   }
@@ -156,12 +156,17 @@ std::vector<int> owners_of(std::span<const Token> tokens) {
   return owners;
 }
 
-const std::vector<Demand> on_the_link{{0, 1}};
+const std::vector<Demand> on_the_link{{ResourceId(0), 1}};
 
 }  // namespace
 
+static_assert(!std::is_constructible_v<ActivityId, ResourceId> && !std::is_convertible_v<int, ActivityId>);
+static_assert(ActivityId() == none && sizeof(ActivityId) == sizeof(int));
+
 TEST_CASE("The oracle gives the textbook's rates for a parking lot", "[engine]") {
-  const std::vector<Claim> claims{{{{0, 1}, {1, 1}}}, {{{0, 1}}}, {{{1, 1}}}, {{{1, 1}}, 1}};
+  const Demand narrow{ResourceId(0)};
+  const Demand wide{ResourceId(1)};
+  const std::vector<Claim> claims{{{narrow, wide}}, {{narrow}}, {{wide}}, {{wide}, 1}};
   CHECK(fair_rates({4, 10}, claims) == std::vector<double>{2, 2, 10 - 2 - 1, 1});
 }
 
@@ -187,7 +192,7 @@ TEST_CASE("The incremental solver agrees with a full one through arrivals, remov
         }
       }
       if (one_in(random, 5)) {
-        const ResourceId resource = random.below(count_of(capacities));
+        const ResourceId resource(random.below(count_of(capacities)));
         solver.set_capacity(resource, capacities[resource] *= pick(random, {0.5, 2.0}));
       }
       for (const int id : solver.solve()) reported[id] = solver.rate(id);

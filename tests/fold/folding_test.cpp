@@ -32,8 +32,8 @@ void compare_jobs(const JobResult& folded, const JobResult& unfolded, Comparison
     comparison.compare(folded.records[folded.record_of_step[step]].duration.seconds().value, duration, duration,
                        [&] { return fmt::format("step {}", step); });
     for (int rank = 0; rank < folded.ranks; ++rank) {
-      const Charges& a = charges_of(folded, step, rank);
-      const Charges& b = charges_of(unfolded, step, rank);
+      const Attribution& a = attribution_of(folded, step, rank);
+      const Attribution& b = attribution_of(unfolded, step, rank);
       for (const Term term : every<Term>()) {
         const auto place = [&] { return fmt::format("step {}, rank {}, term {}", step, rank, name_of(term)); };
         comparison.compare(a.exposed[term].seconds().value, b.exposed[term].seconds().value, duration, place);
@@ -42,8 +42,8 @@ void compare_jobs(const JobResult& folded, const JobResult& unfolded, Comparison
       }
     }
   }
-  comparison.compare(folded.energy_j, unfolded.energy_j, "energy");
-  comparison.compare(folded.energy_per_step_j, unfolded.energy_per_step_j, "energy of a step");
+  comparison.compare(folded.energy.value, unfolded.energy.value, "energy");
+  comparison.compare(folded.energy_per_step.value, unfolded.energy_per_step.value, "energy of a step");
   comparison.compare(folded.memory.use.total().value, unfolded.memory.use.total().value, "memory");
 }
 

@@ -30,7 +30,7 @@ TEST_CASE("A scenario with any one value spoiled runs, or is refused at a place"
     INFO("seed " << seed << "\n" << text);
     try {
       const JobResult job = run_job(text);
-      CHECK(std::isfinite(job.step_time.value + job.energy_j + job.memory.use.total().value));
+      CHECK(std::isfinite(job.step_time.value + job.energy.value + job.memory.use.total().value));
     } catch (const InputError& refusal) {
       CHECK(refusal.placed());
       ++refused;

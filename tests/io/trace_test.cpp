@@ -18,7 +18,7 @@ Profiler small_job(int rank = 0, int world = 2) {
   for (const double time : {300, 320, 900}) {
     profiler.load_batch(100);
     profiler.copy_from_pageable(50, 1e5);
-    profiler.product(time, 1024, 2048, 512);
+    profiler.gemm(time, 1024, 2048, 512);
     profiler.collective(200, "allreduce", 1e6);
     profiler.synchronise(Profiler::nccl_stream);
     profiler.end_step();
@@ -211,7 +211,7 @@ TEST_CASE("a folder must hold one recording of one job", "[io][trace]") {
   CHECK_THAT(refusal({{"a.0.et", graph}, {"a.2.et", graph}}), says("where rank 1 should"));
 }
 
-TEST_CASE("an imported trace is a scenario that replays it, with a table of its products", "[io][trace]") {
+TEST_CASE("an imported trace is a scenario that replays it, with a table of its GEMMs", "[io][trace]") {
   const Profiler profiler = small_job();
   const Folder folder;
   const std::string path = folder.write("my: #1 'trace'.json", profiler.json());
@@ -328,9 +328,9 @@ TEST_CASE("a kernel's name tells what limits it, whatever its library is called"
     CAPTURE(name);
     CHECK(kernel_by_name(name).work == TracedWork::memory);
   }
-  const TracedKernel product = kernel_by_name("cutlass::Kernel<ImplicitGemmConvolution<transform::Tile, tfloat32_t>>");
-  CHECK(product.work == TracedWork::product);
-  CHECK(product.dtype == Dtype::tf32);
+  const TracedKernel gemm = kernel_by_name("cutlass::Kernel<ImplicitGemmConvolution<transform::Tile, tfloat32_t>>");
+  CHECK(gemm.work == TracedWork::gemm);
+  CHECK(gemm.dtype == Dtype::tf32);
 }
 
 TEST_CASE("a convolution has its operands' type", "[io][trace]") {

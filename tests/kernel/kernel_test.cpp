@@ -32,7 +32,7 @@ const std::string sweep = "op: kernel, bytes: 1 GB";
 
 }  // namespace
 
-TEST_CASE("A product takes the longer of its compute and memory times, and says which", "[kernel]") {
+TEST_CASE("A GEMM takes the longer of its compute and memory times, and says which", "[kernel]") {
   const JobResult large = run_op(square);
   CHECK(large.step_time.value == near(square_flops / peak));
   CHECK(kernel_named(large, "it").bound == Bound::compute);
@@ -144,7 +144,7 @@ TEST_CASE("A power cap slows arithmetic by a cube root, and leaves memory alone"
   const Settings an_eighth{"power={idle: 100 W, busy: 900 W, cap: 200 W}"};
   const JobResult capped = run_op(square, an_eighth);
   CHECK(capped.step_time.value == near(2 * square_flops / peak));
-  CHECK(capped.energy_j == near(200 * capped.step_time.value));
+  CHECK(capped.energy.value == near(200 * capped.step_time.value));
   CHECK(time_of(sweep, an_eighth) == near(1e9 / hbm));
 }
 

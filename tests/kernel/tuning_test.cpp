@@ -45,7 +45,7 @@ TEST_CASE("A kernel finds recent activations in the cache, but no weights", "[ke
   CHECK(time_of("op: gemm, m: 1, n: 1000, k: 1000", half) == near(4000 / l2 + 2e6 / hbm));
 }
 
-TEST_CASE("Only a long product settles at the sustained clock", "[kernel]") {
+TEST_CASE("Only a long GEMM settles at the sustained clock", "[kernel]") {
   const Settings throttles{"sustained_clock=0.5", "memory=null"};
   CHECK(time_of("op: gemm, m: 1000, n: 1000, k: 1000", throttles) < 1.001 * 2e9 / peak);
   CHECK(time_of("op: gemm, m: 1e5, n: 1e5, k: 1e6", throttles) > 0.999 * 2 * 2e16 / peak);
@@ -136,10 +136,10 @@ TEST_CASE("On a catalog device no shape beats the peak, and twice the batch is n
       const auto a = extent(14);
       const auto b = extent(8);
       const auto c = extent(8);
-      const bool product = trial % 2 == 0;
-      const std::string op = product ? fmt::format("op: gemm, m: {}, n: {}, k: {}", a, 64 * b, 64 * c)
-                                     : fmt::format("op: attention, seq: {}, heads: {}, head_dim: {}", a, b, c);
-      const double flops = static_cast<double>(a * b * c) * (product ? 2.0 * 64 * 64 : 4.0 * static_cast<double>(a));
+      const bool gemm = trial % 2 == 0;
+      const std::string op = gemm ? fmt::format("op: gemm, m: {}, n: {}, k: {}", a, 64 * b, 64 * c)
+                                  : fmt::format("op: attention, seq: {}, heads: {}, head_dim: {}", a, b, c);
+      const double flops = static_cast<double>(a * b * c) * (gemm ? 2.0 * 64 * 64 : 4.0 * static_cast<double>(a));
       CAPTURE(device, op);
       const double once = time_of(op + ", dtype: fp16", {}, system);
       CHECK(once > flops / rate);

@@ -48,27 +48,27 @@ JobResult jittered(int ranks, int seed) {
 }  // namespace
 
 TEST_CASE("Energy is busy power while a kernel runs, and idle power otherwise", "[result]") {
-  CHECK(run_job(two_hours, {gpu_power}).energy_j == near(250 * 2 * hour));
-  CHECK(run_job(two_hours, {gpu_power, "system.devices.gpu.count=2"}).energy_j == near((250 + 50) * 2 * hour));
+  CHECK(run_job(two_hours, {gpu_power}).energy.value == near(250 * 2 * hour));
+  CHECK(run_job(two_hours, {gpu_power, "system.devices.gpu.count=2"}).energy.value == near((250 + 50) * 2 * hour));
   const JobResult three = run_job(two_hours, {gpu_power, "run={warmup: 1, steps: 2}"});
-  CHECK(three.energy_j == near(3 * 250 * 2 * hour));
-  CHECK(three.energy_per_step_j == near(250 * 2 * hour));
+  CHECK(three.energy.value == near(3 * 250 * 2 * hour));
+  CHECK(three.energy_per_step.value == near(250 * 2 * hour));
 }
 
 TEST_CASE("Energy counts hosts by their busy cores, the network, and the facility", "[result]") {
   CHECK(run_job(workstation + ops("{op: host, time: 1 s}"),
                 {"system.hosts.cpu={cores: 4, power: {idle: 100 W, busy: 500 W}}", "system.facility.pue=1.5"})
-            .energy_j == near(1.5 * (100 + 400 / 4.0)));
+            .energy.value == near(1.5 * (100 + 400 / 4.0)));
   CHECK(run_job(thin_nodes + ops("{op: kernel, time: 1 s}"),
                 {"system.nics.nic.power=20W", "system.network.port.power=5W"})
-            .energy_j == near(16 * (20 + 5)));
+            .energy.value == near(16 * (20 + 5)));
 }
 
 TEST_CASE("Cost is rent, electricity, and the price spread over a lifetime", "[result]") {
   const JobResult job =
       run_job(two_hours, {gpu_power, "system.devices.gpu.price=30000",
                           "system.facility={price_per_device_hour: 3, price_per_kwh: 0.2, lifetime: 10000 h}"});
-  CHECK(job.cost_per_step == near(2 * 3 + 0.5 * 0.2 + 30000 * 2 / 10000.0));
+  CHECK(job.cost_per_step.value == near(2 * 3 + 0.5 * 0.2 + 30000 * 2 / 10000.0));
 }
 
 TEST_CASE("Without failures a whole run is its steps and its checkpoints", "[result]") {
@@ -76,8 +76,8 @@ TEST_CASE("Without failures a whole run is its steps and its checkpoints", "[res
   CHECK(whole.steps == 1e7 / 10);
   CHECK(whole.duration.value == near(1e6 + 1000 * 10));
   CHECK(whole.goodput == near(1000.0 / 1010));
-  CHECK(whole.energy_j == near(10 * (500 * 1e6 + 100 * 1000 * 10)));
-  CHECK(whole.cost == near(10 * 2 * whole.duration.value / hour));
+  CHECK(whole.energy.value == near(10 * (500 * 1e6 + 100 * 1000 * 10)));
+  CHECK(whole.cost.value == near(10 * 2 * whole.duration.value / hour));
 }
 
 TEST_CASE("Failures cost what Daly says, and the best interval is Young's", "[result]") {
@@ -131,13 +131,13 @@ TEST_CASE("The result lists what was left ideal", "[result]") {
 TEST_CASE("A host with more work than cores draws its busy power and no more", "[result]") {
   const std::string host = "system.hosts.cpu={cores: 2, power: {idle: 100 W, busy: 500 W}}";
   // Eight pieces of 1 s keep two cores busy for 4 s.
-  CHECK(run_job(workstation + ops("{op: host, time: 1 s}"), {host, "system.devices.gpu.count=8"}).energy_j ==
+  CHECK(run_job(workstation + ops("{op: host, time: 1 s}"), {host, "system.devices.gpu.count=8"}).energy.value ==
         near(500 * 4));
   // Four pieces of one rank take 2 s, and then the host idles for 3 s.
   const std::string burst =
       ops("{op: host, time: 1 s, stream: a}, {op: host, time: 1 s, stream: b}, {op: host, time: 1 s, stream: c}, "
           "{op: host, time: 1 s}, {op: kernel, time: 3 s}");
-  CHECK(run_job(workstation + burst, {host}).energy_j == near(500 * 2 + 100 * 3));
+  CHECK(run_job(workstation + burst, {host}).energy.value == near(500 * 2 + 100 * 3));
 }
 
 TEST_CASE("What a write in the background takes from later steps is not goodput", "[result]") {

@@ -32,7 +32,7 @@ const std::string launch_5_us = "system.hosts.cpu.launch=5us";
 
 }  // namespace
 
-TEST_CASE("Each term is charged what compute does not hide", "[runtime]") {
+TEST_CASE("Each term gets what compute does not hide", "[runtime]") {
   constexpr double reduce = 600e6 / 100e9;
   const JobResult job = run_job(six_terms);
   CHECK(exposed_s(job, load) == near(2 * 20e6 / 10e9));
@@ -56,7 +56,7 @@ TEST_CASE("Waiting for a slow rank is not communication", "[runtime]") {
   CHECK(exposed_s(job, compute) == near((7 * 10 + 20) * ms / 8));
   CHECK(exposed_s(job, waiting) == near(7 * 10 * ms / 8));
   CHECK(exposed_s(job, communication) == near(2 * 7.0 / 8 * 1e9 / 100e9));
-  CHECK(charges_of(job, 0, 5).exposed[waiting].ticks() == 0);
+  CHECK(attribution_of(job, 0, 5).exposed[waiting].ticks() == 0);
 }
 
 TEST_CASE("Ranks outside a subgroup wait at the next collective", "[runtime]") {
@@ -242,11 +242,11 @@ TEST_CASE("Host work that spills to a store is no faster than its core", "[runti
 }
 
 TEST_CASE("A device without tf32 multiplies as in fp32, and says so", "[runtime]") {
-  const auto product = [](const std::string& type) {
+  const auto gemm = [](const std::string& type) {
     return run("system: {devices: {gpu: t4}}\n" + ops("{op: gemm, m: 4000, n: 4000, k: 4000, dtype: " + type + "}"));
   };
-  CHECK(product("tf32").headline().step_time.value == near(product("fp32").headline().step_time.value));
-  CHECK_THAT(warnings_of(product("tf32")), says("no peak for tf32"));
+  CHECK(gemm("tf32").headline().step_time.value == near(gemm("fp32").headline().step_time.value));
+  CHECK_THAT(warnings_of(gemm("tf32")), says("no peak for tf32"));
 }
 
 }  // namespace stepsim::test

@@ -20,8 +20,8 @@ TEST_CASE("The run's energy counts devices that no job uses, and the job's does 
   const Result result =
       run(one_switch + ops("{op: kernel, time: 1 s}"),
           {"system.devices.gpu.power={idle: 50 W, busy: 250 W}", "workload.placement.devices_per_node=2"});
-  CHECK(result.energy_j == near(2 * 250 + 6 * 50));
-  CHECK(result.headline().energy_per_step_j == near(2 * 250));
+  CHECK(result.energy.value == near(2 * 250 + 6 * 50));
+  CHECK(result.headline().energy_per_step.value == near(2 * 250));
 }
 
 TEST_CASE("Ranks number the groups of devices alphabetically, whatever their letter case", "[runtime]") {

@@ -54,11 +54,11 @@ std::string warnings_of(const Result& result) {
 }
 
 double exposed_s(const JobResult& job, Term term) {
-  return job.charges.exposed[term].value;
+  return job.attribution.exposed[term].value;
 }
 
 double busy_s(const JobResult& job, Term term) {
-  return job.charges.busy[term].value;
+  return job.attribution.busy[term].value;
 }
 
 double bytes_of(const JobResult& job, MemoryKind kind) {
@@ -89,7 +89,7 @@ std::map<std::pair<std::string, std::string>, double> link_bytes(const Result& r
   return bytes;
 }
 
-const Charges& charges_of(const JobResult& job, int step, int rank) {
+const Attribution& attribution_of(const JobResult& job, int step, int rank) {
   return job.records[job.record_of_step[step]].classes[job.class_of_rank[rank]];
 }
 

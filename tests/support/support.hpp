@@ -48,8 +48,8 @@ const Table& table_named(const std::vector<Table>& tables, std::string_view name
 /// What one direction of a link carried, by the names of its ends.
 std::map<std::pair<std::string, std::string>, double> link_bytes(const Result& result);
 
-/// The charges of one rank in one measured step.
-const Charges& charges_of(const JobResult& job, int step, int rank);
+/// The attribution of one rank in one measured step.
+const Attribution& attribution_of(const JobResult& job, int step, int rank);
 
 /// To a millionth, or to the few picoseconds that rounding to the clock adds.
 Approx near(double value);

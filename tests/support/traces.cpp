@@ -70,7 +70,7 @@ void Profiler::run_operator(std::string_view name, std::string_view arguments,
   span("cpu_op", name, begin, now_ + 0.01, arguments);
 }
 
-void Profiler::product(double time, int m, int n, int k) {
+void Profiler::gemm(double time, int m, int n, int k) {
   run_operator(
       "aten::mm",
       fmt::format(R"("Input Dims": [[{0}, {2}], [{2}, {1}]], "Input type": ["c10::BFloat16", "c10::BFloat16"])", m, n,

@@ -33,7 +33,7 @@ class Profiler {
   void run_operator(std::string_view name, std::string_view arguments,
                     const std::vector<std::pair<std::string_view, double>>& kernels);
   /// An `aten::mm` with its shapes.
-  void product(double time, int m, int n, int k);
+  void gemm(double time, int m, int n, int k);
   /// One launch for all, as a CUDA graph has.
   void graph(const std::vector<double>& times);
   /// Of floats, after all in the main stream.

@@ -59,7 +59,7 @@ TEST_CASE("Prices and power add up over parts, cables and ports", "[system]") {
                             "system.nics.nic.power=20W", "system.network.link.price=100",
                             "system.network.port={price: 500, power: 10 W}"})
           .bill;
-  CHECK(bill.price == near(8 * (30000 + 100 + 500)));
+  CHECK(bill.price.value == near(8 * (30000 + 100 + 500)));
   CHECK(bill.idle.value == near(8 * (100 + 20 + 10)));
   CHECK(bill.busy.value == near(8 * (700 + 20 + 10)));
 }

@@ -5,7 +5,7 @@ namespace stepsim::test {
 
 TEST_CASE("The demo keeps all six terms busy, at a plausible fraction of the peak", "[workload]") {
   const JobResult job = simulate(load_scenario("demo")).headline();
-  for (const EquationTerm term : every<EquationTerm>()) CHECK(in_equation(job.charges.busy, term) > Seconds(0));
+  for (const EquationTerm term : every<EquationTerm>()) CHECK(in_equation(job.attribution.busy, term) > Seconds(0));
   CHECK(job.steps() == 500);
   CHECK(job.simulated_steps < 50);
   CHECK(job.mfu.value() > 0.25);

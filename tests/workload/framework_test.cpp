@@ -68,23 +68,23 @@ TEST_CASE("A host that drains the device shows each micro-batch's overhead", "[w
 
 TEST_CASE("Accumulating apart reads two gradients and writes one, after the first micro-batch", "[workload]") {
   const JobResult apart = train({"batch.global=3"}, "framework.accumulates_apart=true");
-  const double parameters = apart.yield.value_or(StepYield()).parameters;
+  const double parameters = apart.work.value_or(StepWork()).parameters;
   CHECK(kernel_named(apart, "accumulate gradients").time.value == near(2 * 3 * 2 * parameters / bandwidth));
 }
 
 TEST_CASE("Scattered activations cross between stages once, and not from each tensor rank", "[workload]") {
   const Settings base{"parallel.tensor=2", "parallel.pipeline=2"};
-  const auto between_stages = [](const JobResult& result) { return result.charges.busy_by_axis[Axis::pipeline]; };
+  const auto between_stages = [](const JobResult& result) { return result.attribution.busy_by_axis[Axis::pipeline]; };
   CHECK(between_stages(train(base, "framework.scatters_activations=true")) / between_stages(train(base)) == near(0.5));
 }
 
 TEST_CASE("Padding the vocabulary adds work but no parameters", "[workload]") {
   const JobResult padded = train({}, "framework.vocab_multiple=128");
   CHECK(kernel_named(padded, "logits").flops.value == near(2 * tokens * hidden * 1024));
-  CHECK(padded.yield.value_or(StepYield()).parameters == near(train({}).yield.value_or(StepYield()).parameters));
+  CHECK(padded.work.value_or(StepWork()).parameters == near(train({}).work.value_or(StepWork()).parameters));
 }
 
-TEST_CASE("Selective recomputation by operators repeats half of the products and no attention", "[workload]") {
+TEST_CASE("Selective recomputation by operators repeats half of the GEMMs and no attention", "[workload]") {
   const JobResult result = train({"recompute=selective"}, "framework.selective=operators");
   CHECK(kernel_named(result, "mlp up again").flops / kernel_named(result, "mlp up").flops == near(0.5));
   CHECK(std::ranges::count(result.kernels, "attention again", &KernelSummary::name) == 0);

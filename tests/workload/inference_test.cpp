@@ -35,10 +35,10 @@ TEST_CASE("Prefill is bound by arithmetic, and decoding reads the weights and th
   CHECK(bytes_of(job, MemoryKind::weights) == near(2 * parameters));
   CHECK(bytes_of(job, MemoryKind::kv_cache) == near(cache));
   CHECK(token_s(job) == Approx((2 * (in_matrices + in_a_table) + cache) / 2e12).epsilon(0.01));
-  constexpr double products = 2 * in_matrices * 4 * 1000 / 1000e12;
+  constexpr double gemms = 2 * in_matrices * 4 * 1000 / 1000e12;
   const double first = job.first_token.value_or(Seconds()).value;
-  CHECK(first > products);
-  CHECK(first < 1.5 * products);
+  CHECK(first > gemms);
+  CHECK(first < 1.5 * gemms);
   CHECK(job.step_time.value == near(first + 7 * token_s(job)));
   CHECK(token_s(serve("batch=8")) - token_s(job) == Approx(cache / 2e12).epsilon(0.2));
 }

@@ -31,11 +31,11 @@ JobResult train(Settings settings = {}) {
 }
 
 double parameters_of(const JobResult& job) {
-  return job.yield.value_or(StepYield()).parameters;
+  return job.work.value_or(StepWork()).parameters;
 }
 
 double flops_of(const JobResult& job) {
-  return job.yield.value_or(StepYield()).model_flops.value;
+  return job.work.value_or(StepWork()).model_flops.value;
 }
 
 /// What one more layer adds to a figure.
@@ -150,7 +150,7 @@ TEST_CASE("Overlap hides tensor and context traffic", "[workload]") {
   const auto hidden = [](Axis axis) {
     const JobResult job =
         train({fmt::format("parallel.{}=4", name_of(axis)), fmt::format("overlap.{}=true", name_of(axis))});
-    return (job.charges.busy_by_axis[axis] - job.charges.exposed_by_axis[axis]).value;
+    return (job.attribution.busy_by_axis[axis] - job.attribution.exposed_by_axis[axis]).value;
   };
   // A block takes longer to send than to attend to, so three of a rank's four rounds are hidden traffic.
   constexpr double attention = layers * (1 + 2.5) * b * s * 2 * s * h / 4 / 100e12;

@@ -43,7 +43,7 @@ TEST_CASE("Gradients are reduced behind the backward pass, once in a step", "[wo
   // The first reduction starts after all the forward passes and one backward pass, and the others queue behind it.
   const JobResult job = run_job(replicas, {two});
   CHECK(job.step_time.value == near((4 + 2 + 4 * 3) * ms));
-  CHECK(job.charges.busy_by_axis[Axis::data].value == near(4 * 3 * ms));
+  CHECK(job.attribution.busy_by_axis[Axis::data].value == near(4 * 3 * ms));
   CHECK(step_s(replicas, {two, set("overlap.data=false")}) == near((12 + 4 * 3) * ms));
   CHECK(step_s(replicas, {two, set("batch.global=4")}) == near(job.step_time.value + 12 * ms));
   // With two layers in a bucket, the first reduction starts one backward pass later.
@@ -128,7 +128,7 @@ TEST_CASE("Each schedule holds the micro-batches of its closed form", "[workload
   REQUIRE(job.stages.size() == p);
   for (int stage = 0; stage < p; ++stage) {
     CHECK(job.stages[stage].peak_memory.value == near(16 * 4e6 + (p - stage) * 4e6));
-    CHECK(job.stages[stage].charges.exposed[Term::waiting].value == near((p - 1) * (forward + backward)));
+    CHECK(job.stages[stage].attribution.exposed[Term::waiting].value == near((p - 1) * (forward + backward)));
   }
 }
 
@@ -148,7 +148,7 @@ TEST_CASE("Layers that do not divide are taken from the last stage, and then fro
     std::vector<long> counts;
     for (const StageResult& stage :
          pipeline(4, 1, "data: 1", {set(fmt::format("model.layers.0.count={}", layers))}).stages)
-      counts.push_back(std::lround(stage.charges.exposed[Term::compute].value / (0.75 * ms)));
+      counts.push_back(std::lround(stage.attribution.exposed[Term::compute].value / (0.75 * ms)));
     return counts;
   };
   CHECK(dealt(7) == std::vector<long>{2, 2, 2, 1});
@@ -168,7 +168,7 @@ TEST_CASE("The order of the axes decides which of them crosses the network", "[w
                                         "parallel: {tensor: 2, order: " +
                                         order + "}"),
                    {"system.links.slot.bandwidth=null"})
-        .charges.busy_by_axis[Axis::tensor]
+        .attribution.busy_by_axis[Axis::tensor]
         .value;
   };
   CHECK(tensor_time("[tensor, data]") == near(2 * 1e9 / 400e9));

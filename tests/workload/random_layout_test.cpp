@@ -5,19 +5,20 @@ namespace stepsim::test {
 namespace {
 
 /// Empty if, for every rank and step, the terms add up to the step and the axes to the communication.
-std::string fault_in_charges(const JobResult& job) {
+std::string fault_in_attribution(const JobResult& job) {
   for (const StepRecord& record : job.records) {
-    for (const Charges& charges : record.classes) {
+    for (const Attribution& attribution : record.classes) {
       Time sum;
       for (const Term term : every<Term>()) {
-        if (charges.exposed[term] < Time()) return fmt::format("term {} is negative", name_of(term));
-        sum += charges.exposed[term];
+        if (attribution.exposed[term] < Time()) return fmt::format("term {} is negative", name_of(term));
+        sum += attribution.exposed[term];
       }
-      if (sum != record.duration) return fmt::format("{} ps of {} are charged", sum.ticks(), record.duration.ticks());
-      if (charges.exposed[Term::compute] != charges.busy[Term::compute]) return "some compute is hidden";
+      if (sum != record.duration)
+        return fmt::format("{} ps of {} are attributed", sum.ticks(), record.duration.ticks());
+      if (attribution.exposed[Term::compute] != attribution.busy[Term::compute]) return "some compute is hidden";
       Time on_axes;
-      for (const Axis axis : every<Axis>()) on_axes += charges.exposed_by_axis[axis];
-      if (on_axes != charges.exposed[Term::communication]) return "the axes do not add up to the communication";
+      for (const Axis axis : every<Axis>()) on_axes += attribution.exposed_by_axis[axis];
+      if (on_axes != attribution.exposed[Term::communication]) return "the axes do not add up to the communication";
     }
   }
   return {};
@@ -37,7 +38,7 @@ std::string fault_in_plain_sum(const JobResult& job) {
 
 }  // namespace
 
-TEST_CASE("Any layout runs with every instant charged once, or is refused as bad input", "[workload][property]") {
+TEST_CASE("Any layout runs with every instant attributed once, or is refused as bad input", "[workload][property]") {
   const int draws = seeds(400);
   int ran = 0;
   for (int seed = 0; seed < draws; ++seed) {
@@ -50,7 +51,7 @@ TEST_CASE("Any layout runs with every instant charged once, or is refused as bad
     INFO("seed " << seed << "\n" << text);
     try {
       const JobResult job = run_job(text);
-      CHECK_THAT(fault_in_charges(job), is_empty());
+      CHECK_THAT(fault_in_attribution(job), is_empty());
       if (!overlap) CHECK_THAT(fault_in_plain_sum(job), is_empty());
       CHECK(job.step_time.value > 0);
       ++ran;

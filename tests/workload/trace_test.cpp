@@ -6,7 +6,7 @@
 namespace stepsim::test {
 namespace {
 
-/// Its memory-bound kernels go with `hbm`, its products with `peak`, and its links have no latency.
+/// Its memory-bound kernels go with `hbm`, its GEMMs with `peak`, and its links have no latency.
 std::string machine(int gpus) {
   return fmt::format(
       "{{hosts: {{cpu: {{}}}}, switches: {{fabric: {{}}}},"
@@ -114,14 +114,14 @@ TEST_CASE("a what-if gives what the job does when it really is changed", "[workl
   }
 }
 
-TEST_CASE("a replay charges each term, and scales each kind of work by its own resource", "[workload][trace]") {
+TEST_CASE("a replay attributes each term, and scales each kind of work by its own resource", "[workload][trace]") {
   Profiler profiler;
   profiler.launch_time = 0;
   profiler.load_batch(5000);
   profiler.work(2000);
   profiler.copy_from_pageable(1500, 1e7);
   profiler.work(1);
-  profiler.product(2000, 4096, 4096, 4096);
+  profiler.gemm(2000, 4096, 4096, 4096);
   profiler.kernel(1000);
   profiler.synchronise();
   profiler.end_step();
@@ -147,8 +147,8 @@ TEST_CASE("the device may lag behind the steps, but a slower one shows in them",
   }
   const JobResult job = replay({profiler}).jobs.front();
   CHECK(job.step_time.value == about(1 * ms));
-  CHECK(charges_of(job, 0, 0).exposed[Term::compute].seconds().value == about(401 * us));
-  CHECK(charges_of(job, 5, 0).exposed[Term::compute].seconds().value == about(800 * us));
+  CHECK(attribution_of(job, 0, 0).exposed[Term::compute].seconds().value == about(401 * us));
+  CHECK(attribution_of(job, 5, 0).exposed[Term::compute].seconds().value == about(800 * us));
   CHECK(replayed_s(profiler, {slower_memory, "run.warmup=2"}) == about(3.2 * ms));
   CHECK(replay({profiler}, {"run.warmup=2", "run.steps=3"}).jobs.front().steps() == 3);
   CHECK_THAT(input_error([&] { replay({profiler}, {"run.steps=11"}); }), says("the trace has 10 steps"));
@@ -224,7 +224,7 @@ TEST_CASE("a loader on a thread of its own cannot be changed, aloud", "[workload
 TEST_CASE("the list of kernels has the time of all their calls, and work only from a recorded shape",
           "[workload][trace]") {
   Profiler profiler;
-  for (const double time : {5000, 2000, 2000}) profiler.product(time, 4096, 4096, 4096);
+  for (const double time : {5000, 2000, 2000}) profiler.gemm(time, 4096, 4096, 4096);
   profiler.kernel(1000, Profiler::main_stream, "sgemm");
   profiler.synchronise();
   profiler.end_step();
@@ -321,8 +321,8 @@ TEST_CASE("traced ranks wait for each other, and not for their traced times", "[
   const std::vector<Profiler> ranks{data_parallel(0, 1000, 2000), data_parallel(1, 1000, 2000)};
   const JobResult job = replay(ranks).jobs.front();
   CHECK(job.step_time.value == about(ranks[1].mean_step_s()));
-  CHECK(charges_of(job, 1, 0).exposed[Term::waiting].seconds().value == about(2 * ms));
-  CHECK(charges_of(job, 1, 1).exposed[Term::waiting].seconds().value < 1 * us);
+  CHECK(attribution_of(job, 1, 0).exposed[Term::waiting].seconds().value == about(2 * ms));
+  CHECK(attribution_of(job, 1, 1).exposed[Term::waiting].seconds().value < 1 * us);
   // With the slow rank twice as fast, the other one's own kernels decide.
   const Result mended =
       replay(ranks, {"system.devices.gpu.memory.hbm.bandwidth=2 TB/s", "system.degrade=[{part: gpu0, speed: 0.5}]"});

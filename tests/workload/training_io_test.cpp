@@ -133,8 +133,8 @@ TEST_CASE("A whole run is as long as a simulation of all its steps, however few 
           const Result few = run(text, with(measured));
           const WholeRun whole = few.headline().whole_run.value();
           CHECK(whole.duration.value == near(all.total_time.value));
-          CHECK(whole.energy_j == near(all.energy_j));
-          CHECK(whole.cost == near(2 * all.total_time.value / 3600 + all.energy_j / 3.6e6));
+          CHECK(whole.energy.value == near(all.energy.value));
+          CHECK(whole.cost.value == near(2 * all.total_time.value / 3600 + all.energy.value / 3.6e6));
           CHECK(few.warnings.empty());
         }
       }
@@ -188,7 +188,7 @@ TEST_CASE("A whole run that ends before its first checkpoint pays for none", "[w
 }
 
 TEST_CASE("A run that never ends has no finite cost", "[workload]") {
-  CHECK(run_job(job_with("whole_run: {samples: 1e9, node_mtbf: 1 s}")).whole_run.value().cost == unlimited);
+  CHECK(run_job(job_with("whole_run: {samples: 1e9, node_mtbf: 1 s}")).whole_run.value().cost.value == unlimited);
 }
 
 TEST_CASE("Ranks that wait for a core draw no power for it", "[workload]") {
@@ -196,7 +196,7 @@ TEST_CASE("Ranks that wait for a core draw no power for it", "[workload]") {
   const JobResult job =
       run_job(input("preprocess: 1 s, workers: 0"), {"system.devices.gpu.count=4", "system.links.pcie.bandwidth=null",
                                                      "system.hosts.cpu={cores: 2, power: {busy: 100 W}}"});
-  CHECK(job.energy_per_step_j == near(2 * 100));
+  CHECK(job.energy_per_step.value == near(2 * 100));
 }
 
 TEST_CASE("Keys that another key makes idle get a warning", "[workload]") {

@@ -19,7 +19,7 @@ memory:
     efficiency: 0.74  # RRZE streaming kernels
     line: 64 B  # assumed
 efficiency:
-  gemm: 0.62  # at the sustained clock, the best product in MLE
+  gemm: 0.62  # at the sustained clock, the best GEMM in MLE
   attention: 0.6  # a round value near a fit to AITER
   flash2: 0.8  # assumed
   gelu: 0.05  # this and the next four are half of h100-sxm's, since the fp32 peak counts packed instructions

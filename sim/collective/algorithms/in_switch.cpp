@@ -24,18 +24,18 @@ std::pair<double, double> up_and_down(Collective op, int n) {
   return {op == Collective::all_gather ? 1.0 / n : 1, op == Collective::reduce_scatter ? 1.0 / n : 1};
 }
 
-Lag add_node_switch(Collective op, const Group::InNode& members, const std::vector<Vertex>& switches,
-                    PhaseBuilder& builder) {
+ChainLatency add_node_switch(Collective op, const Group::InNode& members, const std::vector<Vertex>& switches,
+                             PhaseBuilder& builder) {
   const auto [up, down] = up_and_down(op, count_of(members.devices));
   // Each member has the switch reduce one chunk of every round, so a round grows with their number.
   builder.add_turns(count_of(members.devices));
-  Lag longest;
+  ChainLatency longest;
   for (const Vertex hub : switches) {
     for (const Vertex device : members.devices) {
       const std::array<Flow, 2> flows{{{{members.node, device}, {members.node, hub}, up / count_of(switches)},
                                        {{members.node, hub}, {members.node, device}, down / count_of(switches)}}};
-      const std::span<const Lag> lags = builder.send(flows);
-      longest = std::max(longest, Lag{lags[0].wire + lags[1].wire, 1, 0});
+      const std::span<const ChainLatency> lags = builder.send(flows);
+      longest = std::max(longest, ChainLatency{lags[0].wire + lags[1].wire, 1, 0});
     }
   }
   return longest;
@@ -43,17 +43,17 @@ Lag add_node_switch(Collective op, const Group::InNode& members, const std::vect
 
 /// Each position in the nodes takes one shard: through the network's switches if they reduce, or else by trees or
 /// rings, pipelined with the reduction inside the nodes.
-Lag add_between_nodes(Collective op, const Group& group, bool network_reduces, PhaseBuilder& builder) {
+ChainLatency add_between_nodes(Collective op, const Group& group, bool network_reduces, PhaseBuilder& builder) {
   const int shards = group.fewest_in_a_node();
   const auto [up, down] = up_and_down(op, count_of(group.nodes()));
-  Lag longest;
+  ChainLatency longest;
   for (int shard = 0; shard < shards; ++shard) {
     const Group across = group.across_nodes(shard);
     if (network_reduces) {
       for (const PartId member : across.members()) {
         longest = std::max(longest, builder.send_to_network(member, up / shards, down / shards));
       }
-      const Seconds through_tree = builder.router().lay_between_reducing_switches(across.members(), 1.0 / shards);
+      const Seconds through_tree = builder.router().route_between_reducing_switches(across.members(), 1.0 / shards);
       longest.wire = std::max(longest.wire, through_tree);
     } else {
       longest =
@@ -74,7 +74,7 @@ Obstacle write_in_switch(const Request& request, PhaseBuilder& builder) {
     return "with one rank in each node it needs a network with 'reduces: true'";
   }
   if (request.op != Collective::all_reduce && !group.is_even()) return "it needs as many ranks in every node";
-  Lag inside;
+  ChainLatency inside;
   for (const Group::InNode& members : group.nodes()) {
     if (members.devices.size() == 1) continue;
     const std::vector<Vertex> switches = reducing_switches(members, builder.router());

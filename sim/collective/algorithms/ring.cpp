@@ -22,8 +22,8 @@ double edge_amount(Collective op, double n) {
 
 }  // namespace
 
-Lag add_rings(Collective op, const RingSet& set, double share, PhaseBuilder& builder) {
-  Lag longest;
+ChainLatency add_rings(Collective op, const RingSet& set, double share, PhaseBuilder& builder) {
+  ChainLatency longest;
   std::vector<Flow> flows;
   for (int number = 0; number < count_of(set.rings); ++number) {
     const std::vector<PartId>& ring = set.rings[number];
@@ -35,16 +35,16 @@ Lag add_rings(Collective op, const RingSet& set, double share, PhaseBuilder& bui
     for (int index = 0; index < (is_chain ? n - 1 : n); ++index)
       flows.push_back({ring[index], ring[(index + 1) % n], amount});
     // A piece of data crosses n - 1 edges in turn; the slowest piece misses the quickest edge.
-    const std::span<const Lag> lags = builder.send(flows, set.strands);
+    const std::span<const ChainLatency> lags = builder.send(flows, set.strands);
     const auto skipped = is_chain ? lags.end() : std::min_element(lags.begin(), lags.end());
-    Lag lap = std::accumulate(lags.begin(), skipped, Lag());
+    ChainLatency lap = std::accumulate(lags.begin(), skipped, ChainLatency());
     if (!is_chain) lap = std::accumulate(skipped + 1, lags.end(), lap);
     longest = std::max(longest, op == Collective::all_reduce ? lap + lap : lap);
   }
   return longest;
 }
 
-Lag add_rings(Collective op, const Group& group, double share, PhaseBuilder& builder) {
+ChainLatency add_rings(Collective op, const Group& group, double share, PhaseBuilder& builder) {
   const TourKind kind = op == Collective::broadcast ? TourKind::chain : TourKind::ring;
   return add_rings(op, builder.rings().rings(group, kind), share, builder);
 }

@@ -26,17 +26,17 @@ std::vector<Member> complement(std::vector<Member> members) {
 }
 
 /// Sends toward the root or away from it, and returns the longest way between the root and a leaf.
-Lag add_tree(const std::vector<PartId>& members, double amount, bool upward, PhaseBuilder& builder) {
+ChainLatency add_tree(const std::vector<PartId>& members, double amount, bool upward, PhaseBuilder& builder) {
   const int count = count_of(members);
   std::vector<Flow> flows;
   for (int child = 1; child < count; ++child) {
     const PartId parent = members[parent_of(child, count)];
     flows.push_back(upward ? Flow{members[child], parent, amount} : Flow{parent, members[child], amount});
   }
-  const std::span<const Lag> lags = builder.send(flows);
-  Lag longest;
+  const std::span<const ChainLatency> lags = builder.send(flows);
+  ChainLatency longest;
   for (int leaf = 1; leaf < count; ++leaf) {
-    Lag way;
+    ChainLatency way;
     for (int at = leaf; at != 0; at = parent_of(at, count)) way = way + lags[at - 1];
     longest = std::max(longest, way);
   }
@@ -48,7 +48,7 @@ void add_broadcast(const Group& group, PhaseBuilder& builder) {
   const std::vector<PartId> others(group.members().begin() + 1, group.members().end());
   for (const std::vector<PartId>& members : {others, complement(others)}) {
     const Flow feed{group[0], members.front(), 0.5};
-    const Lag first_hop = builder.send({&feed, 1}).front();
+    const ChainLatency first_hop = builder.send({&feed, 1}).front();
     builder.add_chain(first_hop + add_tree(members, 0.5, false, builder));
   }
 }
@@ -77,17 +77,18 @@ void add_trees_of_chains(const Group& group, PhaseBuilder& builder) {
       chains.rings.push_back(chain);
       chains.rings.emplace_back(chain.rbegin(), chain.rend());
     }
-    const Lag inside = add_rings(Collective::broadcast, chains, set.share(pair) * count_of(chains.rings), builder);
+    const ChainLatency inside =
+        add_rings(Collective::broadcast, chains, set.share(pair) * count_of(chains.rings), builder);
     builder.add_chain(inside + add_double_tree(heads, set.share(pair), builder) + inside);
   }
 }
 
 }  // namespace
 
-Lag add_double_tree(const std::vector<PartId>& members, double share, PhaseBuilder& builder) {
-  Lag longest;
+ChainLatency add_double_tree(const std::vector<PartId>& members, double share, PhaseBuilder& builder) {
+  ChainLatency longest;
   for (const std::vector<PartId>& tree : {members, complement(members)}) {
-    const Lag up = add_tree(tree, share / 2, true, builder);
+    const ChainLatency up = add_tree(tree, share / 2, true, builder);
     longest = std::max(longest, up + add_tree(tree, share / 2, false, builder));
   }
   return longest;

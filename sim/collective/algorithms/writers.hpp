@@ -15,11 +15,11 @@ Obstacle write_dimension_wise(const Request& request, PhaseBuilder& builder);
 // Pieces that several algorithms use. Each adds to the phase in hand, for `share` of the buffer, and returns its
 // longest chain, which the caller may extend.
 
-Lag add_rings(Collective op, const RingSet& set, double share, PhaseBuilder& builder);
-Lag add_rings(Collective op, const Group& group, double share, PhaseBuilder& builder);
+ChainLatency add_rings(Collective op, const RingSet& set, double share, PhaseBuilder& builder);
+ChainLatency add_rings(Collective op, const Group& group, double share, PhaseBuilder& builder);
 
 /// An all-reduce up and down two complementary binary trees.
-Lag add_double_tree(const std::vector<PartId>& members, double share, PhaseBuilder& builder);
+ChainLatency add_double_tree(const std::vector<PartId>& members, double share, PhaseBuilder& builder);
 
 /// Every member sends `amount` to each other one. This piece records its own chain.
 void add_all_pairs(const Group& group, double amount, PhaseBuilder& builder);

@@ -8,16 +8,16 @@ namespace {
 
 /// The nearest of the lineage's entries that has evidence decides.
 Support support_of(std::string part, const Lineage& lineage, const Calibration& calibration) {
-  Support support{std::move(part), lineage.changed ? "" : lineage.names.front(), Footing::assumed};
+  Support support{std::move(part), lineage.changed ? "" : lineage.names.front(), Provenance::assumed};
   for (const std::string& name : lineage.names) {
     const Evidence* evidence = find_named(calibration.evidence(), name);
     if (evidence == nullptr) continue;
     const std::string& origin = evidence->borrowed_from.empty() ? name : evidence->borrowed_from;
-    support.footing = origin == support.name ? Footing::fitted : Footing::borrowed;
+    support.provenance = origin == support.name ? Provenance::fitted : Provenance::borrowed;
     if (origin != support.name) support.from = origin;
     break;
   }
-  if (lineage.names.front() == "ideal" && !lineage.changed) support.footing = Footing::ideal;
+  if (lineage.names.front() == "ideal" && !lineage.changed) support.provenance = Provenance::ideal;
   return support;
 }
 
@@ -48,7 +48,7 @@ Basis basis_of(const Scenario& scenario, std::span<const Lineage> lineages, cons
       if (lineage.kind == kind && is_new) basis.supports.push_back(support_of(part, lineage, calibration));
     }
     if (is_present && basis.supports.size() == before)
-      basis.supports.push_back({part, "", has_constants ? Footing::assumed : Footing::ideal});
+      basis.supports.push_back({part, "", has_constants ? Provenance::assumed : Provenance::ideal});
   };
   const SystemSpec& system = scenario.system;
   const auto states_efficiency = [](const DeviceSpec& device) { return device.at.states("efficiency"); };

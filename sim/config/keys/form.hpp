@@ -34,7 +34,7 @@ Form form_of(const Rule& rule) {
     form.kind = Form::Kind::text;
   } else if constexpr (std::is_same_v<Value, bool>) {
     form.kind = Form::Kind::flag;
-  } else if constexpr (std::is_arithmetic_v<Value>) {
+  } else if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, Money>) {
     form.kind = std::is_integral_v<Value> ? Form::Kind::whole_number : Form::Kind::number;
   } else if constexpr (std::is_enum_v<Value>) {
     const auto names = names_of(Value());

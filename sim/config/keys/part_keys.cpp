@@ -76,11 +76,9 @@ void declare_host(Keys& keys, HostSpec& host) {
 }
 
 void declare_efficiency(Keys& keys, EfficiencySpec& efficiency) {
-  keys.value("gemm", efficiency.gemm, "Of the peak, in the inner loop of a matrix product.", fraction());
-  keys.value("gemm_fp32", efficiency.gemm_fp32, "The same for products that run in fp32. By default, `gemm`.",
-             fraction());
-  keys.value("attention", efficiency.attention, "Of the peak, in the products of the best fused attention.",
-             fraction());
+  keys.value("gemm", efficiency.gemm, "Of the peak, in the inner loop of a GEMM.", fraction());
+  keys.value("gemm_fp32", efficiency.gemm_fp32, "The same for GEMMs that run in fp32. By default, `gemm`.", fraction());
+  keys.value("attention", efficiency.attention, "Of the peak, in the GEMMs of the best fused attention.", fraction());
   keys.value("flash2", efficiency.flash2, "The speed of FlashAttention-2 over that of the best kernel.", fraction());
   keys.value("flash1", efficiency.flash1, "The speed of the first FlashAttention over that of the second.", fraction());
   keys.value("other", efficiency.other, "Of the peak, in any other kernel.", fraction());
@@ -89,10 +87,10 @@ void declare_efficiency(Keys& keys, EfficiencySpec& efficiency) {
                "Of the fp32 peak, in the kernels of this op. By default, `other`.", fraction());
   }
   keys.value("in_job", efficiency.in_job,
-             "The clock in a model's products and attention, on real data and for hours, over `sustained_clock`.",
+             "The clock in a model's GEMMs and attention, on real data and for hours, over `sustained_clock`.",
              between(0.1, 2));
   keys.value("tile_bandwidth", efficiency.tile_bandwidth,
-             "Of the bandwidth that a streaming kernel reaches, in products and attention.", fraction());
+             "Of the bandwidth that a streaming kernel reaches, in GEMMs and attention.", fraction());
 }
 constexpr Section<EfficiencySpec> efficiency_section{"efficiency", "", declare_efficiency};
 
@@ -109,7 +107,7 @@ void declare_gemm_tuning(Keys& keys, GemmTuning& gemm) {
   keys.value("cast_passes", gemm.cast_passes, "With `cast`: how often the 16-bit input's size goes through memory.");
   keys.value("cast_overhead", gemm.cast_overhead, "With `cast`: the fixed cost of its kernels.");
 }
-constexpr Section<GemmTuning> gemm_tuning_section{"tuning of products", "", declare_gemm_tuning};
+constexpr Section<GemmTuning> gemm_tuning_section{"GEMM tuning", "", declare_gemm_tuning};
 
 void declare_attention_tuning(Keys& keys, AttentionTuning& attention) {
   keys.value("backward", attention.backward, "The backward pass's FLOP/s over the forward pass's.", positive());
@@ -131,7 +129,7 @@ constexpr Section<AttentionTuning> attention_tuning_section{"tuning of attention
 void declare_device(Keys& keys, DeviceSpec& device) {
   declare_processor(keys, device);
   keys.mapping("efficiency", device.efficiency, efficiency_section, "What kernels reach.");
-  keys.mapping("gemm", device.gemm, gemm_tuning_section, "How matrix products run.");
+  keys.mapping("gemm", device.gemm, gemm_tuning_section, "How GEMMs run.");
   keys.mapping("attention", device.attention, attention_tuning_section, "How fused attention runs.");
   keys.value("overlap", device.overlap,
              "Of a kernel's arithmetic and traffic: at 1 it takes the longer of the two times, and at 0 their sum.",
@@ -139,15 +137,14 @@ void declare_device(Keys& keys, DeviceSpec& device) {
   keys.value("cache_reuse", device.cache_reuse,
              "The share of the last cache in which a kernel finds what the kernel before left.", between(0, 1));
   keys.value("sustained_clock", device.sustained_clock,
-             "The share of the clock that the power limit leaves in a long run of products.", fraction());
+             "The share of the clock that the power limit leaves in a long run of GEMMs.", fraction());
   keys.value("overhead", device.overhead, "What the device adds to each kernel that has a shape.");
-  keys.value("units", device.units,
-             "Streaming multiprocessors or the like. With them, products run in tiles and waves.");
+  keys.value("units", device.units, "Streaming multiprocessors or the like. With them, GEMMs run in tiles and waves.");
   keys.value("scratchpad", device.scratchpad, "The on-chip memory of one unit, which limits the size of a tile.",
              positive());
   keys.value("saturating_occupancy", device.saturating_occupancy,
              "The `occupancy` below which a kernel slows in proportion.", fraction());
-  keys.value("sparse_speedup", device.sparse_speedup, "Of products with 2:4 structured sparsity.", between(1, 2));
+  keys.value("sparse_speedup", device.sparse_speedup, "Of GEMMs with 2:4 structured sparsity.", between(1, 2));
   keys.value("copy_engines", device.copy_engines, "How many copies to and from the device can run at full speed.");
   keys.value("matrix_bf16", device.matrix_bf16,
              "Whether its fp16 matrix units take bf16 too. If not, work that asks for bf16 runs at the fp32 rate.");

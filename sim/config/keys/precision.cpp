@@ -31,7 +31,7 @@ bool widen(Dtype& precision, const Position& position, Scenario& scenario) {
 
 void widen_model(ModelRunSpec& run, bool stores_narrow_weights, Scenario& scenario) {
   for (LayerPrecisionSpec& range : run.layer_precision) widen(range.precision, range.at("precision"), scenario);
-  const Dtype wanted = run.product_type();
+  const Dtype wanted = run.gemm_type();
   Dtype supported = wanted;
   if (!widen(supported, run.at("precision"), scenario)) return;
   // 16 bits are left to the device, which may have fp16 alone.

@@ -9,7 +9,7 @@ void declare_overlap(Keys& keys, OverlapSpec& overlap) {
              "Gradients are reduced, and sharded weights prefetched, beside compute. Ideally true.");
   keys.value("parameters", overlap.parameters,
              "Under zero1 and zero2, weights are gathered during the next forward pass. Ideally false.");
-  keys.value("tensor", overlap.tensor, "Tensor collectives run beside their matrix products. Ideally false.");
+  keys.value("tensor", overlap.tensor, "Tensor collectives run beside their GEMMs. Ideally false.");
   keys.value("pipeline", overlap.pipeline, "A send between stages does not block the sender. Ideally true.");
   keys.value("context", overlap.context, "Keys and values travel while attention runs. Ideally true.");
 }
@@ -21,7 +21,7 @@ void declare_framework(Keys& keys, FrameworkSpec& framework) {
              "The speed of its kernels in a running job, over that of a benchmark's.", speed);
   keys.value("attention_efficiency", framework.attention_efficiency, "A further factor on fused attention.", speed);
   keys.value("sliced_efficiency", framework.sliced_efficiency,
-             "A further factor on a product that is cut into slices to overlap its tensor collective.", speed);
+             "A further factor on a GEMM that is cut into slices to overlap its tensor collective.", speed);
   keys.value("collective_efficiency", framework.collective_efficiency,
              "The bandwidth of collectives among ranks that are never quite in step, over a benchmark's.", fraction());
   keys.value("elementwise_traffic", framework.elementwise_traffic,
@@ -50,7 +50,7 @@ void declare_framework(Keys& keys, FrameworkSpec& framework) {
   keys.value("copies_shards", framework.copies_shards, "Gathered weights and reduced gradients pass through a copy.");
   keys.value("fp32_logits", framework.fp32_logits, "The loss keeps its input in fp32.");
   keys.value("overlaps_weight_gradients", framework.overlaps_weight_gradients,
-             "Tensor collectives of the backward pass hide behind a gradient's product.");
+             "Tensor collectives of the backward pass hide behind a gradient's GEMM.");
   keys.value("drains_micro_batches", framework.drains_micro_batches,
              "The host waits for the device before each forward pass, and so cannot run ahead.");
   keys.value("scatters_activations", framework.scatters_activations,
@@ -60,7 +60,7 @@ void declare_framework(Keys& keys, FrameworkSpec& framework) {
   keys.value("vocab_multiple", framework.vocab_multiple,
              "Each tensor rank's share of the logits is padded to a multiple of this.", between(1, 65536));
   keys.value("selective", framework.selective,
-             "What `recompute: selective` repeats: the core of attention, or all but that and every other product.");
+             "What `recompute: selective` repeats: the core of attention, or all but that and every other GEMM.");
   keys.value("fused", framework.fused, "The default for `fused`.");
   keys.value("graph", framework.graph, "The default for its job's `graph`.");
   keys.value("attention", framework.attention, "The default for `attention`.");
@@ -106,7 +106,7 @@ constexpr Section<ExpertTrafficSpec> expert_traffic_section{"expert traffic", ""
 
 void declare_layer_precision(Keys& keys, LayerPrecisionSpec& range) {
   keys.value("layers", range.layers, "Counted from 0.", required());
-  keys.value("precision", range.precision, "Of their matrix products.", required());
+  keys.value("precision", range.precision, "Of their GEMMs.", required());
 }
 constexpr Section<LayerPrecisionSpec> layer_precision_section{"layer precision", "", declare_layer_precision};
 
@@ -120,9 +120,8 @@ void declare_model_run(Keys& keys, ModelRunSpec& run, std::string_view default_f
   keys.mapping("framework", run.framework, framework_section,
                "Defaults and overheads. By default `pytorch`; for inference `serving`, and for plain layers `ideal`.");
   keys.mapping("parallel", run.parallel, parallel_section, "Ranks = data x tensor x pipeline x context.");
-  keys.value(
-      "precision", run.precision,
-      "Of the matrix products. By default bf16, or fp16 on a device without it. Below 16 bits, all else stays in 16.");
+  keys.value("precision", run.precision,
+             "Of the GEMMs. By default bf16, or fp16 on a device without it. Below 16 bits, all else stays in 16.");
   keys.sequence("layer_precision", run.layer_precision, layer_precision_section, "Layers that differ.");
   keys.value("weight_precision", run.weight_precision, "In which matrices that do not train are stored.");
   keys.mapping("sparsity", run.sparsity, sparsity_section, "Of the blocks' matrices.");

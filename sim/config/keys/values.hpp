@@ -91,6 +91,14 @@ std::string type_of(Quantity<Kind> /*value*/, const Rule& rule) {
   return type_of_quantity(Kind, rule);
 }
 
+/// A price is written as a plain number, with no currency.
+inline void read_value(const Tree& tree, Money& price, const Rule& rule) {
+  read_value(tree, price.value, rule);
+}
+inline std::string type_of(Money price, const Rule& rule) {
+  return type_of(price.value, rule);
+}
+
 template <class Enum>
   requires std::is_enum_v<Enum>
 void read_value(const Tree& tree, Enum& value, const Rule& /*rule*/) {

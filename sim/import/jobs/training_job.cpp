@@ -80,7 +80,7 @@ ModelOutline outline_of(Tree model, Warnings& warnings, const InputFiles& inputs
   ModelRunSpec spec;
   Keys::read(model, spec.model, model_section, inheritance);
   const TransformerSpec& transformer = spec.model.transformer;
-  return {yield_of({.spec = spec}).parameters, transformer.layers, transformer.experts.has_value()};
+  return {work_of({.spec = spec}).parameters, transformer.layers, transformer.experts.has_value()};
 }
 
 TrainingJob::TrainingJob(const ImportRequest& request, Imported& imported)
@@ -157,7 +157,7 @@ void TrainingJob::set_stage_layers(const std::vector<int>& layers) {
     throw InputError({}, fmt::format("the model's {} cannot be dealt to {} as the file asks",
                                      counted(model_.layers, "layer"), counted(count_of(layers), "stage")));
   }
-  if (layers != deal_layers(model_.layers, count_of(layers), {}))
+  if (layers != split_layers(model_.layers, count_of(layers), {}))
     set_list("parallel.stage_layers", fmt::format("[{}]", fmt::join(layers, ", ")));
 }
 

@@ -7,7 +7,7 @@ Constants constants_of_scenario(const Scenario& scenario, const Calibration& cal
   Constants of_framework;
   Constants of_devices;
   for (const Support& support : scenario.basis.supports) {
-    if (support.name.empty() || support.footing == Footing::ideal) continue;
+    if (support.name.empty() || support.provenance == Provenance::ideal) continue;
     if (support.part == "framework")
       of_framework = of_framework + constants_of({support.name}, framework_section, calibration);
     if (support.part == "device") of_devices = of_devices + constants_of({support.name}, device_section, calibration);

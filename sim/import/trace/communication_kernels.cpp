@@ -19,7 +19,7 @@ std::string function_of(std::string_view name) {
   return function.substr(0, function.find_first_of("<("));
 }
 
-/// Inductor names a kernel after the operators around it, and a product that overlaps a collective is still a product.
+/// Inductor names a kernel after the operators around it, and a GEMM that overlaps a collective is still a GEMM.
 constexpr auto local_work = spellings("triton_poi", "triton_per", "triton_red", "triton_tem", "triton_for", "gemm",
                                       "matmul", "dispatch_layout");
 

@@ -21,13 +21,13 @@ std::size_t first_operand(std::string_view name) {
   return name.find("add") != std::string_view::npos || name.ends_with("backward") ? 1 : 0;
 }
 
-std::optional<TracedProduct> product_in(std::string_view name, const std::vector<OperatorInput>& inputs) {
+std::optional<TracedGemm> gemm_in(std::string_view name, const std::vector<OperatorInput>& inputs) {
   const std::size_t first = first_operand(name);
   if (inputs.size() < first + 2) return std::nullopt;
   const std::vector<double>& a = inputs[first].dims;
   const std::vector<double>& b = inputs[first + 1].dims;
-  if (has_sizes(a, 2) && has_sizes(b, 2)) return TracedProduct{1, a[0], b[1], a[1]};
-  if (has_sizes(a, 3) && has_sizes(b, 3)) return TracedProduct{a[0], a[1], b[2], a[2]};
+  if (has_sizes(a, 2) && has_sizes(b, 2)) return TracedGemm{1, a[0], b[1], a[1]};
+  if (has_sizes(a, 3) && has_sizes(b, 3)) return TracedGemm{a[0], a[1], b[2], a[2]};
   return std::nullopt;
 }
 
@@ -128,7 +128,7 @@ void add_shape(TracedKernel& kernel, const Launch& launch, const ProfilerEvents&
   const std::string& name = events.names[span->name];
   const OperatorRole role = role_of_operator(name);
   if ((role == OperatorRole::attention) != (kernel.work == TracedWork::attention)) return;
-  if (role == OperatorRole::product) kernel.product = product_in(name, span->inputs);
+  if (role == OperatorRole::gemm) kernel.gemm = gemm_in(name, span->inputs);
   if (role == OperatorRole::attention) kernel.attention = attention_in(name, span->inputs);
   if (first_operand(name) >= span->inputs.size()) return;
   // Only the kernel's name tells whether single precision ran on the tensor cores.
@@ -191,13 +191,13 @@ std::vector<TracedTiming> timings_of(const ProfilerEvents& events, const Launche
     // The operator's time is that of all its kernels, as a benchmark of it would measure.
     Call& call = calls[span];
     const Seconds time = call.timing.time + from_microseconds(launch.length());
-    if (kernel.product || kernel.attention) call.timing = {kernel.dtype, kernel.product, kernel.attention};
+    if (kernel.gemm || kernel.attention) call.timing = {kernel.dtype, kernel.gemm, kernel.attention};
     call.timing.time = time;
     call.ran_alone = call.ran_alone && launch.ran_alone;
   }
   std::vector<TracedTiming> timings;
   for (const auto& [span, call] : calls) {
-    const bool has_shape = call.timing.product || call.timing.attention;
+    const bool has_shape = call.timing.gemm || call.timing.attention;
     if (has_shape && call.ran_alone && call.timing.time > Seconds(0)) timings.push_back(call.timing);
   }
   return timings;

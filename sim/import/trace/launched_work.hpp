@@ -27,7 +27,7 @@ std::optional<LaunchedCollective> collective_of(const Launch& launch, const Prof
 /// For a kernel whose name tells its operation and its links, but not its size.
 std::optional<LaunchedCollective> stand_in_of(const Launch& launch, const ProfilerEvents& events);
 
-/// One for each call of a product or of attention that has a shape and had the device to itself.
+/// One for each call of a GEMM or of attention that has a shape and had the device to itself.
 std::vector<TracedTiming> timings_of(const ProfilerEvents& events, const Launches& launches);
 
 }  // namespace stepsim

@@ -176,9 +176,9 @@ class ProfiledRankWriter {
   int kernel_of(const Launch& launch) {
     TracedKernel kernel = launch.kind == TracedKind::kernel ? kernel_of_name_[launch.name] : TracedKernel();
     add_shape(kernel, launch, events_, launches_);
-    const int octave = kernel.product || kernel.attention ? 0 : std::ilogb(launch.length() + 1);
+    const int octave = kernel.gemm || kernel.attention ? 0 : std::ilogb(launch.length() + 1);
     const auto [entry, is_new] = kernels_.try_emplace(
-        {launch.name, octave, kernel.dtype, kernel.product, kernel.attention}, count_of(rank_.kernels));
+        {launch.name, octave, kernel.dtype, kernel.gemm, kernel.attention}, count_of(rank_.kernels));
     if (is_new) {
       kernel.name = launch.name;
       kernel.time = from_microseconds(std::max(launch.length(), 1e-3));
@@ -197,7 +197,7 @@ class ProfiledRankWriter {
     op.item = collectives_(
         TracedCollective{.op = found->op, .bytes = found->bytes, .group = groups_(found->group), .time = found->time});
     if (found->receives) op.kind = TracedKind::receive;
-    if (found->group.empty() && launch.step != none) profiled_.meetings.push_back(from_microseconds(launch.end));
+    if (found->group.empty() && launch.step != none) profiled_.sync_points.push_back(from_microseconds(launch.end));
   }
 
   /// Whether the steps wait for the loader's workers.
@@ -231,7 +231,7 @@ class ProfiledRankWriter {
   bool is_starved_ = is_starved();
 
   std::vector<TracedKernel> kernel_of_name_;
-  std::map<std::tuple<int, int, Dtype, std::optional<TracedProduct>, std::optional<TracedAttention>>, int> kernels_;
+  std::map<std::tuple<int, int, Dtype, std::optional<TracedGemm>, std::optional<TracedAttention>>, int> kernels_;
   Numbering<std::vector<int>> groups_{rank_.groups};
   Numbering<TracedCollective> collectives_{rank_.collectives};
 

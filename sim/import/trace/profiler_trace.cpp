@@ -32,10 +32,10 @@ void line_up(std::vector<ProfiledRank>& ranks) {
   Seconds last_end(-unlimited);
   Seconds longest;
   for (const ProfiledRank& rank : ranks) {
-    const std::vector<Seconds>& reference = ranks.front().meetings;
-    if (reference.empty() || rank.meetings.size() != reference.size()) return;
+    const std::vector<Seconds>& reference = ranks.front().sync_points;
+    if (reference.empty() || rank.sync_points.size() != reference.size()) return;
     std::vector<Seconds> shifts(reference.size());
-    std::ranges::transform(reference, rank.meetings, shifts.begin(), std::minus<>());
+    std::ranges::transform(reference, rank.sync_points, shifts.begin(), std::minus<>());
     const Seconds first_step = rank.trace.ranks.front().step_times.front();
     last_end = std::max(last_end, begins.emplace_back(median_of(shifts)) + first_step);
     longest = std::max(longest, first_step);
@@ -45,10 +45,10 @@ void line_up(std::vector<ProfiledRank>& ranks) {
 }
 
 std::vector<TracedTiming> median_timings(const std::vector<ProfiledRank>& ranks) {
-  std::map<std::tuple<Dtype, std::optional<TracedProduct>, std::optional<TracedAttention>>, std::vector<Seconds>> times;
+  std::map<std::tuple<Dtype, std::optional<TracedGemm>, std::optional<TracedAttention>>, std::vector<Seconds>> times;
   for (const ProfiledRank& rank : ranks) {
     for (const TracedTiming& timing : rank.trace.timings)
-      times[{timing.dtype, timing.product, timing.attention}].push_back(timing.time);
+      times[{timing.dtype, timing.gemm, timing.attention}].push_back(timing.time);
   }
   std::vector<TracedTiming> medians;
   medians.reserve(times.size());

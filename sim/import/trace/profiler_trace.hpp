@@ -22,7 +22,7 @@ struct ProfiledRank {
   bool states_rank = false;
   std::vector<std::int64_t> step_numbers;
   /// When each collective of all the ranks ended, counted from the first step's begin.
-  std::vector<Seconds> meetings;
+  std::vector<Seconds> sync_points;
   Doubts doubts;
 };
 

@@ -26,9 +26,9 @@ std::string without(std::string text, Pieces words) {
   return text;
 }
 
-/// The kernels that prepare or finish the work of a product or of attention, and carry its name.
+/// The kernels that prepare or finish the work of a GEMM or of attention, and carry its name.
 bool only_moves_data(std::string_view name) {
-  // The templates of real products have conversions and transforms among their arguments.
+  // The templates of real GEMMs have conversions and transforms among their arguments.
   if (has_any(name, {"convert", "transform"}) && !has_any(name, {"gemm"})) return true;
   return has_any(name, {"elementwise", "splitkreduce", "reducesplitk", "reduce_wgrad", "gemv", "offsets", "im2col",
                         "winograd_nonfused", "winogradtiles", "dot_do_o", "triton_poi", "triton_per", "triton_red"});
@@ -79,7 +79,7 @@ TracedKind kind_of_device_event(std::string_view category, std::string_view name
 OperatorRole role_of_operator(std::string_view name) {
   if (name.starts_with("nccl:") || name == "record_param_comms") return OperatorRole::collective;
   if (is_any(name, {"aten::mm", "aten::addmm", "aten::bmm", "aten::baddbmm", "aten::_scaled_mm"}))
-    return OperatorRole::product;
+    return OperatorRole::gemm;
   if (is_any(name, {"aten::_convolution", "aten::convolution_backward"})) return OperatorRole::convolution;
   const bool is_fused =
       name.starts_with("aten::_scaled_dot_product_") && has_any(name, {"flash", "efficient", "cudnn"});
@@ -94,7 +94,7 @@ TracedKernel kernel_by_name(std::string_view name) {
     return {.work = TracedWork::attention, .dtype = dtype == Dtype::fp32 ? Dtype::bf16 : dtype};
   if (has_any(lower, {"gemm", "cutlass", "xmma", "nvjet", "cijk_", "conv", "fprop", "dgrad", "wgrad", "scudnn",
                       "884cudnn", "1688cudnn", "winograd", "matmul", "triton_tem"}))
-    return {.work = TracedWork::product, .dtype = dtype};
+    return {.work = TracedWork::gemm, .dtype = dtype};
   return {};
 }
 

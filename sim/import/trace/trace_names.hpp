@@ -17,7 +17,7 @@ Category category_of(std::string_view name);
 CallKind kind_of_call(std::string_view name);
 TracedKind kind_of_device_event(std::string_view category, std::string_view name);
 
-enum class OperatorRole : std::uint8_t { none, collective, product, attention, convolution };
+enum class OperatorRole : std::uint8_t { none, collective, gemm, attention, convolution };
 OperatorRole role_of_operator(std::string_view name);
 
 /// What limits a kernel and the type of its arithmetic, as far as its name tells.

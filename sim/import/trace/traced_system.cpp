@@ -41,7 +41,7 @@ std::vector<TracedSystem::Path> copy_paths(PartId device, Router& router) {
     program.transfers[TracedSystem::copy_path(TracedKind::to_host, pinned)] = {.to = host, .pinned = pinned};
   }
   const Ports ports = ports_of(program, device, router);
-  const RankLayout layout = lay_rank(ports, device, router);
+  const RankLayout layout = route_rank(ports, device, router);
   std::vector<TracedSystem::Path> paths;
   paths.reserve(ports.transfers.size());
   for (const int port : ports.transfers) paths.push_back({layout.reach[port].latency, layout.reach[port].rate});
@@ -61,7 +61,7 @@ Bytes size_that_takes(Seconds time, Collective op, Planner& planner) {
 
 std::vector<std::vector<TracedSystem::Call>> collective_calls(const Trace& trace, const std::vector<PartId>& devices,
                                                               Router& router) {
-  RingLayer rings(router);
+  RingBuilder rings(router);
   std::map<std::vector<int>, Planner> planners;
   std::vector<std::vector<TracedSystem::Call>> calls;
   for (const RankTrace& rank : trace.ranks) {

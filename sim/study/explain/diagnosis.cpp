@@ -124,7 +124,7 @@ Bottleneck find_bottleneck(const ExplainedJob& explained) {
   const std::vector<PathPart> parts = group_by_limit(explained.job.critical_path);
   // A thread that loads batches and launches kernels by turns is all on the path, but kernels run beside its launches.
   const auto loader = std::ranges::find(parts, Term::load, [](const PathPart& part) { return part.longest.term; });
-  const EnumArray<Term, Seconds>& exposed = explained.job.charges.exposed;
+  const EnumArray<Term, Seconds>& exposed = explained.job.attribution.exposed;
   const bool is_starved = parts.front().longest.resource == path_resource::launching_thread && loader != parts.end() &&
                           exposed[Term::load] > std::max(exposed[Term::host], explained.job.step_time * notable_share);
   const PathPart& most = is_starved ? *loader : parts.front();
@@ -138,7 +138,7 @@ Bottleneck find_bottleneck(const ExplainedJob& explained) {
 std::string about_idle_gpus(const ExplainedJob& explained) {
   const JobResult& job = explained.job;
   if (job.ranks == 0 || job.step_time == Seconds(0) || !explained.spends_time_on(Term::compute)) return {};
-  const auto share = [&](Term term) { return job.charges.exposed[term] / job.step_time; };
+  const auto share = [&](Term term) { return job.attribution.exposed[term] / job.step_time; };
   const double idle = std::max(0.0, 1 - share(Term::compute));
   std::array terms = every<Term>();
   std::ranges::stable_sort(terms, std::greater<>(), share);
@@ -156,7 +156,7 @@ std::string about_checkpoints(const ExplainedJob& explained) {
   if (!training || !training->checkpoint) return {};
   const JobResult& job = explained.job;
   const int every = training->checkpoint->every;
-  const Seconds saving = job.charges.exposed[Term::save];
+  const Seconds saving = job.attribution.exposed[Term::save];
   // The measured steps need not be whole periods.
   const auto checkpoints = static_cast<double>(
       std::ranges::count_if(job.record_of_step, [&](int record) { return job.records[record].has_checkpoint; }));

@@ -21,7 +21,7 @@ std::set<Dtype> types_in_use(const JobSpec& job) {
   std::set<Dtype> types{Dtype::fp32};
   for (const OpSpec& op : job.ops) types.insert({op.element_type(), result_type(op.element_type())});
   if (const ModelRunSpec* model = job.model_run()) {
-    types.insert({model->product_type(), result_type(model->product_type())});
+    types.insert({model->gemm_type(), result_type(model->gemm_type())});
     for (const LayerPrecisionSpec& layers : model->layer_precision) types.insert(layers.precision);
   }
   return types;

@@ -44,7 +44,7 @@ class JobRemedies {
   void add(std::string name, Changes changes, std::string family = {}) {
     add({std::move(name), std::move(changes), std::move(family)});
   }
-  [[nodiscard]] bool is_exposed(Axis axis) const { return job_.job.charges.exposed_by_axis[axis] > Seconds(0); }
+  [[nodiscard]] bool is_exposed(Axis axis) const { return job_.job.attribution.exposed_by_axis[axis] > Seconds(0); }
 
   /// If not, loader workers and background writes change nothing.
   [[nodiscard]] bool may_overlap() const { return job_.scenario.run.overlap; }
@@ -54,7 +54,7 @@ class JobRemedies {
       add("Let different kinds of work overlap", {run_key().key("overlap", &RunSpec::overlap).to(true)});
     if (!spec_.has_steps()) return;
     const Located job = job_.located();
-    if (!spec_.uses_graph() && !spec_.trace && job_.job.charges.exposed[Term::host] > Seconds(0))
+    if (!spec_.uses_graph() && !spec_.trace && job_.job.attribution.exposed[Term::host] > Seconds(0))
       add("Capture the launches in a graph", job.set("graph", &JobSpec::graph, true));
     if (const Located calls = job.section("collectives", &JobSpec::collectives); calls->algorithm != "auto")
       add("Let the library choose its algorithms", calls.set("algorithm", &CollectivesSpec::algorithm, "auto"));
@@ -113,7 +113,7 @@ class JobRemedies {
     };
     if (is_slower_than_half(run->precision)) compute_in(half_type());
     if (!run->model.plain_layers.empty()) return;
-    if (is_slower_than_fp8(run->product_type())) compute_in(Dtype::fp8);
+    if (is_slower_than_fp8(run->gemm_type())) compute_in(Dtype::fp8);
     if (!run->is_fused()) add("Fuse the small kernels", run.set("fused", &ModelRunSpec::fused, true));
     add(job_.flash_attention());
     if (is_exposed(Axis::tensor) && !run->overlaps_tensor())

@@ -13,7 +13,7 @@ struct ExplainedJob : PlacedJob {
   const JobResult& job;
 
   [[nodiscard]] bool spends_time_on(Term term) const {
-    return job.charges.busy[term] + job.charges.exposed[term] > Seconds(0);
+    return job.attribution.busy[term] + job.attribution.exposed[term] > Seconds(0);
   }
   [[nodiscard]] bool on_path(Term term, Limit limit) const {
     return std::ranges::any_of(job.critical_path,

@@ -14,9 +14,9 @@ PipelineShape shortened(PipelineShape shape) {
   return shape;
 }
 
-Portion portion_of(Slot::Kind kind) {
-  if (kind == Slot::input_gradient) return Portion::without_weight_gradients;
-  return kind == Slot::weight_gradient ? Portion::weight_gradients : Portion::all;
+BackwardPart part_of(Slot::Kind kind) {
+  if (kind == Slot::input_gradient) return BackwardPart::without_weight_gradients;
+  return kind == Slot::weight_gradient ? BackwardPart::weight_gradients : BackwardPart::all;
 }
 
 /// A chunk's layers among all those of its rank, with what the model's state adds to their passes.
@@ -35,16 +35,16 @@ struct ChunkWriter {
     }
   }
 
-  void backward(Portion portion, bool is_last) const {
-    const bool passes_gradient = portion != Portion::weight_gradients;
-    const bool completes = portion != Portion::without_weight_gradients;
+  void backward(BackwardPart part, bool is_last) const {
+    const bool passes_gradient = part != BackwardPart::weight_gradients;
+    const bool completes = part != BackwardPart::without_weight_gradients;
     const auto has_backward = [&](int index) { return index >= first && !layers[index]->backward.empty(); };
     for (int index = end - 1; has_backward(index); --index) {
       if (passes_gradient) {
         state.acquire(index, has_backward(index - 1) ? index - 1 : none);
         writer.run(layers[index]->recompute);
       }
-      writer.run(layers[index]->backward, portion);
+      writer.run(layers[index]->backward, part);
       if (passes_gradient) state.release(index, Pass::backward);
       if (completes) state.end_gradient(index, is_last);
     }
@@ -157,7 +157,7 @@ RankCosts Bounds::costs_of_layers(const Dealt& dealt, int rank) {
       PieceCost pass;
       for (const Layer* layer : dealt.stages[stage].layers) {
         if (kind == Slot::backward || kind == Slot::input_gradient) pass += prices.cost_of(layer->recompute);
-        pass += prices.cost_of(kind == Slot::forward ? layer->forward : layer->backward, portion_of(kind));
+        pass += prices.cost_of(kind == Slot::forward ? layer->forward : layer->backward, part_of(kind));
       }
       chunk.passes[kind].fill(pass);
     }
@@ -196,7 +196,7 @@ void Bounds::add_state(const Dealt& dealt, int rank, RankCosts& costs) {
       const ChunkWriter write{layers, std::exchange(first, end), end, state, prices.writer()};
       chunk.passes[Slot::forward][turn] = prices.cost_of([&] { write.forward(); });
       const auto rehearse = [&](Slot::Kind kind) -> const PieceCost& {
-        return chunk.passes[kind][turn] = prices.cost_of([&] { write.backward(portion_of(kind), is_last); });
+        return chunk.passes[kind][turn] = prices.cost_of([&] { write.backward(part_of(kind), is_last); });
       };
       if (dealt.splits_backward && !dealt.schedule->two_way) {
         rehearse(Slot::input_gradient);

@@ -13,7 +13,8 @@ KernelCost IdlePrices::of_kernel(const Kernel& kernel, PartId device) {
   if (found == kernels_.end()) {
     const int tier = serving_tier(spec, kernel.working_set).value_or(none);
     found =
-        kernels_.emplace(key, cost_on_device(kernel, spec, tier == none ? Feed() : feed_of(spec.memory[tier]))).first;
+        kernels_.emplace(key, cost_on_device(kernel, spec, tier == none ? DataSource() : source_of(spec.memory[tier])))
+            .first;
   }
   KernelCost cost = found->second;
   cost.time = cost.time / system.speed(device);
@@ -65,7 +66,7 @@ KernelCost Rehearsal::price_of(const Op& op) {
   while (count_of(of_exchanges_) <= op.item) {
     const Exchange& exchange = scratch_.exchanges[of_exchanges_.size()];
     std::vector<PartId> members;
-    for (const int rank : scratch_.channels[exchange.channel].group(0)) members.push_back(job_.devices[rank]);
+    for (const int rank : scratch_.group_sets[exchange.group_set].group(0)) members.push_back(job_.devices[rank]);
     of_exchanges_.push_back(prices_.of_collective(prices_.group_of(members), exchange.call));
   }
   return {of_exchanges_[op.item]};
@@ -73,7 +74,7 @@ KernelCost Rehearsal::price_of(const Op& op) {
 
 PieceCost Rehearsal::cost_of(const std::function<void()>& write) {
   const Program& program = writer_.builder().program();
-  const OpId first = count_of(program.ops);
+  const OpId first = program.end();
   write();
   writer_.add(writer_.builder().mark("end of piece"));
   const Seconds launch = prices_.of_launch(device_) + program.dispatch;
@@ -99,10 +100,10 @@ PieceCost Rehearsal::cost_of(const std::function<void()>& write) {
   return cost;
 }
 
-const PieceCost& Rehearsal::cost_of(const std::vector<Action>& actions, Portion portion) {
-  const std::pair key(&actions, portion);
+const PieceCost& Rehearsal::cost_of(const std::vector<Action>& actions, BackwardPart part) {
+  const std::pair key(&actions, part);
   if (const auto found = of_passes_.find(key); found != of_passes_.end()) return found->second;
-  return of_passes_.emplace(key, cost_of([&] { writer_.run(actions, portion); })).first->second;
+  return of_passes_.emplace(key, cost_of([&] { writer_.run(actions, part); })).first->second;
 }
 
 }  // namespace stepsim

@@ -26,7 +26,7 @@ class IdlePrices {
 
  private:
   Router router_;
-  RingLayer rings_;
+  RingBuilder rings_;
   std::map<std::pair<std::uint64_t, const DeviceSpec*>, KernelCost> kernels_;
   std::map<std::vector<PartId>, int> group_numbers_;
   std::vector<std::unique_ptr<Planner>> planners_;
@@ -53,7 +53,7 @@ class Rehearsal {
   /// The longest path through what `write` adds to the program.
   PieceCost cost_of(const std::function<void()>& write);
   /// The same for one pass of a layer, which is priced only once.
-  const PieceCost& cost_of(const std::vector<Action>& actions, Portion portion = Portion::all);
+  const PieceCost& cost_of(const std::vector<Action>& actions, BackwardPart part = BackwardPart::all);
 
  private:
   /// How long the op takes, and for how long it fills the arithmetic units.
@@ -67,7 +67,7 @@ class Rehearsal {
   PartId device_;
   std::vector<KernelCost> of_kernels_;
   std::vector<Seconds> of_exchanges_;
-  std::map<std::pair<const std::vector<Action>*, Portion>, PieceCost> of_passes_;
+  std::map<std::pair<const std::vector<Action>*, BackwardPart>, PieceCost> of_passes_;
 };
 
 }  // namespace stepsim

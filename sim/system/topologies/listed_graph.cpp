@@ -14,9 +14,9 @@ class ListedGraph final : public Topology {
                        "topology 'graph' needs its 'links', such as "
                        "'links: {down: {between: [nic, leaf]}}'");
     }
-    const Directory directory = name_vertices(fabric);
+    const PartNames part_names = name_vertices(fabric);
     for (const LinkSpec& link : fabric.spec.links) {
-      for (const auto& [a, b] : directory.ends_of(link)) fabric.join(a, b, link.name).cable = &link;
+      for (const auto& [a, b] : part_names.ends_of(link)) fabric.join(a, b, link.name).cable = &link;
     }
   }
 
@@ -26,18 +26,18 @@ class ListedGraph final : public Topology {
 
  private:
   /// A group of NICs stands for those of all the nodes, and `node3.nic0` for one.
-  static Directory name_vertices(Fabric& fabric) {
-    Directory directory;
+  static PartNames name_vertices(Fabric& fabric) {
+    PartNames part_names;
     for (Vertex nic = 0; nic < fabric.nics(); ++nic) {
       const Part& part = fabric.node.parts()[fabric.node.all(PartKind::nic)[nic % fabric.nics_per_node]];
-      directory.add(*part.spec, fmt::format("node{}.{}", fabric.node_of(nic), part.name), nic);
+      part_names.add(*part.spec, fmt::format("node{}.{}", fabric.node_of(nic), part.name), nic);
     }
     for (const PartSpec& group : fabric.spec.switches) {
       for (int index = 0; index < group.count.value_or(1); ++index) {
-        directory.add(group, part_name(group, index), fabric.add_switch(part_name(group, index)));
+        part_names.add(group, part_name(group, index), fabric.add_switch(part_name(group, index)));
       }
     }
-    return directory;
+    return part_names;
   }
 };
 

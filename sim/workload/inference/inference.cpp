@@ -85,19 +85,19 @@ void build_inference(Job& job, const InferenceSpec& spec, const JobContext& cont
     allocate(spec, final_stages[stage].layers, writer.builder());
     writer.builder().spend(writer.main(), "step overhead", spec.framework.step_overhead);
   }
-  StepYield yield{.samples = 1.0 * spec.batch * layout.data, .decode_steps = spec.generate - 1};
-  yield.tokens = yield.samples * spec.generate;
+  StepWork work{.samples = 1.0 * spec.batch * layout.data, .decode_steps = spec.generate - 1};
+  work.tokens = work.samples * spec.generate;
   for (int round = 0; round < spec.generate; ++round) {
     const LayerOptions options = options_of(spec, layout, round);
     const ModelLayers model = build_layers(options);
     const std::vector<Stage> stages = model.in_stages(layout.pipeline, spec.parallel);
     for (StageWriter& writer : writers) write_round(spec, stages, round, writer);
-    const StepYield of_round = yield_of(options);
-    yield.parameters = of_round.parameters;
-    yield.model_flops += of_round.model_flops * (1.0 * spec.micro_batches * layout.data);
+    const StepWork of_round = work_of(options);
+    work.parameters = of_round.parameters;
+    work.model_flops += of_round.model_flops * (1.0 * spec.micro_batches * layout.data);
   }
   for (StageWriter& writer : writers) writer.builder().finish();
-  job.yield = yield;
+  job.work = work;
 }
 
 }  // namespace stepsim

@@ -13,17 +13,17 @@ constexpr Pointwise score_dropout{"attention dropout", 2.5, 2.5};
 LayerBuilder::Piece unfused_core(LayerBuilder& builder, const AttentionShape& shape, bool drops) {
   const double matrices = shape.batch * shape.heads;
   const double scores = matrices * shape.queries * shape.keys;
-  const auto product = [&](const char* name, double m, double n, double k) {
+  const auto gemm = [&](const char* name, double m, double n, double k) {
     return Action{name, gemm_kernel({matrices, m, n, k, shape.dtype})};
   };
-  LayerBuilder::Piece piece{{product("scores", shape.queries, shape.keys, shape.key_dim),
+  LayerBuilder::Piece piece{{gemm("scores", shape.queries, shape.keys, shape.key_dim),
                              builder.pointwise_action(softmax, scores, Pass::forward),
-                             product("context", shape.queries, shape.value_dim, shape.keys)},
-                            {product("context backward", shape.queries, shape.keys, shape.value_dim),
-                             product("context backward", shape.keys, shape.value_dim, shape.queries),
+                             gemm("context", shape.queries, shape.value_dim, shape.keys)},
+                            {gemm("context backward", shape.queries, shape.keys, shape.value_dim),
+                             gemm("context backward", shape.keys, shape.value_dim, shape.queries),
                              builder.pointwise_action(softmax, scores, Pass::backward),
-                             product("scores backward", shape.queries, shape.key_dim, shape.keys),
-                             product("scores backward", shape.keys, shape.key_dim, shape.queries)}};
+                             gemm("scores backward", shape.queries, shape.key_dim, shape.keys),
+                             gemm("scores backward", shape.keys, shape.key_dim, shape.queries)}};
   if (drops) {
     piece.forward.insert(piece.forward.begin() + 2, builder.pointwise_action(score_dropout, scores, Pass::forward));
     piece.backward.insert(piece.backward.begin() + 2, builder.pointwise_action(score_dropout, scores, Pass::backward));
@@ -41,21 +41,21 @@ LayerBuilder::Piece fused_core(AttentionShape shape, AttentionKernel kind) {
 
 /// Ring attention: each of the c rounds does 1/c of this rank's work while the next block of keys and values is on
 /// its way. The sequence is dealt out so that a causal mask leaves every rank the same work.
-std::vector<Action> in_rounds(std::vector<Action> core, const Team& team, Bytes block, bool overlaps,
+std::vector<Action> in_rounds(std::vector<Action> core, const ProcessGroup& group, Bytes block, bool overlaps,
                               const char* name) {
   for (Action& action : core) {
-    const double rounds = team.size;
+    const double rounds = group.size;
     action.kernel.flops = action.kernel.flops / (rounds * rounds);
     action.kernel.bytes =
         action.kernel.bytes / (action.kernel.kind == KernelKind::attention ? rounds : rounds * rounds);
 
     action.kernel.gemm.batch /= rounds * rounds;
   }
-  Action shift = LayerBuilder::collective_action(name, team, Collective::shift, block);
+  Action shift = LayerBuilder::collective_action(name, group, Collective::shift, block);
   shift.beside_next = overlaps;
   std::vector<Action> actions;
-  for (int round = 0; round < team.size; ++round) {
-    if (round + 1 < team.size) actions.push_back(shift);
+  for (int round = 0; round < group.size; ++round) {
+    if (round + 1 < group.size) actions.push_back(shift);
     actions.insert(actions.end(), core.begin(), core.end());
   }
   return actions;
@@ -88,12 +88,12 @@ void add_core(LayerBuilder& builder, const AttentionShape& shape, double cached)
   builder.layer().cache = cache_element * (shape.batch * std::min(shape.keys, shape.window) * cached);
   if (!unfused && options.past > 0) core.forward.front().kernel.bytes = builder.layer().cache;
 
-  const Team team = options.layout.context_team();
-  if (team.size > 1) {
+  const ProcessGroup group = options.layout.context_group();
+  if (group.size > 1) {
     const bool overlaps = spec.overlaps_context();
     const Bytes block = sizes.element * (sizes.tokens * shape.kv_heads * (shape.key_dim + shape.value_dim));
-    core = {in_rounds(core.forward, team, block, overlaps, "context shift"),
-            in_rounds(core.backward, team, block * 2, overlaps, "context shift backward")};
+    core = {in_rounds(core.forward, group, block, overlaps, "context shift"),
+            in_rounds(core.backward, group, block * 2, overlaps, "context shift backward")};
   }
   builder.add(core);
   builder.layer().model_flops += attention_kernel(shape).flops * (options.has_backward ? 3 : 1);

@@ -10,7 +10,7 @@ constexpr Pointwise pool{"pool", 1, 1};
 
 }  // namespace
 
-/// A convolution is a matrix product over patches. The patches are never written out, so it moves only its input,
+/// A convolution is a GEMM over patches. The patches are never written out, so it moves only its input,
 /// its weights and its output.
 Layer convolution_layer(const LayerOptions& options, const ConvolutionSpec& spec) {
   LayerBuilder builder(options);

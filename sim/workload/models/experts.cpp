@@ -17,9 +17,9 @@ double distinct(double bins, double draws) {
 /// Under `max_nodes` a token goes to each of its nodes once, and is copied to its experts there.
 double remote_share(const LayerOptions& options, int top_k) {
   const std::optional<int>& max_nodes = options.spec.experts.max_nodes;
-  const Team team = options.layout.expert_team();
-  const int nodes = std::min(team.size, team.size * team.stride / options.layout.ranks_per_node);
-  if (!max_nodes || nodes < 2 || nodes == team.size) return 1;
+  const ProcessGroup group = options.layout.expert_group();
+  const int nodes = std::min(group.size, group.size * group.stride / options.layout.ranks_per_node);
+  if (!max_nodes || nodes < 2 || nodes == group.size) return 1;
   return distinct(std::min(nodes, *max_nodes), top_k) / top_k;
 }
 
@@ -31,13 +31,14 @@ struct Trips {
 
 Trips trips_of(const LayerOptions& options, double tokens, int top_k, double imbalance) {
   const ModelRunSpec& spec = options.spec;
-  const Team team = options.layout.expert_team();
+  const ProcessGroup group = options.layout.expert_group();
   const bool gathers = spec.expert_dispatch() == Dispatch::all_gather;
-  const double elements = tokens * spec.model.transformer.hidden * (gathers ? team.size : top_k * imbalance);
+  const double elements = tokens * spec.model.transformer.hidden * (gathers ? group.size : top_k * imbalance);
   const Bytes sent = size_of(spec.experts.precision.value_or(options.activations())) * elements;
   const Bytes returned = size_of(options.activations()) * elements;
   const auto trip = [&](const char* name, Collective gathering_op, Bytes bytes) {
-    Action action = LayerBuilder::collective_action(name, team, gathers ? gathering_op : Collective::all_to_all, bytes);
+    Action action =
+        LayerBuilder::collective_action(name, group, gathers ? gathering_op : Collective::all_to_all, bytes);
     if (action.call && !gathers) action.call->remote_share = remote_share(options, top_k);
     return action;
   };
@@ -47,7 +48,7 @@ Trips trips_of(const LayerOptions& options, double tokens, int top_k, double imb
            {trip("expert combine backward", Collective::all_gather, sent)}}};
 }
 
-void add_expert_products(LayerBuilder& builder, const ExpertsSpec& experts, double rows, double width) {
+void add_expert_gemms(LayerBuilder& builder, const ExpertsSpec& experts, double rows, double width) {
   const TransformerSizes sizes(builder.options());
   const Layout& layout = builder.options().layout;
   const double held = 1.0 * experts.count / layout.expert;
@@ -58,13 +59,13 @@ void add_expert_products(LayerBuilder& builder, const ExpertsSpec& experts, doub
       std::max(1.0, std::round(held * (1 - std::pow(1 - 1.0 * experts.top_k / experts.count, tokens))));
   const double inner = width / layout.expert_tensor;
   const double up = inner * (sizes.model.mlp == Mlp::swiglu ? 2 : 1);
-  const auto product = [&](std::string_view name, double in, double out) {
+  const auto gemm = [&](std::string_view name, double in, double out) {
     builder.linear(
         {.name = name, .rows = rows / reached, .in = in, .out = out, .batch = reached, .kind = WeightKind::expert});
   };
-  product("expert up", sizes.hidden, up);
+  gemm("expert up", sizes.hidden, up);
   add_activation(builder, rows * inner);
-  product("expert down", inner, sizes.hidden);
+  gemm("expert down", inner, sizes.hidden);
   // So far only the adapters of the experts that were reached have been counted.
   builder.layer().weights[WeightKind::expert].trainable *= held / reached;
   builder.parameters(held * sizes.hidden * (up + inner), WeightKind::expert, false);
@@ -97,14 +98,14 @@ void add_experts(LayerBuilder& builder, const ExpertsSpec& experts) {
   builder.layer().forward.back().stalls_host = options.training && layout.expert > 1 && dispatch &&
                                                dispatch->op == Collective::all_to_all && !options.splits_backward;
   builder.add(trips.out);
-  builder.collective("expert tensor all_gather", layout.expert_tensor_team(), Collective::all_gather, routed);
-  add_expert_products(builder, experts, rows, width);
-  builder.collective("expert tensor reduce_scatter", layout.expert_tensor_team(), Collective::reduce_scatter, routed);
+  builder.collective("expert tensor all_gather", layout.expert_tensor_group(), Collective::all_gather, routed);
+  add_expert_gemms(builder, experts, rows, width);
+  builder.collective("expert tensor reduce_scatter", layout.expert_tensor_group(), Collective::reduce_scatter, routed);
   builder.add(trips.back);
   builder.pointwise(unpermute, tokens * experts.top_k * sizes.hidden);
   builder.save(tokens * experts.top_k * sizes.hidden);
   if (!layout.sequence_parallel) {
-    builder.collective("tensor all_gather", layout.tensor_team(), Collective::all_gather,
+    builder.collective("tensor all_gather", layout.tensor_group(), Collective::all_gather,
                        sizes.element * (sizes.tokens * sizes.hidden));
   }
   if (experts.shared > 0) add_mlp(builder, width * experts.shared);

@@ -36,7 +36,7 @@ struct TransformerSizes {
 };
 
 void add_norm(LayerBuilder& builder, double rows, double width);
-/// The activation between the two products of an MLP, over `elements` of its inner width.
+/// The activation between the two GEMMs of an MLP, over `elements` of its inner width.
 void add_activation(LayerBuilder& builder, double elements);
 void add_mlp(LayerBuilder& builder, double width);
 

@@ -19,8 +19,8 @@ Collective transpose_of(Collective op) {
   return op == Collective::reduce_scatter ? Collective::all_gather : op;
 }
 
-/// A product that overlaps the collective of its own operand or result runs in slices, one for each rank.
-void slice_products(std::vector<Action>& actions, double efficiency) {
+/// A GEMM that overlaps the collective of its own operand or result runs in slices, one for each rank.
+void slice_gemms(std::vector<Action>& actions, double efficiency) {
   for (Action& action : actions) {
     if (!action.call && action.kernel.kind == KernelKind::gemm && !action.weight_gradient)
       action.kernel.efficiency = efficiency;
@@ -32,13 +32,13 @@ Action beside_next(Action action, bool overlaps) {
   return action;
 }
 
-/// Inserts an action before the first matrix product, which is what it may overlap.
-void insert_before_product(std::vector<Action>& actions, Action action, bool of_weight_gradient = false) {
-  const auto product = std::ranges::find_if(actions, [&](const Action& other) {
+/// Inserts an action before the first GEMM, which is what it may overlap.
+void insert_before_gemm(std::vector<Action>& actions, Action action, bool of_weight_gradient = false) {
+  const auto gemm = std::ranges::find_if(actions, [&](const Action& other) {
     return !other.call && other.kernel.kind == KernelKind::gemm && other.weight_gradient == of_weight_gradient;
   });
-  action.beside_next = action.beside_next && product != actions.end();
-  actions.insert(product, std::move(action));
+  action.beside_next = action.beside_next && gemm != actions.end();
+  actions.insert(gemm, std::move(action));
 }
 
 }  // namespace
@@ -53,12 +53,12 @@ Action LayerBuilder::pointwise_action(const Pointwise& op, double elements, Pass
           .launches = options_.fused() ? 1 : op.eager_kernels};
 }
 
-Action LayerBuilder::collective_action(std::string name, const Team& team, Collective op, Bytes bytes) {
-  return {.name = std::move(name), .call = CollectiveCall{op, bytes}, .team = team};
+Action LayerBuilder::collective_action(std::string name, const ProcessGroup& group, Collective op, Bytes bytes) {
+  return {.name = std::move(name), .call = CollectiveCall{op, bytes}, .group = group};
 }
 
 void LayerBuilder::add(const Piece& piece) {
-  const auto is_needed = [](const Action& action) { return !action.call || action.team.size > 1; };
+  const auto is_needed = [](const Action& action) { return !action.call || action.group.size > 1; };
   std::ranges::copy_if(piece.forward, std::back_inserter(layer_.forward), is_needed);
   // Collected back to front, and turned round at the end.
   std::copy_if(piece.backward.rbegin(), piece.backward.rend(), std::back_inserter(layer_.backward), is_needed);
@@ -70,9 +70,9 @@ void LayerBuilder::pointwise(const Pointwise& op, double elements) {
   add(piece);
 }
 
-void LayerBuilder::collective(std::string_view name, const Team& team, Collective op, Bytes bytes) {
-  add({{collective_action(std::string(name), team, op, bytes)},
-       {collective_action(in_pass(name, Pass::backward), team, transpose_of(op), bytes)}});
+void LayerBuilder::collective(std::string_view name, const ProcessGroup& group, Collective op, Bytes bytes) {
+  add({{collective_action(std::string(name), group, op, bytes)},
+       {collective_action(in_pass(name, Pass::backward), group, transpose_of(op), bytes)}});
 }
 
 void LayerBuilder::parameters(double count, WeightKind kind, bool plain) {
@@ -91,7 +91,7 @@ void LayerBuilder::parameters(double count, WeightKind kind, bool plain) {
   weights.frozen_bytes += (plain ? size_of(options_.activations()) : stored_weight_size(matrix)) * count;
 }
 
-LayerBuilder::Piece LayerBuilder::products(const Linear& linear) {
+LayerBuilder::Piece LayerBuilder::gemms(const Linear& linear) {
   const Dtype dtype = linear.plain ? options_.activations() : options_.precision;
   GemmShape shape{linear.batch, linear.rows, linear.out, linear.in, dtype};
   if (!linear.plain) {
@@ -130,13 +130,13 @@ LayerBuilder::Piece LayerBuilder::products(const Linear& linear) {
 void LayerBuilder::add_adapters(const Linear& linear, Piece& piece) {
   const double rank = options_.lora_rank;
   for (const auto& [in, out] : {std::pair(linear.in, rank), std::pair(rank, linear.out)}) {
-    const auto product = [&](double m, double n, double k) {
+    const auto gemm = [&](double m, double n, double k) {
       return gemm_kernel({linear.batch, m, n, k, options_.activations()});
     };
-    piece.forward.push_back({"adapter", product(linear.rows, out, in)});
-    piece.backward.push_back({"adapter input gradient", product(linear.rows, in, out)});
+    piece.forward.push_back({"adapter", gemm(linear.rows, out, in)});
+    piece.backward.push_back({"adapter input gradient", gemm(linear.rows, in, out)});
     piece.backward.push_back(
-        {.name = "adapter weight gradient", .kernel = product(in, out, linear.rows), .weight_gradient = true});
+        {.name = "adapter weight gradient", .kernel = gemm(in, out, linear.rows), .weight_gradient = true});
     layer_.model_flops += piece.forward.back().kernel.flops * 3;
     layer_.weights[linear.kind].trainable += linear.batch * in * out;
   }
@@ -151,21 +151,21 @@ void LayerBuilder::column_parallel(Linear linear) {
   const Bytes input = size_of(options_.activations()) * (linear.rows * linear.in);
   const auto exchange = [&](Collective op, Pass pass, bool beside) {
     return beside_next(
-        collective_action(in_pass(fmt::format("tensor {}", name_of(op)), pass), layout.tensor_team(), op, input),
+        collective_action(in_pass(fmt::format("tensor {}", name_of(op)), pass), layout.tensor_group(), op, input),
         beside);
   };
   linear.out /= layout.tensor;
   if (layout.sequence_parallel) linear.saved_share /= layout.tensor;
-  Piece piece = products(linear);
-  if (overlaps && layout.sequence_parallel) slice_products(piece.forward, spec.framework.sliced_efficiency);
+  Piece piece = gemms(linear);
+  if (overlaps && layout.sequence_parallel) slice_gemms(piece.forward, spec.framework.sliced_efficiency);
   if (layout.sequence_parallel) {
-    insert_before_product(piece.forward, exchange(Collective::all_gather, Pass::forward, overlaps));
+    insert_before_gemm(piece.forward, exchange(Collective::all_gather, Pass::forward, overlaps));
     // Only this rank's share of the input was saved, and the weight gradient needs it whole.
     if (trains())
-      insert_before_product(piece.backward, exchange(Collective::all_gather, Pass::backward, overlaps_backward));
+      insert_before_gemm(piece.backward, exchange(Collective::all_gather, Pass::backward, overlaps_backward));
   }
   const Collective sum = layout.sequence_parallel ? Collective::reduce_scatter : Collective::all_reduce;
-  insert_before_product(piece.backward, exchange(sum, Pass::backward, overlaps_backward), true);
+  insert_before_gemm(piece.backward, exchange(sum, Pass::backward, overlaps_backward), true);
   add(piece);
 }
 
@@ -175,25 +175,25 @@ void LayerBuilder::row_parallel(Linear linear) {
   const bool overlaps = spec.overlaps_tensor();
   const Bytes output = size_of(options_.activations()) * (linear.rows * linear.out);
   linear.in /= layout.tensor;
-  Piece piece = products(linear);
+  Piece piece = gemms(linear);
   const Collective op = layout.sequence_parallel ? Collective::reduce_scatter : Collective::all_reduce;
-  const Action sum = collective_action(fmt::format("tensor {}", name_of(op)), layout.tensor_team(), op, output);
-  if (overlaps && layout.tensor > 1) slice_products(piece.forward, spec.framework.sliced_efficiency);
-  if (overlaps && layout.sequence_parallel) slice_products(piece.backward, spec.framework.sliced_efficiency);
-  if (overlaps) {  // Slices of the product are summed as they come out.
-    insert_before_product(piece.forward, beside_next(sum, true));
+  const Action sum = collective_action(fmt::format("tensor {}", name_of(op)), layout.tensor_group(), op, output);
+  if (overlaps && layout.tensor > 1) slice_gemms(piece.forward, spec.framework.sliced_efficiency);
+  if (overlaps && layout.sequence_parallel) slice_gemms(piece.backward, spec.framework.sliced_efficiency);
+  if (overlaps) {  // Slices of the GEMM are summed as they come out.
+    insert_before_gemm(piece.forward, beside_next(sum, true));
   } else {
     piece.forward.push_back(sum);
   }
   if (layout.sequence_parallel) {
     const Action gather =
-        collective_action("tensor all_gather backward", layout.tensor_team(), Collective::all_gather, output);
-    insert_before_product(piece.backward, beside_next(gather, overlaps));
+        collective_action("tensor all_gather backward", layout.tensor_group(), Collective::all_gather, output);
+    insert_before_gemm(piece.backward, beside_next(gather, overlaps));
   }
   add(piece);
 }
 
-/// torchtitan's policy keeps the results of attention, of reductions and of every other product, and repeats the rest.
+/// torchtitan's policy keeps the results of attention, of reductions and of every other GEMM, and repeats the rest.
 void LayerBuilder::recompute_by_operator(Bytes input) {
   Bytes kept = input + layer_.costly;
   for (const Action& action : layer_.forward) {

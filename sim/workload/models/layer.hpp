@@ -14,7 +14,7 @@ struct Action {
   std::string name;
   Kernel kernel;
   std::optional<CollectiveCall> call;  ///< In place of the kernel.
-  Team team;
+  ProcessGroup group;
   int launches = 1;
   bool beside_next = false;      ///< A collective that overlaps the kernel which follows it.
   bool weight_gradient = false;  ///< A schedule may put it off.
@@ -41,7 +41,7 @@ struct Layer {
   EnumArray<WeightKind, Weights> weights;
   Bytes saved;    ///< From the forward pass to the backward pass.
   Bytes scratch;  ///< More, while it runs.
-  Bytes costly;   ///< What a selective policy keeps, beside the input and the results of products.
+  Bytes costly;   ///< What a selective policy keeps, beside the input and the results of GEMMs.
   Bytes output;
   Bytes cache;  ///< Of keys and values.
   Flops model_flops;
@@ -72,8 +72,8 @@ struct LayerOptions {
   bool frozen = false;
   bool has_backward = true;
 
-  /// The type of the activations between matrix products.
-  [[nodiscard]] Dtype activations() const { return result_type(spec.product_type()); }
+  /// The type of the activations between GEMMs.
+  [[nodiscard]] Dtype activations() const { return result_type(spec.gemm_type()); }
   [[nodiscard]] bool fused() const { return spec.is_fused(); }
 };
 
@@ -108,13 +108,13 @@ class LayerBuilder {
   Layer& layer() { return layer_; }
 
   void pointwise(const Pointwise& op, double elements);
-  void linear(const Linear& linear) { add(products(linear)); }
+  void linear(const Linear& linear) { add(gemms(linear)); }
   /// A linear whose outputs are split over the tensor ranks, with the collectives for its input.
   void column_parallel(Linear linear);
   /// A linear whose inputs are split over the tensor ranks, with the collectives for its output.
   void row_parallel(Linear linear);
   /// `op` in the forward pass, and its transpose in the backward pass.
-  void collective(std::string_view name, const Team& team, Collective op, Bytes bytes);
+  void collective(std::string_view name, const ProcessGroup& group, Collective op, Bytes bytes);
 
   void parameters(double count, WeightKind kind = WeightKind::dense, bool plain = true);
   void save(double elements) { save(size_of(options_.activations()) * elements); }
@@ -131,10 +131,11 @@ class LayerBuilder {
   Layer finish(Bytes input, Bytes output);
 
   [[nodiscard]] Action pointwise_action(const Pointwise& op, double elements, Pass pass) const;
-  [[nodiscard]] static Action collective_action(std::string name, const Team& team, Collective op, Bytes bytes);
+  [[nodiscard]] static Action collective_action(std::string name, const ProcessGroup& group, Collective op,
+                                                Bytes bytes);
 
  private:
-  Piece products(const Linear& linear);
+  Piece gemms(const Linear& linear);
   void recompute_by_operator(Bytes input);
   void add_adapters(const Linear& linear, Piece& piece);
   [[nodiscard]] bool trains() const { return options_.training && !options_.frozen && options_.lora_rank == 0; }

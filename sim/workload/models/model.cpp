@@ -46,7 +46,7 @@ void check_layer_numbers(const IndexList& numbers, int layers, const Position& p
 }
 
 std::vector<Dtype> precisions_of_blocks(const ModelRunSpec& spec, int layers) {
-  std::vector<Dtype> precisions(layers, spec.product_type());
+  std::vector<Dtype> precisions(layers, spec.gemm_type());
   for (const LayerPrecisionSpec& range : spec.layer_precision) {
     check_layer_numbers(range.layers, layers, range.at("layers"));
     for (const int layer : range.layers.values) precisions[layer] = range.precision;
@@ -75,7 +75,7 @@ void check_layout(const LayerOptions& options) {
 std::vector<Stage> ModelLayers::in_stages(int count, const ParallelSpec& spec) const {
   std::vector<Stage> stages;
   auto next = blocks.begin();
-  for (const int dealt : deal_layers(count_of(blocks), count, spec)) {
+  for (const int dealt : split_layers(count_of(blocks), count, spec)) {
     Stage& stage = stages.emplace_back(Stage{{next, next + dealt}});
     next += dealt;
     const Layer* last_so_far = next == blocks.begin() ? embedding : *(next - 1);
@@ -126,16 +126,16 @@ ModelLayers build_layers(const LayerOptions& options, const IndexList& frozen) {
   return layers;
 }
 
-StepYield yield_of(LayerOptions options, const IndexList& frozen) {
+StepWork work_of(LayerOptions options, const IndexList& frozen) {
   options.layout = Layout();
   const ModelLayers layers = build_layers(options, frozen);
-  StepYield yield{.samples = options.samples};
-  if (options.spec.model.is_transformer()) yield.tokens = options.samples * options.sequence;
+  StepWork work{.samples = options.samples};
+  if (options.spec.model.is_transformer()) work.tokens = options.samples * options.sequence;
   for (const Layer* layer : layers.all()) {
-    yield.parameters += layer->parameters();
-    yield.model_flops += layer->model_flops;
+    work.parameters += layer->parameters();
+    work.model_flops += layer->model_flops;
   }
-  return yield;
+  return work;
 }
 
 }  // namespace stepsim

@@ -35,6 +35,6 @@ struct ModelLayers {
 ModelLayers build_layers(const LayerOptions& options, const IndexList& frozen = {});
 
 /// The parameters and the model FLOPs of the whole model, whatever the layout.
-StepYield yield_of(LayerOptions options, const IndexList& frozen = {});
+StepWork work_of(LayerOptions options, const IndexList& frozen = {});
 
 }  // namespace stepsim

@@ -17,7 +17,7 @@ Layer plain_layer(const LayerOptions& options, const PlainLayerSpec& spec) {
         {.name = spec.name + " weight gradient", .kernel = timed_kernel(backward / 2), .weight_gradient = true});
   }
   builder.add(piece);
-  builder.collective("tensor all_reduce", options.layout.tensor_team(), Collective::all_reduce, output);
+  builder.collective("tensor all_reduce", options.layout.tensor_group(), Collective::all_reduce, output);
   builder.parameters(spec.parameters / options.layout.tensor, WeightKind::dense, false);
   builder.save(spec.activations.value_or(spec.output) * share);
   return builder.finish(output, output);

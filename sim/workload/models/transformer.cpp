@@ -34,7 +34,7 @@ void add_loss(LayerBuilder& builder, double tokens, double vocabulary) {
   const LayerOptions& options = builder.options();
   const Bytes logit = options.spec.framework.fp32_logits ? Bytes(4) : size_of(options.activations());
   builder.pointwise(cross_entropy, tokens * vocabulary * (logit / size_of(options.activations())));
-  const Action sum = LayerBuilder::collective_action("loss all_reduce", options.layout.tensor_team(),
+  const Action sum = LayerBuilder::collective_action("loss all_reduce", options.layout.tensor_group(),
                                                      Collective::all_reduce, Bytes(4 * tokens));
   builder.add({{sum, sum, sum}});
   builder.save(logit * (tokens * vocabulary));
@@ -133,9 +133,9 @@ Layer transformer_embedding(const LayerOptions& options) {
   builder.add({{}, {{.name = "embedding weight gradient", .kernel = scatter, .weight_gradient = true}}});
   const Bytes embedded = sizes.element * (sizes.tokens * sizes.hidden);
   if (layout.sequence_parallel) {
-    builder.collective("tensor reduce_scatter", layout.tensor_team(), Collective::reduce_scatter, embedded);
+    builder.collective("tensor reduce_scatter", layout.tensor_group(), Collective::reduce_scatter, embedded);
   } else {
-    builder.add({{LayerBuilder::collective_action("tensor all_reduce", layout.tensor_team(), Collective::all_reduce,
+    builder.add({{LayerBuilder::collective_action("tensor all_reduce", layout.tensor_group(), Collective::all_reduce,
                                                   embedded)}});
   }
   if (sizes.model.encoder) add_norm(builder, sizes.own_tokens, sizes.hidden);
@@ -171,7 +171,7 @@ Layer transformer_output(const LayerOptions& options) {
   if (options.training) {
     add_loss(builder, tokens, vocabulary);
   } else {
-    builder.collective("logits all_gather", options.layout.tensor_team(), Collective::all_gather,
+    builder.collective("logits all_gather", options.layout.tensor_group(), Collective::all_gather,
                        sizes.element * (tokens * sizes.model.vocab));
     builder.pointwise(sampling, tokens * sizes.model.vocab);
   }

@@ -102,13 +102,13 @@ class OpListBuilder {
     }
   }
 
-  int channel_of(const std::vector<int>& ranks, int senders = 0) {
+  int group_set_of(const std::vector<int>& ranks, int senders = 0) {
     Digest key;
     key.add(senders);
     if (&ranks != &all_ranks_ && ranks != all_ranks_) {
       for (const int rank : ranks) key.add(rank);
     }
-    return table_.channel(key.value(), [&] { return Channel{Axis::other, count_of(ranks), ranks}; });
+    return table_.group_set(key.value(), [&] { return GroupSet{Axis::other, count_of(ranks), ranks}; });
   }
 
   void resolve_after(int entry) {
@@ -139,7 +139,7 @@ class OpListBuilder {
       members.insert(members.end(), waiting.begin(), waiting.end());
       const std::string name = fmt::format("{} before {} (entry {})", label_of(source), label_of(waiter), waiter);
       const int senders = count_of(ranks_of(source));
-      const Exchange exchange{.channel = channel_of(members, senders),
+      const Exchange exchange{.group_set = group_set_of(members, senders),
                               .call = {Collective::barrier},
                               .name = name,
                               .senders = senders,
@@ -202,7 +202,7 @@ class OpListBuilder {
       if (op.group) check_inside_group(part, group);
       const CollectiveCall call = call_of(op, definitions_[part]->collective);
       exchanges_[part] =
-          Exchange{.channel = channel_of(group), .call = call, .name = label_of(part), .position = op.at()};
+          Exchange{.group_set = group_set_of(group), .call = call, .name = label_of(part), .position = op.at()};
     }
   }
 
@@ -247,7 +247,7 @@ class OpListBuilder {
   void receive_signals(ProgramBuilder& builder, int entry, int rank) {
     for (const int index : signals_of_[entry]) {
       const Signal& signal = signals_[index];
-      const auto waiting = job_.channels[signal.exchange.channel].group(0).subspan(signal.exchange.senders);
+      const auto waiting = job_.group_sets[signal.exchange.group_set].group(0).subspan(signal.exchange.senders);
       if (signal.waiter != entry || !std::ranges::binary_search(waiting, rank)) continue;
       builder.add(builder.stream(ops_[entry].stream), builder.receive(signal.exchange));
     }

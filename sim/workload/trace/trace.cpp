@@ -149,7 +149,7 @@ class Replayer {
     if (traced.kind == TracedKind::device_copy) op.term = Term::transfer;
     const std::optional<ReplayedTime>& mean = builder_.program().kernels[op.item].replayed;
     if (mean && rank_.kernels[traced.item].time > Seconds(0))
-      op.stretch = static_cast<float>(time_of_call(traced) / mean->time);
+      op.time_scale = static_cast<float>(time_of_call(traced) / mean->time);
     return op;
   }
 
@@ -166,7 +166,7 @@ class Replayer {
     (traced.kind == TracedKind::to_host ? transfer.to : transfer.from).kind = Place::host;
     Op op = builder_.transfer(name, Term::transfer, transfer);
     op.blocks_thread = false;  // Where the host did wait, the trace has an op for it.
-    op.stretch = static_cast<float>(traced.duration / expected);
+    op.time_scale = static_cast<float>(traced.duration / expected);
     return op;
   }
 
@@ -213,7 +213,7 @@ class Replayer {
   std::vector<OpId> deliveries_;
   OpId steady_pace_ = none;
   int taken_ = 0;
-  StreamId stream_ = 0;
+  StreamId stream_{0};
   Time thread_time_;
 };
 

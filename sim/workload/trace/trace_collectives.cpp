@@ -39,14 +39,14 @@ std::optional<Lattice> lattice_of(const std::vector<int>& group, int world) {
   return lattice;
 }
 
-Channel channel_on(const Lattice& lattice, int ranks) {
-  Channel channel{Axis::other, lattice.size};
+GroupSet channel_on(const Lattice& lattice, int ranks) {
+  GroupSet group_set{Axis::other, lattice.size};
   for (int block = 0; block < ranks; block += lattice.size * lattice.stride) {
     for (int first = block; first < block + lattice.stride; ++first) {
-      for (int member = 0; member < lattice.size; ++member) channel.ranks.push_back(first + member * lattice.stride);
+      for (int member = 0; member < lattice.size; ++member) group_set.ranks.push_back(first + member * lattice.stride);
     }
   }
-  return channel;
+  return group_set;
 }
 
 class Matcher {
@@ -75,7 +75,7 @@ class Matcher {
     int op;
   };
   struct Match {
-    int channel;
+    int group_set;
     std::vector<Call> calls;
     Call largest;               ///< An uneven all-to-all takes as long as its largest buffer.
     bool is_one_sided = false;  ///< A send that goes ahead without its receiver.
@@ -113,34 +113,35 @@ class Matcher {
   }
 
   /// `none` if the group cannot be found among the job's ranks. A stand-in is another library's, and so has its own.
-  int channel_of(const std::vector<int>& group, const TracedCollective& call) {
+  int group_set_of(const std::vector<int>& group, const TracedCollective& call) {
     const bool is_send = call.op == Collective::send;
     if (keeps_groups_ && !group.empty()) {
       Digest key;
       for (const int rank : group) key.add(rank, is_send, call.is_stand_in());
-      return table_.channel(key.value(), [&] { return Channel{Axis::other, count_of(group), group}; });
+      return table_.group_set(key.value(), [&] { return GroupSet{Axis::other, count_of(group), group}; });
     }
     const std::optional<Lattice> traced = is_send ? std::nullopt : lattice_of(group, trace_.world);
     if (!traced) return none;
     const Lattice lattice = resized(*traced);
-    return table_.channel(digest_of(none, traced->size, traced->stride, call.is_stand_in()),
-                          [&] { return channel_on(lattice, ranks_); });
+    return table_.group_set(digest_of(none, traced->size, traced->stride, call.is_stand_in()),
+                            [&] { return channel_on(lattice, ranks_); });
   }
 
   void queue_calls(int traced) {
     const RankTrace& rank = trace_.ranks[traced];
-    std::vector<int> channels;
-    channels.reserve(rank.collectives.size());
-    for (const TracedCollective& call : rank.collectives) channels.push_back(channel_of(rank.groups[call.group], call));
+    std::vector<int> group_sets;
+    group_sets.reserve(rank.collectives.size());
+    for (const TracedCollective& call : rank.collectives)
+      group_sets.push_back(group_set_of(rank.groups[call.group], call));
     for (int index = 0; index < count_of(rank.ops); ++index) {
       const TracedOp& op = rank.ops[index];
       if (op.kind != TracedKind::collective && op.kind != TracedKind::receive) continue;
       // Groups that are made anew have other names on other ranks.
       const std::uint64_t tag = keeps_groups_ ? rank.collectives[op.item].tag : 0;
-      if (channels[op.item] == none || (ranks_ == 1 && trace_.world == 1)) {
+      if (group_sets[op.item] == none || (ranks_ == 1 && trace_.world == 1)) {
         leave_unmatched({traced, index});
       } else {
-        queues_[{channels[op.item], tag, op.step}][traced].push_back({traced, index});
+        queues_[{group_sets[op.item], tag, op.step}][traced].push_back({traced, index});
       }
     }
   }
@@ -157,18 +158,18 @@ class Matcher {
   }
 
   /// The ranks' calls match by their order in a step.
-  void match_queues(int channel, const Queues& queues) {
+  void match_queues(int group_set, const Queues& queues) {
     const std::vector<Call>& first = queues.begin()->second;
     const auto op = [&](Call call) { return collective_of(call).op; };
     const auto is_alike = [&](const auto& queue) { return std::ranges::equal(first, queue.second, {}, op, op); };
-    const int members = keeps_groups_ ? table_.job().channels[channel].group_size : count_of(trace_.ranks);
+    const int members = keeps_groups_ ? table_.job().group_sets[group_set].group_size : count_of(trace_.ranks);
     if (count_of(queues) != members || !std::ranges::all_of(queues, is_alike)) {
       for (const auto& [traced, queue] : queues)
         std::ranges::for_each(queue, [&](Call call) { leave_unmatched(call); });
       return;
     }
     for (int turn = 0; turn < count_of(first); ++turn) {
-      Match& match = matches_.emplace_back(Match{channel});
+      Match& match = matches_.emplace_back(Match{group_set});
       for (const auto& [traced, queue] : queues) match.calls.push_back(queue[turn]);
       // A stand-in's size comes from its time, and only the quickest rank's is free of waiting.
       const auto size = [&](Call call) { return bytes_of(call); };
@@ -200,7 +201,7 @@ class Matcher {
 
   using Kind = std::tuple<int, Collective, Bytes>;
   [[nodiscard]] Kind kind_of(const Match& match) const {
-    return {match.channel, collective_of(match.largest).op, bytes_of(match.largest)};
+    return {match.group_set, collective_of(match.largest).op, bytes_of(match.largest)};
   }
 
   /// A rank's kernel lasts from its own arrival to the end, so the last to arrive has the shortest.
@@ -216,7 +217,7 @@ class Matcher {
 
   [[nodiscard]] Exchange exchange_of(const Match& match) const {
     const TracedCollective& traced = collective_of(match.largest);
-    Exchange exchange{.channel = match.channel,
+    Exchange exchange{.group_set = match.group_set,
                       .call = {traced.op, bytes_of(match.largest), table_.job().spec->collectives.algorithm},
                       .name = std::string(name_of(traced.op)),
                       .senders = match.is_one_sided ? 1 : 0,
@@ -230,7 +231,7 @@ class Matcher {
 
   /// Whether the job has shrunk so far that the group is one rank, which has nobody to wait for.
   [[nodiscard]] bool is_left_alone(const Match& match) const {
-    return table_.job().channels[match.channel].group_size == 1 && group_of(match.largest).size() != 1;
+    return table_.job().group_sets[match.group_set].group_size == 1 && group_of(match.largest).size() != 1;
   }
 
   void replay(const Match& match) {
@@ -238,8 +239,8 @@ class Matcher {
     const Seconds quickest = quickest_.at(kind_of(match));
     const bool is_timed = spec_.traced_system && trace_.world > 1 && quickest > Seconds(0) && !is_left_alone(match);
     const Seconds expected = is_timed ? expected_of(match.largest) : Seconds(0);
-    if (expected > Seconds(0)) exchange.stretch = std::min(most_stretch, quickest / expected);
-    const Seconds explained = expected * exchange.stretch;
+    if (expected > Seconds(0)) exchange.time_scale = std::min(most_stretch, quickest / expected);
+    const Seconds explained = expected * exchange.time_scale;
     const std::map<std::vector<int>, Seconds> times = times_of_groups(match);
     if (is_early(match) && times.begin()->second < explained) return;  // Most of it was over when the steps began.
     for (const Call call : match.calls) {
@@ -276,7 +277,7 @@ class Matcher {
   ExchangeTable& table_;
   int ranks_;
   bool keeps_groups_;  ///< If not, every rank stands for others, and each group for all of its lattice.
-  std::map<std::tuple<int, std::uint64_t, int>, Queues> queues_;  ///< By channel, tag and step.
+  std::map<std::tuple<int, std::uint64_t, int>, Queues> queues_;  ///< By group set, tag and step.
   std::vector<Match> matches_;
   std::map<Kind, Seconds> quickest_;
   int unmatched_ = 0;

@@ -13,7 +13,7 @@ namespace {
 Kernel stand_in(const TracedKernel& kernel, int size) {
   const double work = std::exp2(size);
   if (kernel.work == TracedWork::memory) return pointwise_kernel(1024 * work, 2, Dtype::fp32, 0);  // A copy.
-  if (kernel.work == TracedWork::product) {
+  if (kernel.work == TracedWork::gemm) {
     // A cube, whose sides take turns to double.
     const auto side = [&](int turn) { return 64 * std::exp2((size + turn) / 3); };
     return gemm_kernel({.m = side(2), .n = side(1), .k = side(0), .dtype = kernel.dtype});
@@ -36,16 +36,16 @@ Kernel stand_in(const TracedKernel& kernel, int size) {
 
 Seconds time_alone(const Kernel& kernel, const DeviceSpec& device) {
   const int main = main_memory(device);
-  return cost_on_device(kernel, device, main == none ? Feed() : feed_of(device.memory[main])).time;
+  return cost_on_device(kernel, device, main == none ? DataSource() : source_of(device.memory[main])).time;
 }
 
 bool states_its_work(const TracedKernel& kernel) {
-  return kernel.product || kernel.attention || kernel.flops > Flops(0) || kernel.time == Seconds(0);
+  return kernel.gemm || kernel.attention || kernel.flops > Flops(0) || kernel.time == Seconds(0);
 }
 
 Kernel shape_of(const TracedKernel& kernel, const DeviceSpec* traced_device) {
   if (kernel.time > Seconds(0) && traced_device == nullptr) return timed_kernel(kernel.time);
-  if (const auto& shape = kernel.product)
+  if (const auto& shape = kernel.gemm)
     return gemm_kernel({.batch = shape->batch, .m = shape->m, .n = shape->n, .k = shape->k, .dtype = kernel.dtype});
   if (const auto& shape = kernel.attention) {
     return attention_kernel({.batch = shape->batch,

@@ -13,7 +13,7 @@ constexpr std::string_view data_stream = "data";
 /// How many ranks that hold the same dense weights lie in the first node, whatever the order of the axes.
 int replicas_in_node(const Layout& layout) {
   int replicas = 1;
-  while (replicas < layout.data_team().size &&
+  while (replicas < layout.data_group().size &&
          layout.rank(0, (replicas + 1) * layout.tensor - 1) < layout.ranks_per_node)
     ++replicas;
   return replicas;
@@ -27,12 +27,12 @@ ModelState::ModelState(const TrainingSpec& spec, StageWriter& writer, const std:
       builder_(writer.builder()),
       sizes_(spec),
       sharding_(spec.sharding()),
-      teams_{{teams_of(writer.layout().data_team()), teams_of(writer.layout().expert_data_team())}},
+      groups_{{groups_of(writer.layout().data_group()), groups_of(writer.layout().expert_data_group())}},
       offloaded_weights_(offload_target(builder_.context().system, spec.offload.parameters)),
       overlaps_(spec.overlaps_data()),
       overlaps_gather_(overlaps_ && spec.overlaps_parameters()),
       shards_weights_(sharding_ >= Sharding::zero3),
-      fetches_weights_((shards_weights_ && teams_[WeightKind::dense].shard.size > 1) || offloaded_weights_),
+      fetches_weights_((shards_weights_ && groups_[WeightKind::dense].shard.size > 1) || offloaded_weights_),
       reshards_(spec.parallel.reshard.value_or(writer.layout().pipeline == 1)) {
   Bytes weights;
   Bytes gradients;
@@ -40,7 +40,7 @@ ModelState::ModelState(const TrainingSpec& spec, StageWriter& writer, const std:
     layers_.push_back({layer});
     for (const WeightKind kind : every<WeightKind>()) {
       const Weights& held = layer->weights[kind];
-      const double shards = teams_[kind].shard.size;
+      const double shards = groups_[kind].shard.size;
       weights += (sizes_.weight * held.trainable + held.frozen_bytes) / (shards_weights_ ? shards : 1);
       gradients += sizes_.gradient * held.trainable / (sharding_ >= Sharding::zero2 ? shards : 1);
     }
@@ -51,11 +51,11 @@ ModelState::ModelState(const TrainingSpec& spec, StageWriter& writer, const std:
        offload_target(builder_.context().system, spec.offload.optimizer));
 }
 
-ModelState::Teams ModelState::teams_of(const Team& data) const {
+ModelState::Groups ModelState::groups_of(const ProcessGroup& data) const {
   int shards = sharding_ == Sharding::none ? 1 : data.size;
   if (sharding_ == Sharding::hsdp) {
     const Layout& layout = writer_.layout();
-    const int group = std::gcd(layout.data_team().size, spec_.parallel.shard_group.value_or(replicas_in_node(layout)));
+    const int group = std::gcd(layout.data_group().size, spec_.parallel.shard_group.value_or(replicas_in_node(layout)));
     // Of a group's ranks, fewer hold the same experts than hold the same dense weights.
     shards = std::gcd(data.size, std::max(1, group * layout.tensor / data.stride));
   }
@@ -74,14 +74,14 @@ Bytes ModelState::gathered_bytes(const Weights& weights) const {
 /// Experts that no other rank holds are used where they lie, unless they must be fetched or cast.
 Bytes ModelState::whole_bytes(const Layer& layer) const {
   const bool copies_experts =
-      teams_[WeightKind::expert].shard.size > 1 || offloaded_weights_ || sizes_.weight != sizes_.computed;
+      groups_[WeightKind::expert].shard.size > 1 || offloaded_weights_ || sizes_.weight != sizes_.computed;
   return gathered_bytes(layer.weights[WeightKind::dense]) +
          (copies_experts ? gathered_bytes(layer.weights[WeightKind::expert]) : Bytes(0));
 }
 
 double ModelState::owned_parameters(const Layer& layer) const {
   double owned = 0;
-  for (const WeightKind kind : every<WeightKind>()) owned += layer.weights[kind].trainable / teams_[kind].shard.size;
+  for (const WeightKind kind : every<WeightKind>()) owned += layer.weights[kind].trainable / groups_[kind].shard.size;
   return owned;
 }
 
@@ -104,8 +104,8 @@ void ModelState::copy_kernel(std::string_view label, Bytes bytes) {
 OpId ModelState::gather_updated(const Amounts& parameters, bool beside) {
   OpId last = none;
   for (const WeightKind kind : every<WeightKind>()) {
-    if (parameters[kind] == 0 || teams_[kind].shard.size == 1) continue;
-    last = issue(writer_.collective("weight all_gather", teams_[kind].shard, Collective::all_gather,
+    if (parameters[kind] == 0 || groups_[kind].shard.size == 1) continue;
+    last = issue(writer_.collective("weight all_gather", groups_[kind].shard, Collective::all_gather,
                                     sizes_.computed * parameters[kind]),
                  beside);
   }
@@ -128,7 +128,7 @@ void ModelState::fetch(int layer) {
   builder_.allocate(MemoryKind::buffers, whole_bytes(*state.layer));
   for (const WeightKind kind : every<WeightKind>()) {
     const Bytes bytes = gathered_bytes(state.layer->weights[kind]);
-    const int shards = shards_weights_ ? teams_[kind].shard.size : 1;
+    const int shards = shards_weights_ ? groups_[kind].shard.size : 1;
     if (bytes <= Bytes(0)) continue;
     if (offloaded_weights_) {
       const Transfer copy{.from = *offloaded_weights_,
@@ -141,7 +141,7 @@ void ModelState::fetch(int layer) {
     }
     if (shards > 1)
       state.fetched =
-          issue(writer_.collective("weight all_gather", teams_[kind].shard, Collective::all_gather, bytes), true);
+          issue(writer_.collective("weight all_gather", groups_[kind].shard, Collective::all_gather, bytes), true);
   }
 }
 
@@ -166,7 +166,7 @@ void ModelState::begin_gradient(int layer) {
   LayerState& state = layers_[layer];
   if (sharding_ < Sharding::zero2 || std::exchange(state.holds_gradient, true)) return;
   for (const WeightKind kind : every<WeightKind>()) {
-    if (teams_[kind].shard.size > 1)
+    if (groups_[kind].shard.size > 1)
       builder_.allocate(MemoryKind::buffers, sizes_.reduced * state.layer->weights[kind].trainable);
   }
 }
@@ -192,7 +192,7 @@ void ModelState::end_gradient(int layer, bool is_last) {
   const bool held = std::exchange(state.holds_gradient, false);
   for (const WeightKind kind : every<WeightKind>()) {
     bucket_[kind] += state.layer->weights[kind].trainable;
-    if (held && teams_[kind].shard.size > 1)
+    if (held && groups_[kind].shard.size > 1)
       gradients_in_bucket_ += sizes_.reduced * state.layer->weights[kind].trainable;
   }
   bucket_is_last_ = is_last;
@@ -209,7 +209,7 @@ void ModelState::flush() {
 void ModelState::send_bucket() {
   for (const WeightKind kind : every<WeightKind>()) {
     const Bytes bytes = sizes_.reduced * std::exchange(bucket_[kind], 0);
-    const auto& [shard, replica] = teams_[kind];
+    const auto& [shard, replica] = groups_[kind];
     if (bytes <= Bytes(0)) continue;
     if (shard.size > 1) {
       if (shards_weights_) copy_kernel("pack gradients", bytes * (1 + sizes_.computed / sizes_.reduced));

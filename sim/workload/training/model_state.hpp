@@ -31,9 +31,9 @@ class ModelState {
 
  private:
   /// Of the ranks that hold the same weights, those that share the state out, and those that repeat it.
-  struct Teams {
-    Team shard;
-    Team replica;
+  struct Groups {
+    ProcessGroup shard;
+    ProcessGroup replica;
   };
   struct LayerState {
     const Layer* layer;
@@ -44,7 +44,7 @@ class ModelState {
   };
   using Amounts = EnumArray<WeightKind, double>;
 
-  [[nodiscard]] Teams teams_of(const Team& data) const;
+  [[nodiscard]] Groups groups_of(const ProcessGroup& data) const;
   [[nodiscard]] Bytes gathered_bytes(const Weights& weights) const;
   [[nodiscard]] Bytes whole_bytes(const Layer& layer) const;
   [[nodiscard]] double owned_parameters(const Layer& layer) const;
@@ -62,7 +62,7 @@ class ModelState {
   ProgramBuilder& builder_;
   StateSizes sizes_;
   Sharding sharding_;
-  EnumArray<WeightKind, Teams> teams_;
+  EnumArray<WeightKind, Groups> groups_;
   std::optional<Place> offloaded_weights_;
   bool overlaps_;
   bool overlaps_gather_;

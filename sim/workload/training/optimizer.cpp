@@ -10,8 +10,8 @@ namespace {
 void clip_gradients(Bytes gradients, StageWriter& writer) {
   const Layout& layout = writer.layout();
   writer.add(writer.kernel("gradient norm", {.kind = KernelKind::pointwise, .bytes = gradients}));
-  for (const Team& team : {layout.tensor_team(), layout.data_team()}) {
-    if (team.size > 1) writer.add(writer.collective("gradient norm", team, Collective::barrier, Bytes(0)));
+  for (const ProcessGroup& group : {layout.tensor_group(), layout.data_group()}) {
+    if (group.size > 1) writer.add(writer.collective("gradient norm", group, Collective::barrier, Bytes(0)));
   }
   if (layout.pipeline > 1) {
     std::vector<int> stages(layout.pipeline);
@@ -70,7 +70,7 @@ std::optional<Place> offload_target(const System& system, const std::optional<Re
   return target->name == "host" ? Place{Place::host} : find_store(system, *target);
 }
 
-StateSizes::StateSizes(const TrainingSpec& spec) : computed(size_of(result_type(spec.product_type()))) {
+StateSizes::StateSizes(const TrainingSpec& spec) : computed(size_of(result_type(spec.gemm_type()))) {
   const auto at_least_computed = [&](const std::optional<Dtype>& type) {
     return std::max(computed, type ? size_of(*type) : computed);
   };

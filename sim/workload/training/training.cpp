@@ -33,10 +33,10 @@ LayerOptions options_of(const TrainingSpec& spec) {
 
 void check_shard_group(const TrainingSpec& spec, const Layout& layout) {
   const std::optional<int>& group = spec.parallel.shard_group;
-  if (group && layout.data_team().size % *group != 0) {
+  if (group && layout.data_group().size % *group != 0) {
     throw InputError(spec.parallel.at("shard_group"),
                      fmt::format("shard_group {} must divide the {} that hold the same weights", *group,
-                                 counted(layout.data_team().size, "rank")));
+                                 counted(layout.data_group().size, "rank")));
   }
 }
 
@@ -136,8 +136,8 @@ void build_training(Job& job, const TrainingSpec& spec, const JobContext& contex
   const double samples_of_replica = 1.0 * plan.shape.micro_batches * spec.batch.micro_size();
   LayerOptions whole_batch = options_of(spec);
   whole_batch.samples = samples_of_replica * layout.data;
-  job.yield = yield_of(whole_batch, spec.frozen);
-  if (const Sharding sharding = spec.sharding(); sharding != Sharding::none && layout.data_team().size > 1) {
+  job.work = work_of(whole_batch, spec.frozen);
+  if (const Sharding sharding = spec.sharding(); sharding != Sharding::none && layout.data_group().size > 1) {
     job.layout += fmt::format(", {}", name_of(sharding));
   }
   if (layout.pipeline > 1) job.layout += fmt::format(", {}", plan.schedule.name);

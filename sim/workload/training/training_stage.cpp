@@ -10,10 +10,10 @@ namespace {
 
 /// What recomputation restores and the weight gradients need, so that it stays while a schedule puts those off.
 Bytes restored_for_weight_gradients(const TrainingSpec& spec, const Layer& layer) {
-  const bool repeats_products =
+  const bool repeats_gemms =
       spec.recomputation() == Recompute::full || spec.framework.selective == SelectivePolicy::operators;
   const bool is_needed =
-      repeats_products && !layer.recompute.empty() && std::ranges::any_of(layer.backward, &Action::weight_gradient);
+      repeats_gemms && !layer.recompute.empty() && std::ranges::any_of(layer.backward, &Action::weight_gradient);
   return is_needed ? layer.scratch : Bytes(0);
 }
 
@@ -113,11 +113,11 @@ void TrainingStage::run(const Slot& slot) {
     case Slot::forward:
       return forward(chunk);
     case Slot::backward:
-      return backward(chunk, Portion::all);
+      return backward(chunk, BackwardPart::all);
     case Slot::input_gradient:
-      return backward(chunk, Portion::without_weight_gradients);
+      return backward(chunk, BackwardPart::without_weight_gradients);
     case Slot::weight_gradient:
-      return backward(chunk, Portion::weight_gradients);
+      return backward(chunk, BackwardPart::weight_gradients);
   }
 }
 
@@ -137,9 +137,9 @@ void TrainingStage::forward(const Chunk& chunk) {
   offload_activations(Bytes(0));
 }
 
-void TrainingStage::backward(Chunk& chunk, Portion portion) {
-  const bool passes_gradient = portion != Portion::weight_gradients;
-  const bool completes = portion != Portion::without_weight_gradients;
+void TrainingStage::backward(Chunk& chunk, BackwardPart part) {
+  const bool passes_gradient = part != BackwardPart::weight_gradients;
+  const bool completes = part != BackwardPart::without_weight_gradients;
   const bool is_last = completes && --chunk.gradients_left == 0;
   const auto with_backward = [&](int index) {
     return index >= chunk.first_layer && !layers_[index]->backward.empty() ? index : none;
@@ -148,12 +148,12 @@ void TrainingStage::backward(Chunk& chunk, Portion portion) {
   if (passes_gradient) fetch_activations(index);
   for (; index != none; index = with_backward(index - 1)) {
     const Layer& layer = *layers_[index];
-    const Bytes restored = portion == Portion::all ? Bytes(0) : restored_for_weight_gradients(plan_.spec, layer);
+    const Bytes restored = part == BackwardPart::all ? Bytes(0) : restored_for_weight_gradients(plan_.spec, layer);
     state_.begin_gradient(index);
     if (passes_gradient) {
-      pass_gradient(index, with_backward(index - 1), portion);
+      pass_gradient(index, with_backward(index - 1), part);
     } else {
-      writer_.run(layer.backward, portion);
+      writer_.run(layer.backward, part);
     }
     if (!completes) {
       builder_.allocate(MemoryKind::activations, restored);
@@ -165,7 +165,7 @@ void TrainingStage::backward(Chunk& chunk, Portion portion) {
   if (completes) state_.flush();
 }
 
-void TrainingStage::pass_gradient(int index, int next, Portion portion) {
+void TrainingStage::pass_gradient(int index, int next, BackwardPart part) {
   const Layer& layer = *layers_[index];
   const OpId activations = std::exchange(activations_arriving_, none);
   fetch_activations(next);
@@ -173,7 +173,7 @@ void TrainingStage::pass_gradient(int index, int next, Portion portion) {
   writer_.wait(activations);
   builder_.allocate(MemoryKind::activations, layer.scratch);
   writer_.run(layer.recompute);
-  writer_.run(layer.backward, portion);
+  writer_.run(layer.backward, part);
   builder_.release(MemoryKind::activations, layer.scratch);
   state_.release(index, Pass::backward);
 }

@@ -57,8 +57,8 @@ class TrainingStage {
   void run_together(const Slot& first, const Slot& second);
   void run(const Slot& slot);
   void forward(const Chunk& chunk);
-  void backward(Chunk& chunk, Portion portion);
-  void pass_gradient(int index, int next, Portion portion);
+  void backward(Chunk& chunk, BackwardPart part);
+  void pass_gradient(int index, int next, BackwardPart part);
   void offload_activations(Bytes bytes);
   void fetch_activations(int index);
 
