@@ -6,8 +6,8 @@
 # ## By hand
 #
 # What matters is how many FLOPs a kernel does for each byte that it moves. The device has such a ratio too, called its
-# **ridge**. A kernel below the ridge waits for memory, and one above it waits for arithmetic. A product of m rows with
-# a k x n matrix does 2mnk FLOPs, and moves its three matrices once, at two bytes a number.
+# **ridge**. A kernel below the ridge waits for memory, and one above it waits for arithmetic. A matrix multiplication, or
+# **GEMM**, of m rows with a k x n matrix does 2mnk FLOPs. It moves its three matrices once, at two bytes a number.
 #
 #     ridge          400 TFLOP/s / 2 TB/s = 200 FLOP/B
 #     thin           2 GFLOP / 200.4 MB = 9.98 FLOP/B
@@ -24,12 +24,12 @@
 #
 # ![](roofline)
 #
-# It is only fifty times. The thin product sits on the sloping roof, where more rows come almost free, since the matrix
+# It is only fifty times. The thin GEMM sits on the sloping roof, where more rows come almost free, since the matrix
 # has to be read anyway. That is why work is done in batches.
 #
 # ## Change one thing
 #
-# Make the square product cheaper. In fp8 the peak doubles. It also doubles if two of every four weights are zero, a
+# Make the square GEMM cheaper. In fp8 the peak doubles. It also doubles if two of every four weights are zero, a
 # pattern that the matrix units can skip. The same zeros scattered at random force the work onto the ordinary fp32 units.
 #
 #     t_step (fp8)           100 us + 2 TFLOP / 800 TFLOP/s = 2.6 ms

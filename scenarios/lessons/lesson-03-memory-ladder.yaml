@@ -28,8 +28,8 @@
 #
 # ## Change one thing
 #
-# So far the kernel knew all its addresses in advance. Let it follow a chain instead, so that each of 1,000 reads must
-# wait for the one before. Now **latency** rules, and bandwidth hardly matters.
+# So far the kernel knew all its addresses in advance. Let it follow a chain of pointers instead, so that each of
+# 1,000 reads must wait for the one before. Now **latency** rules, and bandwidth hardly matters.
 #
 #     a chain            1 s + 1,000 x 20 ms = 21 s
 #     100 side by side   1 s + 1,000 / 100 x 20 ms = 1.2 s
@@ -40,8 +40,8 @@
 #   --vary workload.ops.read.in_flight=1,10,100
 # ```
 #
-# Latency cannot be bought off, but it can be hidden by keeping many requests in flight. GPUs do so with threads, and
-# data loaders with workers.
+# More bandwidth does not shorten latency, but many requests in flight can hide it. GPUs get those from their threads,
+# and data loaders from their workers.
 system:
   devices:
     gpu:

@@ -5,7 +5,7 @@
 #
 # ## By hand
 #
-# - **Tiling.** A 4,000 x 4,000 product works on one tile of its result at a time, and each tile reads its own rows and
+# - **Tiling.** A 4,000 x 4,000 GEMM works on one tile of its result at a time, and each tile reads its own rows and
 #   columns. With tiles of 10 x 10, both 32 MB inputs are read 400 times.
 # - **Fusion.** Four element-wise steps are four kernels, and each reads and writes 2 GB.
 # - **Access pattern.** Memory comes in lines of 32 B. A kernel that uses one fp32 number of each fetches eight times
@@ -15,7 +15,7 @@
 #
 # Each of them wastes bandwidth, in its own way:
 #
-#     product   (2 x 400 + 1) x 32 MB / 1 TB/s = 25.6 ms
+#     gemm      (2 x 400 + 1) x 32 MB / 1 TB/s = 25.6 ms
 #     chain     4 x 2 x 2 GB / 1 TB/s = 16 ms
 #     gather    8 x 1 GB / 1 TB/s = 8 ms
 #     scan      2 GB / (1 TB/s / 4) = 8 ms
@@ -31,7 +31,7 @@
 #
 # ## Change one thing
 #
-# Mend one kernel at a time. With tiles of 400 x 400, the product's traffic is so small that arithmetic becomes the limit,
+# Fix one kernel at a time. With tiles of 400 x 400, the GEMM's traffic is so small that arithmetic becomes the limit,
 # and larger tiles would gain nothing more.
 #
 #     its traffic          (2 x 10 + 1) x 32 MB / 1 TB/s = 672 us
@@ -48,7 +48,7 @@
 #
 # ![](terms)
 #
-# The product became twenty times faster, and the step not even twice. The parts that you leave alone soon make up
+# The GEMM became twenty times faster, but the step not even twice as fast. The parts that you leave alone soon make up
 # most of the step: that is Amdahl's law.
 system:
   devices:
@@ -58,13 +58,13 @@ system:
       memory: {hbm: {bandwidth: 1 TB/s, line: 32 B}}
 workload:
   ops:
-    - {name: product, op: gemm, m: 4000, n: 4000, k: 4000, tile: [10, 10]}
+    - {name: gemm, op: gemm, m: 4000, n: 4000, k: 4000, tile: [10, 10]}
     - {name: chain, op: relu, rows: 1e6, cols: 1000, chain: 4}
     - {name: gather, op: kernel, bytes: 1 GB, dtype: fp32, access: strided, stride: 8}
     - {name: scan, op: kernel, bytes: 2 GB, occupancy: 0.125}
 variants:
   careless: {}
-  tiled: &tiled {workload.ops.product.tile: [400, 400]}
+  tiled: &tiled {workload.ops.gemm.tile: [400, 400]}
   fused: &fused {workload.ops.chain.fused: true}
   coalesced: &coalesced {workload.ops.gather.stride: 1}
   occupied: &occupied {workload.ops.scan.occupancy: 0.5}

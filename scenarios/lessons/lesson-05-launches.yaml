@@ -21,7 +21,8 @@
 #
 # ![](timeline)
 #
-# This is our second term. The GPU idles for nine tenths of the step, and a faster one would only idle more.
+# Time spent waiting for the host is our second term, `t_host`. The GPU idles for nine tenths of the step,
+# and a faster one would only idle more.
 #
 # ## Change one thing
 #

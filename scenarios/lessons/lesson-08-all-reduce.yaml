@@ -37,7 +37,7 @@
 #
 # Once a layer's all-reduce is shorter than its backward pass, only the last one is exposed. NVLink gets there easily.
 # Nine such servers make 72 GPUs, but the ring must then pass through their NICs. A rack that joins all 72 by NVLink has
-# no such narrow place.
+# no such bottleneck.
 #
 #     t_step (nvlink)    120 ms + 2 x 7 / 8 x 500 MB / 450 GB/s = 122 ms
 #     t_step (servers)   120 ms + 2 x 71 / 72 x 500 MB / 50 GB/s = 140 ms
@@ -49,7 +49,8 @@
 #
 # ![](terms)
 #
-# The last two train on nine times the samples in a step, which their speed takes into account.
+# The last two variants have nine times the GPUs, and so train on nine times the samples in a step. Their speed-up counts
+# that.
 system:
   devices: {gpu: {count: 8}}
   switches: {switch: {}}

@@ -6,8 +6,9 @@
 # ## By hand
 #
 # The batch is cut into 8 **micro-batches**, which follow each other through the stages. But the last stage has nothing to
-# do until the first micro-batch reaches it, and the first stage must wait for the last gradient to come back. With p
-# stages, every GPU idles for p - 1 turns: the **bubble**.
+# do until the first micro-batch reaches it, and the first stage must wait for the last gradient to come back. Call one
+# micro-batch's forward and backward pass through a stage a turn. With p stages, every GPU idles for p - 1 turns: the
+# **bubble**.
 #
 #     one turn    2 x (5 ms + 10 ms) = 30 ms
 #     t_compute   8 x 30 ms = 240 ms
@@ -22,7 +23,7 @@
 #
 # ![](timeline)
 #
-# No data is slow here. All of `t_sync` is waiting, and no faster network would shorten it.
+# The links take no time here. All of `t_sync` is waiting for other stages, which no faster network would shorten.
 #
 # ## Change one thing
 #
@@ -31,8 +32,8 @@
 # - `gpipe` does all the forward passes first. The bubble stays, and the first stage must keep the activations of all 8
 #   micro-batches, not of 4.
 # - `interleaved` gives each GPU two separate layers, which halves the turn and takes some more memory.
-# - `zero-bubble` puts off the half of each backward pass that no other stage waits for, and fills the gaps with it. The
-#   last stage then idles only until the first micro-batch reaches it.
+# - `zero-bubble` puts off the weight gradients, the half of each backward pass that no other stage waits for, and fills
+#   the gaps with them. The last stage then idles only until the first micro-batch reaches it.
 #
 # A micro-batch leaves 1 GB of activations in each of a stage's two layers:
 #

@@ -5,7 +5,7 @@
 #
 # ## By hand
 #
-# Each of 20 blocks has twelve matrices' worth of 5,000 x 5,000, and there is an embedding for 10,000 words. Training
+# Each of 20 blocks has the weights of twelve 5,000 x 5,000 matrices, and an embedding holds 10,000 words. Training
 # keeps, for each parameter, a 16-bit weight, a 16-bit gradient, and Adam's three fp32 numbers: a master copy and two
 # moments. On top come the **activations** that the forward pass leaves for the backward pass. A batch has 8 samples of
 # 1,000 tokens, and leaves about 16 numbers for each token, block and unit of width. The run adds a little for the loss.
@@ -30,9 +30,9 @@
 #
 # ## Change one thing
 #
-# Serve the model instead. Gradients and optimizer go, and a **cache** comes, with a key and a value for each token and
-# block. To make one token for each sequence, the device reads all the weights once and every sequence's cache, which
-# holds 1,000 tokens on average. The run's `next token` takes a little longer, since it moves activations too.
+# Serve the model instead. There are no gradients or optimizer now, but a **KV cache** holds a key and a value for each
+# token and block. To make one token for each sequence, the device reads all the weights once, and every sequence's
+# cache of 1,000 tokens on average. The run's `next token` takes a little longer, since it moves activations too.
 #
 #     one sequence's cache   1,000 x 20 x 2 x 5,000 x 2 B = 400 MB
 #     a token, batch 1       (12.1 GB + 400 MB) / 2 TB/s = 6.25 ms

@@ -42,9 +42,9 @@
 # ![](timeline)
 #
 # The same work is done, so the **busy** times still add up to 165 ms, but that is no longer the step. The **exposed**
-# times always add up to it, because each instant is charged to the one thing that the device was waiting for.
+# times always add up to it, because each instant is attributed to the one thing that the device was waiting for.
 #
-# So shortening a hidden term gains nothing, and shortening an exposed one gains only until a hidden one comes out. With
+# So shortening a hidden term gains nothing, and shortening an exposed one gains only until a hidden one takes over. With
 # GPUs ten times as fast, the worker would be the limit. `stepsim explain` tries such changes for you, on this
 # scenario or on your own.
 system:
