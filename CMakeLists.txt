@@ -43,7 +43,7 @@ include(cmake/bundle.cmake)
 stepsim_bundle_files(bundled_source configs scenarios)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS sim/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/sim/cli/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/sim/(cli|python)/[^/]*$")
 add_library(stepsim_library STATIC ${library_sources} ${bundled_source})
 add_library(stepsim::stepsim ALIAS stepsim_library)
 set_target_properties(stepsim_library PROPERTIES OUTPUT_NAME stepsim EXPORT_NAME stepsim POSITION_INDEPENDENT_CODE ON)
@@ -55,14 +55,21 @@ target_compile_definitions(stepsim_library PUBLIC STEPSIM_VERSION="${PROJECT_VER
 target_link_libraries(stepsim_library
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE Boost::headers Eigen3::Eigen FastFloat::fast_float hdf5::hdf5_cpp hdf5::hdf5 nlohmann_json::nlohmann_json
-    pugixml::pugixml simdjson::simdjson tomlplusplus::tomlplusplus yaml-cpp::yaml-cpp ZLIB::ZLIB)
+    pugixml::pugixml simdjson::simdjson tomlplusplus::tomlplusplus yaml-cpp::yaml-cpp ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(stepsim_library SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
 stepsim_compile_by_folder(stepsim_library)
 
+# The lessons show what the program prints, so the Python module links all of it but `main`.
 file(GLOB cli_sources CONFIGURE_DEPENDS sim/cli/*.cpp)
-add_executable(stepsim ${cli_sources})
-target_link_libraries(stepsim PRIVATE stepsim_library CLI11::CLI11)
-stepsim_compile_by_folder(stepsim)
+list(FILTER cli_sources EXCLUDE REGEX "/main.cpp$")
+add_library(stepsim_cli STATIC ${cli_sources})
+set_target_properties(stepsim_cli PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(stepsim_cli PUBLIC stepsim_library)
+stepsim_compile_by_folder(stepsim_cli)
+
+add_executable(stepsim sim/cli/main.cpp)
+target_link_libraries(stepsim PRIVATE stepsim_cli CLI11::CLI11)
+include(cmake/python.cmake)
 include(cmake/install.cmake)
 
 if(STEPSIM_FUZZ)

@@ -39,7 +39,7 @@ if(STEPSIM_SANITIZE)
 endif()
 install(TARGETS stepsim_library EXPORT stepsim ARCHIVE COMPONENT development INCLUDES DESTINATION ${header_folder})
 install(DIRECTORY sim DESTINATION ${header_folder} COMPONENT development
-  FILES_MATCHING PATTERN *.hpp PATTERN cli EXCLUDE)
+  FILES_MATCHING PATTERN *.hpp PATTERN cli EXCLUDE PATTERN python EXCLUDE)
 install(EXPORT stepsim NAMESPACE stepsim:: FILE targets.cmake DESTINATION ${package_folder} COMPONENT development)
 write_basic_package_version_file(stepsim-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/stepsim-config.cmake cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/stepsim-config-version.cmake

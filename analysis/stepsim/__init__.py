@@ -1,4 +1,4 @@
-"""Runs stepsim, reads its results and draws them. The C++ program does all the simulating.
+"""Runs stepsim, reads its results and draws them. The C++ library does all the simulating.
 
 >>> result = stepsim.run("demo", {"system.use": "dgx-b200"})
 >>> result.terms
@@ -7,7 +7,14 @@
 """
 
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+# A wheel has the program and the module `_core` inside the package, and a checkout has them in build/.
+_PARENT = Path(__file__).resolve().parents[1]
+_CHECKOUT_BUILD = _PARENT.with_name("build") if _PARENT.name == "analysis" else None
+if _CHECKOUT_BUILD:
+    __path__.append(str(_CHECKOUT_BUILD / "python"))
 
 # Each name is imported on first use, so that the probe runs without pandas, and --help does not wait for it.
 _NAMES_BY_MODULE = {

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import os
-import tempfile
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from stepsim._errors import InputError, StepsimError, StepsimWarning
+from stepsim import _core
+from stepsim._errors import InputError, StepsimWarning
 from stepsim._files import PathLike
-from stepsim._program import call
-from stepsim._result import Result, load
-from stepsim._scenario import Scenario, Settings, Workspace, as_yaml, options_for, overrides
+from stepsim._result import Result, result_of, table_of
+from stepsim._scenario import Scenario, Settings, Subject, as_settings, as_yaml, subject_of
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -34,10 +34,9 @@ def run(
 
     `set` is the command line's `--set`, as in `{"system.nodes": 8}`.
     """
-    with _workspace() as workspace:
-        arguments = ["run", workspace.argument_for(scenario), *overrides(set, variant, calibration)]
-        result = _outcome(workspace, arguments, output)
-    assert isinstance(result, Result)
+    result = result_of(_core.run(subject_of(scenario, set, variant, calibration), os.fspath(output or "")))
+    for message in result.summary["warnings"]:
+        warnings.warn(message, StepsimWarning, stacklevel=2)
     return result
 
 
@@ -53,10 +52,11 @@ def compare(
 
     Each of `changes` makes one more run, as `--with` does. With `plan`, each runs in its own best layout.
     """
-    options = [*overrides(set, None, calibration), *options_for("--with", changes), *(["--plan"] if plan else [])]
-    with _workspace() as workspace:
-        inputs = [_entrant(workspace, scenario, place, len(scenarios)) for place, scenario in enumerate(scenarios, 1)]
-        return _table(workspace, _outcome(workspace, ["compare", *inputs, *options], output))
+    if not scenarios:
+        raise InputError("there is nothing to compare; give scenarios or results")
+    entrants = _entrants(scenarios)
+    calibration, output = os.fspath(calibration or ""), os.fspath(output or "")
+    return _table(_core.compare(entrants, as_settings(set), calibration, as_settings(changes), plan, output))
 
 
 def sweep(
@@ -73,70 +73,47 @@ def sweep(
 
     It runs on all cores, or on the Dask cluster of `client`. With an `output`, an interrupted sweep resumes.
     """
-    grid = {key: _values_of(key, values) for key, values in vary.items()}
-    varied = [word for key, values in grid.items() for word in ("--vary", f"{key}={','.join(values)}")]
-    with _workspace() as workspace:
-        subject = [workspace.argument_for(scenario), *overrides(set, variant, calibration)]
-        arguments = ["sweep", *subject, *varied]
-        if client is None:
-            return _table(workspace, _outcome(workspace, arguments, output))
-        from stepsim._cluster import summaries_from  # Dask is optional.
+    varied = [f"{key}={','.join(_values_of(key, values))}" for key, values in vary.items()]
+    subject = subject_of(scenario, set, variant, calibration)
+    cluster = None
+    if client is not None:
+        from stepsim._cluster import outcomes_from  # Dask is optional.
 
-        with summaries_from(client, subject, grid, output, workspace.folder) as summaries:
-            return _table(workspace, _outcome(workspace, [*arguments, "--summaries", str(summaries)], output))
+        cluster = partial(outcomes_from, client, subject)
+    return _table(_core.sweep(subject, varied, os.fspath(output or ""), cluster))
 
 
 def explain(scenario: Scenario, set: Settings | None = None, *, calibration: PathLike | None = None) -> pd.DataFrame:
     """A row for each change that was tried. The table's `attrs` have the bottleneck, and the rest of the JSON."""
-    with _workspace() as workspace:
-        arguments = ["explain", workspace.argument_for(scenario), *overrides(set, None, calibration)]
-        return _table(workspace, _outcome(workspace, arguments, None))
+    return _table(_core.explain(subject_of(scenario, set, None, calibration)))
 
 
 def plan(scenario: Scenario, set: Settings | None = None, *, calibration: PathLike | None = None) -> pd.DataFrame:
     """A row for each of the best layouts."""
-    with _workspace() as workspace:
-        arguments = ["plan", workspace.argument_for(scenario), *overrides(set, None, calibration)]
-        return _table(workspace, _outcome(workspace, arguments, None))
+    return _table(_core.plan(subject_of(scenario, set, None, calibration)))
 
 
-@contextmanager
-def _workspace() -> Iterator[Workspace]:
-    with tempfile.TemporaryDirectory(prefix="stepsim-") as folder:
-        workspace = Workspace(Path(folder))
-        try:
-            yield workspace
-        except StepsimError as error:
-            raise type(error)(workspace.reworded(str(error))) from None
+def _table(study: _core.Study) -> pd.DataFrame:
+    for message in study.warnings:
+        warnings.warn(message, StepsimWarning, stacklevel=3)
+    return table_of(study)
 
 
-def _outcome(workspace: Workspace, arguments: list[str], output: PathLike | None) -> Result | pd.DataFrame:
-    """An open file stays readable after its folder is removed."""
-    path = workspace.folder / "result.h5" if output is None else output
-    for message in call([*arguments, "--json", "--output", os.fspath(path)])[1]:
-        warnings.warn(workspace.reworded(message), StepsimWarning, stacklevel=3)
-    return load(path)
-
-
-def _table(workspace: Workspace, runs: Result | pd.DataFrame) -> pd.DataFrame:
-    assert isinstance(runs, pd.DataFrame)
-    for column in ("reason", "warnings"):
-        runs[column] = runs[column].map(workspace.reworded)
-    return runs
-
-
-def _entrant(workspace: Workspace, scenario: Scenario | Result, place: int, count: int) -> str:
-    if not isinstance(scenario, Result):
-        return workspace.argument_for(scenario, "scenario" if count == 1 else f"scenario-{place}")
-    if scenario.summary is not scenario.run_summary:  # The program would read the whole file, and take its top job.
-        raise InputError(
-            f"'{scenario.name}' is one job of a run; compare whole runs, which gives a column jobs.NAME.step_time_s"
-        )
-    # Its own path may be gone, or hold a later run by now.
-    name = scenario.name.replace(os.sep, "-")
-    path = workspace.folder / (f"{name}-{place}" if (workspace.folder / name).exists() else name)
-    scenario.save(path)
-    return str(path)
+def _entrants(scenarios: tuple[Scenario | Result, ...]) -> list[Subject | tuple[str, str, str]]:
+    """Dicts, and results of one name, are told apart by their places."""
+    entrants: list[Subject | tuple[str, str, str]] = []
+    names: list[str] = []
+    for place, entrant in enumerate(scenarios, 1):
+        if not isinstance(entrant, Result):
+            entrants.append(replace(subject_of(entrant), name=f"scenario-{place}" if scenarios[1:] else "scenario"))
+        elif entrant.summary is entrant.run_summary:
+            names.append(f"{entrant.name}-{place}" if entrant.name in names else entrant.name)
+            entrants.append((names[-1], json.dumps(entrant.summary), entrant.scenario))
+        else:
+            raise InputError(
+                f"'{entrant.name}' is one job of a run; compare whole runs, which gives a column jobs.NAME.step_time_s"
+            )
+    return entrants
 
 
 def _values_of(key: str, values: Iterable[Any]) -> list[str]:

@@ -5,9 +5,9 @@ import signal
 import sys
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
-_IN_CHECKOUT = _PACKAGE.parent.name == "analysis"
-OWN_PROGRAM = _PACKAGE.parents[1] / "build/stepsim" if _IN_CHECKOUT else _PACKAGE / "bin/stepsim"
+from stepsim import _CHECKOUT_BUILD
+
+_PROGRAM = (_CHECKOUT_BUILD or Path(__file__).resolve().parent / "bin") / "stepsim"
 
 
 def main() -> str:
@@ -16,7 +16,7 @@ def main() -> str:
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:
-        os.execv(OWN_PROGRAM, [str(OWN_PROGRAM), *sys.argv[1:]])
+        os.execv(_PROGRAM, [str(_PROGRAM), *sys.argv[1:]])
     except OSError as error:
-        cure = "run './dev build'" if _IN_CHECKOUT else "install stepsim again"
-        return f"cannot start {OWN_PROGRAM}: {error.strerror}; {cure}"
+        cure = "run './dev build'" if _CHECKOUT_BUILD else "install stepsim again"
+        return f"cannot start {_PROGRAM}: {error.strerror}; {cure}"

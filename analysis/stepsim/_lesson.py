@@ -3,21 +3,21 @@
 The comment is Markdown, and its first line is the title. Beside prose it has:
 
 - sums, indented, one a line: a label, two spaces or more, and `expression = value`;
-- commands of stepsim, each in an `sh` block, whose output the reader is shown;
+- commands, `run`, `compare` or `sweep`, each in an `sh` block, whose output the reader is shown;
 - plots of the last command's result, as `![](NAME)`.
 """
 
+import argparse
 import itertools
-import re
 import shlex
 from dataclasses import dataclass
-from pathlib import Path
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from stepsim import _core
 from stepsim._errors import InputError
-from stepsim._program import call
+from stepsim._scenario import Subject
 
 MARKDOWN = MarkdownIt("commonmark", {"html": False})
 
@@ -36,8 +36,7 @@ class Lesson:
 
 
 def all_lessons() -> list[Lesson]:
-    names = re.findall(r"^  (lesson-\S+)", call(["list", "scenarios"])[0], re.MULTILINE)
-    return [_read(name) for name in sorted(names)]
+    return [_read(name, text) for name, text in sorted(_core.catalog().items()) if name.startswith("lesson-")]
 
 
 def find_lesson(lessons: list[Lesson], wanted: str) -> Lesson:
@@ -51,16 +50,23 @@ def plots_in(block: SyntaxTreeNode) -> list[str]:
     return [str(node.attrs["src"]) for node in block.walk() if node.type == "image"]
 
 
-def run_command(command: str, folder: Path) -> tuple[str, Path]:
-    """Returns what the command prints, without the line that names its result, and that result."""
-    result = folder / "result.h5"
-    arguments = shlex.split(command.replace("\\\n", " "))[1:]
-    output, _ = call([*arguments, "--output", result.name], folder)
-    return re.sub(r"^Result .*\n", "", output, flags=re.MULTILINE).rstrip(), result
+def run_command(command: str) -> _core.Run | _core.Study:
+    """Its `text()` is what the program would print."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("command", choices=["run", "compare", "sweep"])
+    parser.add_argument("scenario")
+    parser.add_argument("--variant", default="")
+    for option in ("--set", "--vary"):
+        parser.add_argument(option, action="append", default=[])
+    options = parser.parse_args(shlex.split(command.replace("\\\n", " "))[1:])
+    subject = Subject(options.scenario, options.set, options.variant)
+    if options.command == "sweep":
+        return _core.sweep(subject, options.vary)
+    return _core.run(subject) if options.command == "run" else _core.compare([subject])
 
 
-def _read(name: str) -> Lesson:
-    lines = call(["show", name, "--sources"])[0].splitlines()
+def _read(name: str, text: str) -> Lesson:
+    lines = text.splitlines()
     comment = [line[2:] for line in itertools.takewhile(lambda line: line.startswith("#"), lines)]
     label, _, title = comment[0].partition(": ")
     return Lesson(name, int(label.split()[1]), title, "\n".join(comment[1:]) + "\n", "\n".join(lines[len(comment) :]))

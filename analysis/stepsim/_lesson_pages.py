@@ -1,19 +1,20 @@
 """The lessons as HTML pages, which need no script and no network."""
 
 import base64
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from markdown_it.tree import SyntaxTreeNode
 from markupsafe import Markup
 
-from stepsim._charts.chart import picture, themed
+from stepsim import _core
+from stepsim._charts.chart import Chart, picture, themed
 from stepsim._errors import InputError
 from stepsim._files import write_atomically
 from stepsim._html import render
 from stepsim._lesson import MARKDOWN, Lesson, plots_in, run_command
 from stepsim._report import plot
+from stepsim._result import result_of, table_of
 
 _PLOT_WIDTH = 700
 
@@ -34,23 +35,21 @@ def write_pages(lessons: list[Lesson], folder: Path) -> Path:
 
 
 def _pieces_of(lesson: Lesson) -> Iterator[dict[str, object]]:
-    with tempfile.TemporaryDirectory(prefix="stepsim-") as folder:
-        result = Path()
-        for block in lesson.blocks:
-            if block.type == "fence":
-                output, result = run_command(block.content, Path(folder))
-                yield {"command": block.content.strip(), "output": output}
-            elif names := plots_in(block):
-                yield from (_figure(result, name) for name in names)
-            else:
-                yield {"html": _html_of(block)}
+    for block in lesson.blocks:
+        if block.type == "fence":
+            outcome = run_command(block.content)
+            yield {"command": block.content.strip(), "output": outcome.text().rstrip()}
+        elif names := plots_in(block):
+            drawn = result_of(outcome) if isinstance(outcome, _core.Run) else table_of(outcome)
+            yield from (_figure(plot(drawn, name)) for name in names)
+        else:
+            yield {"html": _html_of(block)}
 
 
 def _html_of(block: SyntaxTreeNode) -> Markup:
     return Markup(MARKDOWN.renderer.render(block.to_tokens(), MARKDOWN.options, {}))
 
 
-def _figure(result: Path, name: str) -> dict[str, object]:
-    chart = plot(result, name)
+def _figure(chart: Chart) -> dict[str, object]:
     svg = picture(themed(chart.spec | {"width": _PLOT_WIDTH}), ".svg")
     return {"chart": chart, "svg": base64.b64encode(svg).decode()}

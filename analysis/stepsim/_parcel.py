@@ -1,68 +1,76 @@
 """A scenario with every file that it reads, for a machine that does not share this one's file system."""
 
-import hashlib
 import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 import yaml
 
-from stepsim._scenario import may_be_path
+from stepsim._scenario import Subject, as_json
 
 _DATA_KEYS = ("flows", "trace", "file")  # Their files name no others.
+_PATH_KEYS = (*_DATA_KEYS, "calibration", "use", "model")
+_NEVER_PATHS = ("name", "description", "stream")
 
 
 @dataclass
 class Parcel:
     """It is unpacked as a copy of the client's folders, so that relative paths and messages stay as they are."""
 
-    arguments: list[str]
+    subject: Subject
     current_folder: Path
     files: dict[Path, bytes] = field(default_factory=dict)
     documents: set[Path] = field(default_factory=set)
     """The files that may name others."""
     absolute_paths: set[str] = field(default_factory=set)
-    """As they are written in documents and arguments. Unpacking must redirect them."""
+    """As they are written in documents and settings. Unpacking must redirect them."""
 
     @classmethod
-    def pack(cls, arguments: list[str], settings: list[str]) -> Self:
-        """`arguments` are a scenario and pairs of an option and its value. Any of `settings` may be added later."""
-        parcel = cls(arguments, Path.cwd())
-        parcel._add("use", arguments[0], parcel.current_folder)
-        options = list(zip(arguments[1::2], arguments[2::2], strict=True))
-        settings = settings + [value for option, value in options if option == "--set"]
-        settings += [f"calibration={value}" for option, value in options if option == "--calibration"]
-        for setting in settings:
+    def pack(cls, subject: Subject, settings: list[str]) -> Self:
+        """Any of `settings` may be added later."""
+        here = beside = Path.cwd()
+        parcel = cls(subject, here)
+        if isinstance(subject.scenario, str):
+            parcel._add("use", subject.scenario, here)
+            beside = (here / subject.scenario).parent
+        else:
+            parcel._add_named_in(as_json(subject.scenario), "", here)
+        if subject.calibration:
+            parcel._add("calibration", subject.calibration, here)
+        for setting in subject.settings + settings:
             key, _, value = setting.partition("=")
-            # A path in a setting is looked for beside the scenario, and then in the current folder.
-            for folder in ((parcel.current_folder / arguments[0]).parent, parcel.current_folder):
+            for folder in (beside, here):  # Where a path in a setting is looked for.
                 parcel._add_named_in(value, key, folder)
         return parcel
 
-    def digest(self) -> str:
-        """Of the contents and the options, and not of the places, since a dict gets a new file in each call."""
-        contents = [hashlib.sha256(content).hexdigest() for content in self.files.values()]
-        scenario = "" if os.path.isfile(self.arguments[0]) else self.arguments[0]  # noqa: PTH113
-        return hashlib.sha256(repr((contents, scenario, self.arguments[1:])).encode()).hexdigest()
-
-    def unpack(self, root: Path) -> Path:
-        """Returns the folder to run in."""
+    def unpack(self, root: Path) -> None:
+        Path(self._folder_at(root)).mkdir(parents=True, exist_ok=True)
         for path, content in self.files.items():
             copy = Path(f"{root}{path}")
             copy.parent.mkdir(parents=True, exist_ok=True)
             is_redirected = path in self.documents and self.absolute_paths
             copy.write_bytes(self._redirected(_text_of(content), root).encode() if is_redirected else content)
-        folder = Path(f"{root}{self.current_folder}")
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
 
-    def arguments_at(self, root: Path, settings: list[str]) -> list[str]:
-        words = [*self.arguments, *(word for setting in settings for word in ("--set", setting))]
-        return [self._redirected(word, root) for word in words]
+    def subject_at(self, root: Path, settings: list[str]) -> Subject:
+        """With further settings."""
+        return replace(
+            self.subject,
+            scenario=json.loads(self._redirected(as_json(self.subject.scenario), root)),
+            settings=[self._redirected(setting, root) for setting in self.subject.settings + settings],
+            calibration=self._redirected(self.subject.calibration, root),
+            current_folder=self._folder_at(root),
+        )
+
+    def with_clients_paths(self, message: str, root: Path) -> str:
+        return message.replace(self._folder_at(root), "").replace(str(root), "")
+
+    def _folder_at(self, root: Path) -> str:
+        """The dot tells a path that was relative from an absolute one that leads through the same folder."""
+        return f"{root}{self.current_folder}/./"
 
     def _redirected(self, text: str, root: Path) -> str:
         # The longest first, in one pass, since one path may begin with another.
@@ -76,11 +84,11 @@ class Parcel:
     def _add_named_in(self, document: str, key: str, folder: Path) -> None:
         try:
             tree = yaml.compose(document, yaml.BaseLoader)
-        except yaml.YAMLError:  # The program will say what is wrong with it.
+        except yaml.YAMLError:  # The library will say what is wrong with it.
             return
         for own_key, text in _scalars_of(tree, key, set()):
-            if may_be_path(own_key, text):
-                self._add(own_key.rpartition(".")[2], text, folder)
+            if _may_be_path(last_key := own_key.rpartition(".")[2], text):
+                self._add(last_key, text, folder)
 
     def _add(self, key: str, text: str, folder: Path) -> None:
         path = folder / text
@@ -102,8 +110,14 @@ class Parcel:
                 self._add_named_in(_text_of(self.files[place]), "", member.parent)
 
 
+def _may_be_path(key: str, text: str) -> bool:
+    """Whether the library would look for a file of this name, if the catalog has no such entry."""
+    looks_so = "/" in text or text.endswith((".yaml", ".yml", ".json"))
+    return bool(text) and (key in _PATH_KEYS or (looks_so and key not in _NEVER_PATHS))
+
+
 def _text_of(content: bytes) -> str:
-    """In the encodings that the program reads."""
+    """In the encodings that the library reads."""
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:

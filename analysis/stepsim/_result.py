@@ -1,4 +1,4 @@
-"""Opens a result file."""
+"""A result, from a file or fresh from the library."""
 
 from __future__ import annotations
 
@@ -11,24 +11,22 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from stepsim import _facts
-from stepsim._errors import ResultError, reading
+from stepsim import _core, _facts
+from stepsim._errors import ResultError
 from stepsim._files import PathLike, write_atomically
 from stepsim._html import render
-from stepsim._seal import seal_is_broken, seal_of
+from stepsim._store import Store
 from stepsim._study import as_study
 from stepsim._terms import TERMS
 from stepsim._times import Times
 from stepsim._units import duration
 
-_NEWEST_FORMAT = 1
-
 
 class Result:
     """One run, or one job of a run. `run` and `load` make it.
 
-    It keeps the file open, so it stays valid when a later run replaces that file. With several jobs, the
-    attributes describe the same job as the top level of the summary does, and `jobs` has them all.
+    It stays valid when a later run replaces its file. With several jobs, the attributes
+    describe the same job as the top level of the summary does, and `jobs` has them all.
     """
 
     name: str
@@ -48,24 +46,22 @@ class Result:
     jobs: dict[str, Result]
     """The jobs by name; empty unless the scenario has `jobs`."""
 
-    def __init__(
-        self, path: Path, file: h5py.File, run_summary: dict[str, Any], scenario: str, job: str | None = None
-    ) -> None:
-        self._path = path
-        self._group = group = file if job is None else file["jobs"][job]
+    def __init__(self, store: Store, run_summary: dict[str, Any], scenario: str, job: str | None = None) -> None:
+        self._store = store
+        self._group = group = "." if job is None else f"jobs/{job}"
         self.name = run_summary["name"] if job is None else job
         self.summary = run_summary if job is None else run_summary["jobs"][job]
         self.run_summary = run_summary
         self.scenario = scenario
-        self.breakdown = Times(path, group["breakdown"], TERMS)
-        self.busy = Times(path, group["busy"], TERMS)
-        self.sync = Times(path, group["sync"], ("communication", "waiting"))
-        self.jobs = {name: Result(path, file, run_summary, scenario, name) for name in self.summary.get("jobs", {})}
+        self.breakdown = Times(store, f"{group}/breakdown", TERMS)
+        self.busy = Times(store, f"{group}/busy", TERMS)
+        self.sync = Times(store, f"{group}/sync", ("communication", "waiting"))
+        self.jobs = {name: Result(store, run_summary, scenario, name) for name in self.summary.get("jobs", {})}
 
     @property
     def description(self) -> str:
-        with reading(self._path, self._group):
-            return str(self._group.file.attrs.get("description", ""))
+        with self._store.reading() as file:
+            return str(file.attrs.get("description", ""))
 
     @property
     def jobs_in_file(self) -> int:
@@ -100,19 +96,18 @@ class Result:
         groups = self._table_groups()
         if name not in groups:
             raise KeyError(f"no table is called '{name}'; there are {', '.join(sorted(groups))}")
-        with reading(self._path, self._group):
+        with self._store.reading():
             return _read_table(groups[name])
 
     def save(self, path: PathLike) -> None:
         """Writes the whole file, with all of its jobs."""
-        with reading(self._path, self._group):
-            image = self._group.file.id.get_file_image()
-        write_atomically(path, image + seal_of(image))
+        with self._store.reading() as file:
+            image = file.id.get_file_image()
+        write_atomically(path, _core.sealed(image))
 
     def close(self) -> None:
         """Closes the file, for all of its jobs. Frames that have been read stay valid."""
-        if self._group:
-            self._group.file.close()
+        self._store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -121,7 +116,7 @@ class Result:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<stepsim.Result {self._path}: ranks={self.summary['ranks']}, steps={self.summary['steps']}>"
+        return f"<stepsim.Result {self._store.name}: ranks={self.summary['ranks']}, steps={self.summary['steps']}>"
 
     def __str__(self) -> str:
         terms = " + ".join(f"{duration(self.summary['breakdown_s'][term])} {term}" for term in TERMS)
@@ -136,33 +131,54 @@ class Result:
 
     def _table_groups(self) -> dict[str, h5py.Group]:
         """The job's own tables, and those that all jobs share, such as the links."""
-        with reading(self._path, self._group):
-            children = {name: parent[name] for parent in (self._group.file, self._group) for name in parent}
+        with self._store.reading() as file:
+            children = {name: parent[name] for parent in (file, file[self._group]) for name in parent}
             return {name: child for name, child in children.items() if "columns" in child.attrs}
 
 
 def load(path: PathLike) -> Result | pd.DataFrame:
     """Opens a stored run as a `Result`, and a study as a row for each run. `ResultError` says why it cannot."""
-    path = Path(path)
-    file = _open(path)
+    store = Store(os.fspath(path), lambda: _open(Path(path)))
     try:
-        with reading(path, file):
-            _check_format(path, file)
-            summary, scenario = json.loads(file["summary"][()]), _text(file["scenario"][()])
-            if file.attrs.get("kind", "run") == "run":
-                return Result(path, file, summary, scenario)
+        return _read(store)
+    except ResultError:
+        store.close()
+        raise
+
+
+def result_of(run: _core.Run) -> Result:
+    summary = json.loads(run.summary)
+    return Result(Store(summary["name"], lambda: _in_memory(run.image())), summary, run.scenario)
+
+
+def table_of(study: _core.Study) -> pd.DataFrame:
+    """Through its stored form, so that `load` of its file gives the same."""
+    table = _read(Store("the study", lambda: _in_memory(study.image())))
+    assert isinstance(table, pd.DataFrame)
+    return table
+
+
+def _read(store: Store) -> Result | pd.DataFrame:
+    with store.reading() as file:
+        _check_format(store.name, file)
+        summary, scenario = json.loads(file["summary"][()]), _text(file["scenario"][()])
+        if "runs" in file:
             with file:
                 return as_study(_read_table(file["runs"]), summary, scenario)
-    except ResultError:
-        file.close()
-        raise
+        if missing := {"breakdown", "busy", "sync"} - set(file):
+            raise KeyError(*missing)
+        return Result(store, summary, scenario)
+
+
+def _in_memory(image: bytes) -> h5py.File:
+    return h5py.File(h5py.h5f.open_file_image(image))
 
 
 def _open(path: Path) -> h5py.File:
     if not path.exists():
         raise ResultError(f"{path}: there is no such file; check the path")
     try:
-        if seal_is_broken(path):
+        if _core.seal_is_broken(path):
             raise ResultError(f"{path}: the file is damaged; run the scenario again")
         return h5py.File(path, "r")
     except OSError as error:
@@ -170,12 +186,12 @@ def _open(path: Path) -> h5py.File:
         raise ResultError(f"{path}: {cause}") from error
 
 
-def _check_format(path: Path, file: h5py.File) -> None:
+def _check_format(path: str, file: h5py.File) -> None:
     if "format_version" not in file.attrs or "stepsim_version" not in file.attrs:
         raise ResultError(f"{path}: this HDF5 file is not a result of stepsim")
-    if (version := int(file.attrs["format_version"])) > _NEWEST_FORMAT:
+    if (version := int(file.attrs["format_version"])) > (newest := _core.FORMAT_VERSION):
         raise ResultError(
-            f"{path}: this result has format {version}, and this package reads up to {_NEWEST_FORMAT}; use a newer one"
+            f"{path}: this result has format {version}, and this package reads up to {newest}; use a newer one"
         )
 
 

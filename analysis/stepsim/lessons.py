@@ -3,7 +3,6 @@
 import argparse
 import os
 import sys
-import tempfile
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -53,18 +52,17 @@ def _paragraphs_of(lesson: Lesson) -> Iterator[str]:
     yield _wrapped(question, "  ", "  ")
     yield _bold("The scenario")
     yield textwrap.indent(lesson.scenario, "  ")
-    with tempfile.TemporaryDirectory(prefix="stepsim-") as folder:
-        for block in blocks:
-            if block.type == "fence":
-                yield f"{_bold('$ ' + block.content.strip())}\n{run_command(block.content, Path(folder))[0]}"
-            elif block.type == "code_block":
-                yield textwrap.indent(block.content.rstrip(), "  ")
-            elif block.type == "heading":
-                yield _bold(_wrapped(block))
-            elif block.type == "bullet_list":
-                yield "\n".join(_wrapped(item, "- ", "  ") for item in block.children)
-            elif not plots_in(block):
-                yield _wrapped(block)
+    for block in blocks:
+        if block.type == "fence":
+            yield f"{_bold('$ ' + block.content.strip())}\n{run_command(block.content).text().rstrip()}"
+        elif block.type == "code_block":
+            yield textwrap.indent(block.content.rstrip(), "  ")
+        elif block.type == "heading":
+            yield _bold(_wrapped(block))
+        elif block.type == "bullet_list":
+            yield "\n".join(_wrapped(item, "- ", "  ") for item in block.children)
+        elif not plots_in(block):
+            yield _wrapped(block)
 
 
 def _wrapped(block: SyntaxTreeNode, first: str = "", others: str = "") -> str:

@@ -85,6 +85,19 @@ std::string planned_layouts(const Study& study) {
   return text + '\n';
 }
 
+struct CompareArguments : CompareOptions {
+  std::vector<std::string> names;
+  bool json = false;
+};
+
+void print_comparison(CompareArguments& options) {
+  for (const std::string& name : options.names) options.inputs.push_back({name});
+  const Study study = run_compare(options, ProgressLine().control());
+  print_study(study, options.file(), options.json, comparison_text(study, options.plans, Style()), warnings_in(study));
+}
+
+}  // namespace
+
 std::string comparison_text(const Study& study, bool with_layouts, const Style& style) {
   TextTable headlines = with_run_names(study, headline_columns(study));
   headlines.notes = reasons_of(study);
@@ -93,27 +106,19 @@ std::string comparison_text(const Study& study, bool with_layouts, const Style& 
          (with_layouts ? planned_layouts(study) : "") + notes_in(study) + about_fastest(study) + about_cheapest(study);
 }
 
-void print_comparison(const CompareOptions& options, bool as_json) {
-  const Study study = run_compare(options, ProgressLine().control());
-  print_study(study, options.file(), as_json, comparison_text(study, options.plans, Style()), warnings_in(study));
-}
-
-}  // namespace
-
 Command compare_command() {
   return {"compare", "Put scenarios, their variants or results side by side",
           "  stepsim compare demo                 # with its variants\n"
           "  stepsim compare demo --with system.use=dgx-b200\n"
           "  stepsim compare before.h5 after.h5 demo:fp8",
           [](Arguments& arguments) -> std::function<void()> {
-            const auto options = std::make_shared<CompareOptions>();
-            const auto json = std::make_shared<bool>();
-            arguments.several("INPUTS", options->inputs, "Scenarios, SCENARIO:VARIANT, or stored results");
+            const auto options = std::make_shared<CompareArguments>();
+            arguments.several("INPUTS", options->names, "Scenarios, SCENARIO:VARIANT, or stored results");
             arguments.repeated("--with", options->alternatives, "One more run, with key.key=value; may be repeated");
             arguments.flag("--plan", options->plans, "Give each scenario its own best layout");
             arguments.overrides(options->overrides);
-            declare_study_output(arguments, "compare", options->output, *json);
-            return [options, json] { print_comparison(*options, *json); };
+            declare_study_output(arguments, "compare", options->output, options->json);
+            return [options] { print_comparison(*options); };
           }};
 }
 

@@ -11,6 +11,7 @@
 #include "sim/cli/terminal.hpp"
 #include "sim/files/files.hpp"
 #include "sim/import/importer.hpp"
+#include "sim/study/study.hpp"
 
 namespace stepsim {
 namespace {
@@ -36,13 +37,6 @@ std::vector<std::string> write_files(const Imported& imported, const ImportArgum
   return paths;
 }
 
-std::string as_shell_word(const std::string& path) {
-  if (path.find_first_of(" \t\n'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos) return path;
-  std::string word = "'";
-  for (const char letter : path) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return word + '\'';
-}
-
 std::string account_of(const Imported& imported, const std::vector<std::string>& files) {
   std::string text = labelled("Found", imported.summary);
   for (const std::string& assumption : imported.assumptions) text += labelled("Assumed", assumption);
@@ -53,7 +47,7 @@ std::string account_of(const Imported& imported, const std::vector<std::string>&
   }
   if (const std::size_t at = imported.next.find("FILE"); at != std::string::npos && !files.empty()) {
     // Not wrapped, so that it can be copied.
-    const std::string command = std::string(imported.next).replace(at, 4, as_shell_word(files.front()));
+    const std::string command = std::string(imported.next).replace(at, 4, shell_quoted(files.front()));
     text += printable(fmt::format("{:<12}{}\n", "Next", command));
   }
   return text;

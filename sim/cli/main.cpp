@@ -148,9 +148,7 @@ int main(int argc, char** argv) {
   } catch (const Interrupted& error) {
     return fail(interrupted, error.what());
   } catch (const std::bad_alloc&) {
-    return fail(
-        other_failure,
-        "stepsim itself ran out of memory; simulate fewer nodes, or leave out jitter so that ranks can be folded");
+    return fail(other_failure, out_of_own_memory);
   } catch (const std::exception& error) {
     return fail(other_failure, error.what());
   }

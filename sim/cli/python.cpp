@@ -52,8 +52,7 @@ std::vector<std::string> interpreters(const fs::path& program, const std::option
   return found;
 }
 
-void prepare_environment(const fs::path& program, const std::optional<fs::path>& checkout) {
-  if (!program.empty()) setenv("STEPSIM", program.c_str(), 1);
+void prepare_environment(const std::optional<fs::path>& checkout) {
   setenv("PYTHONSAFEPATH", "1", 1);  // Otherwise a file in the current folder could stand in for a module.
   if (!checkout) return;
   const std::string others = environment_variable("PYTHONPATH");
@@ -90,7 +89,7 @@ std::vector<PythonCommand> python_commands() {
 void hand_over_to_python(const std::string& program_as_called, const std::vector<std::string>& arguments) {
   const fs::path program = own_path(program_as_called);
   const std::optional<fs::path> checkout = checkout_of(program);
-  prepare_environment(program, checkout);
+  prepare_environment(checkout);
   const std::vector<std::string> candidates = interpreters(program, checkout);
   for (const std::string& python : candidates) {
     if (!has_package(python)) continue;

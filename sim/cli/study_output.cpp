@@ -81,8 +81,8 @@ TextColumn expense_column(const Study& study, std::string_view noun, const Figur
 
 }  // namespace
 
-void declare_study_output(Arguments& arguments, const std::string& kind, std::string& output, bool& json) {
-  arguments.text("-o,--output", output, fmt::format("The HDF5 file; by default NAME-{}.h5", kind));
+void declare_study_output(Arguments& arguments, const std::string& kind, Output& output, bool& json) {
+  arguments.text("-o,--output", output.path, fmt::format("The HDF5 file; by default NAME-{}.h5", kind));
   arguments.flag("--json", json, "Print the study as JSON");
 }
 

@@ -5,6 +5,7 @@
 
 #include "sim/cli/command.hpp"
 #include "sim/cli/text_table.hpp"
+#include "sim/commands/options.hpp"
 #include "sim/study/study.hpp"
 
 // What the commands that make a Study have in common.
@@ -12,11 +13,15 @@
 namespace stepsim {
 
 /// `--output` and `--json`.
-void declare_study_output(Arguments& arguments, const std::string& kind, std::string& output, bool& json);
+void declare_study_output(Arguments& arguments, const std::string& kind, Output& output, bool& json);
 
 /// Prints the warnings, and then either the study's JSON, or `text` and the file that holds the study.
 void print_study(const Study& study, const std::string& file, bool as_json, const std::string& text,
                  const std::vector<std::string>& warnings);
+
+/// What `compare` and `sweep` print, and the lessons show.
+std::string comparison_text(const Study& study, bool with_layouts, const Style& style);
+std::string sweep_text(const Study& sweep, const Style& style);
 
 /// The first few of all the runs, each once. The table has them all, each with its run.
 std::vector<std::string> warnings_in(const Study& study);

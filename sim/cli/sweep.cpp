@@ -28,6 +28,18 @@ std::string heading_of_key(const std::string& key, const std::vector<std::string
   return key;
 }
 
+void print_sweep(const SweepArguments& options) {
+  if (options.lists_points) {
+    const Study grid = lay_out_grid(options, ProgressLine().control());
+    std::cout << settings_as_json(grid) << '\n';
+    return;
+  }
+  const Study grid = run_sweep(options, ProgressLine().control());
+  print_study(grid, options.file(), options.json, sweep_text(grid, Style()), warnings_in(grid));
+}
+
+}  // namespace
+
 std::string sweep_text(const Study& sweep, const Style& style) {
   constexpr int most_with_terms = 40;
   TextTable table{.columns = headline_columns(sweep), .notes = reasons_of(sweep)};
@@ -49,18 +61,6 @@ std::string sweep_text(const Study& sweep, const Style& style) {
   return sweep.best() != nullptr ? text + labelled_settings("Fastest", sweep.best()->settings) : text;
 }
 
-void print_sweep(const SweepArguments& options) {
-  if (options.lists_points) {
-    const Study grid = lay_out_grid(options, ProgressLine().control());
-    std::cout << settings_as_json(grid) << '\n';
-    return;
-  }
-  const Study grid = run_sweep(options, ProgressLine().control());
-  print_study(grid, options.file(), options.json, sweep_text(grid, Style()), warnings_in(grid));
-}
-
-}  // namespace
-
 Command sweep_command() {
   return {"sweep", "Run a scenario at every point of a grid",
           "  stepsim sweep demo --vary system.use=dgx-a100,dgx-h100,dgx-b200\n"
@@ -75,7 +75,7 @@ Command sweep_command() {
             declare_study_output(arguments, "sweep", options->output, options->json);
             arguments.flag("--points", options->lists_points, "Print each point's settings as JSON, and run nothing");
             arguments.text("--summaries", options->summaries,
-                           "Take the points' results from this file, as\nPython does for a Dask cluster");
+                           "Take the results of points that ran elsewhere\nfrom this file");
             return [options] { print_sweep(*options); };
           }};
 }

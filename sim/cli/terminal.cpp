@@ -64,6 +64,12 @@ int width_of(std::string_view text) {
 Style::Style()
     : colour_(is_terminal(STDOUT_FILENO) && environment_variable("NO_COLOR").empty()), unicode_(locale_is_utf8()) {}
 
+Style Style::without_colour() {
+  Style style;
+  style.colour_ = false;
+  return style;
+}
+
 std::string Style::painted(std::string_view code, std::string_view text) const {
   return colour_ ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : std::string(text);
 }

@@ -11,6 +11,10 @@ namespace stepsim {
 
 inline constexpr int line_width = 80;
 
+/// What to say of a `std::bad_alloc`.
+inline constexpr std::string_view out_of_own_memory =
+    "stepsim itself ran out of memory; simulate fewer nodes, or leave out jitter so that ranks can be folded";
+
 /// In columns of a terminal, of which a Chinese character takes two.
 int width_of(std::string_view text);
 
@@ -18,6 +22,7 @@ int width_of(std::string_view text);
 class Style {
  public:
   Style();
+  static Style without_colour();
 
   [[nodiscard]] std::string bold(std::string_view text) const { return painted("1", text); }
   [[nodiscard]] std::string faint(std::string_view text) const { return painted("2", text); }

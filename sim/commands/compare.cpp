@@ -28,15 +28,16 @@ struct Entrant {
 };
 
 /// Empty if its scenario can no longer be read, as when its trace is gone. Its figures are still good.
-std::optional<Premises> stored_premises(const std::string& path) {
+std::optional<Premises> stored_premises(const StoredRun& stored, const std::string& path) {
   try {
-    return premises_of(read_scenario(parse_yaml(read_scenario_text(path), {path}), path));
+    return premises_of(read_scenario(parse_yaml(stored.scenario_text, {path}), path));
   } catch (const InputError&) {
     return std::nullopt;
   }
 }
 
-Entrant stored_entrant(const std::string& path, const CompareOptions& options) {
+Entrant stored_entrant(const CompareInput& input, const CompareOptions& options) {
+  const std::string& path = input.name;
   const Overrides& overrides = options.overrides;
   if (!overrides.settings.empty() || !overrides.variant.empty() || !overrides.calibration.empty()) {
     throw InputError({}, fmt::format("'{}' is a stored result, which cannot be changed; give its scenario, or leave "
@@ -44,10 +45,11 @@ Entrant stored_entrant(const std::string& path, const CompareOptions& options) {
                                      path));
   }
   if (options.plans) throw InputError({}, fmt::format("'{}' is a stored result, and --plan needs scenarios", path));
+  const StoredRun stored = input.stored ? *input.stored : StoredRun{read_summary(path), read_scenario_text(path)};
   Entrant entrant;
   entrant.run.name = std::filesystem::path(path).filename().string();
-  entrant.run.summary = read_summary(path);
-  entrant.premises = stored_premises(path);
+  entrant.run.summary = stored.summary;
+  entrant.premises = stored_premises(stored, path);
   return entrant;
 }
 
@@ -87,12 +89,12 @@ std::string file_or_name_in(const std::string& input) {
   return std::filesystem::exists(input, ignored) ? input : input.substr(0, input.rfind(':'));
 }
 
-Subject subject_of(const std::string& input, const Overrides& overrides) {
-  Subject subject{file_or_name_in(input), overrides};
-  if (subject.scenario == input) return subject;
+Subject subject_of(const CompareInput& input, const Overrides& overrides) {
+  Subject subject{file_or_name_in(input.name), overrides, input.tree};
+  if (subject.scenario == input.name) return subject;
   if (!overrides.variant.empty())
-    throw InputError({}, fmt::format("'{}' names its own variant; leave out --variant", input));
-  subject.overrides.variant = input.substr(subject.scenario.size() + 1);
+    throw InputError({}, fmt::format("'{}' names its own variant; leave out --variant", input.name));
+  subject.overrides.variant = input.name.substr(subject.scenario.size() + 1);
   return subject;
 }
 
@@ -164,8 +166,8 @@ void tell_apart(std::vector<Entrant>& entrants, const std::vector<std::string>& 
 
 std::vector<Entrant> list_entrants(const CompareOptions& options) {
   std::vector<Entrant> entrants;
-  for (const std::string& input : options.inputs) {
-    if (is_result_file(input)) {
+  for (const CompareInput& input : options.inputs) {
+    if (input.stored || (!input.tree && is_result_file(input.name))) {
       entrants.push_back(stored_entrant(input, options));
       continue;
     }
@@ -173,7 +175,7 @@ std::vector<Entrant> list_entrants(const CompareOptions& options) {
     if (options.inputs.size() == 1 && options.alternatives.empty()) return with_variants(subject, options.plans);
     entrants.push_back(input_entrant(subject, options.plans));
   }
-  tell_apart(entrants, options.inputs);
+  tell_apart(entrants, names_in(options.inputs));
   return with_alternatives(entrants, options);
 }
 
@@ -192,7 +194,7 @@ Summary in_best_layout(const Scenario& scenario, StudyRun& run, const RunControl
 }  // namespace
 
 std::string CompareOptions::file() const {
-  std::vector<std::string> files = inputs;
+  std::vector<std::string> files = names_in(inputs);
   for (std::string& input : files) input = file_or_name_in(input);
   return study_file(output, "compare", files, overrides.inputs);
 }
@@ -201,7 +203,7 @@ Study run_compare(const CompareOptions& options, const RunControl& control) {
   const std::string file = options.file();
   std::vector<Entrant> entrants = list_entrants(options);
   Study study{.kind = "compare"};
-  study.name = std::filesystem::path(file_or_name_in(options.inputs.front())).stem().string();
+  study.name = std::filesystem::path(file_or_name_in(options.inputs.front().name)).stem().string();
   study.scenario_text = entrants.front().scenario.resolved_text;
   std::vector<std::optional<Premises>> premises;
   for (Entrant& entrant : entrants) {
@@ -225,7 +227,7 @@ Study run_compare(const CompareOptions& options, const RunControl& control) {
   for_each_run(count_of(entrants), run_one, control);
 
   if (study.reference() != nullptr) {
-    write_study(study, file, options.overrides.inputs);
+    if (!file.empty()) write_study(study, file, options.overrides.inputs);
     return study;
   }
   const StudyRun& first = study.runs.front();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,13 +9,25 @@
 
 namespace stepsim {
 
+/// What a comparison needs of a run that has been made.
+struct StoredRun {
+  Summary summary;
+  std::string scenario_text;
+};
+
+struct CompareInput {
+  /// A scenario, `scenario:variant` or a result's file, unless one of the other two holds it already.
+  std::string name;
+  std::optional<Tree> tree;
+  std::optional<StoredRun> stored;
+};
+
 struct CompareOptions {
-  /// Each a scenario, `scenario:variant` or a stored result. A scenario by itself stands for its variants too.
-  std::vector<std::string> inputs;
+  std::vector<CompareInput> inputs;       ///< A scenario by itself stands for its variants too.
   Overrides overrides;                    ///< For all of them.
   std::vector<std::string> alternatives;  ///< Settings, each of which makes one more run of each scenario.
   bool plans = false;                     ///< Each scenario runs in its own best layout.
-  std::string output;
+  Output output;
 
   [[nodiscard]] std::string file() const;
 };

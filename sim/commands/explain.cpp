@@ -7,7 +7,7 @@ namespace stepsim {
 Explanation run_explain(const ExplainOptions& options, const RunControl& control) {
   const std::string file = options.file();
   Explanation explanation = explain(options.subject.load(), options.job, control);
-  write_study(explanation.study, file, options.subject.overrides.inputs);
+  if (!file.empty()) write_study(explanation.study, file, options.subject.overrides.inputs);
   return explanation;
 }
 

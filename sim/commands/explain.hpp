@@ -10,7 +10,7 @@ namespace stepsim {
 struct ExplainOptions {
   Subject subject;
   std::string job;
-  std::string output;
+  Output output;
 
   [[nodiscard]] std::string file() const {
     return study_file(output, "explain", {subject.scenario}, subject.overrides.inputs);

@@ -15,6 +15,10 @@ Subject Subject::with(const std::vector<std::string>& settings) const {
   return changed;
 }
 
+Scenario Subject::load() const {
+  return tree ? read_scenario(*tree, scenario, overrides) : load_scenario(scenario, overrides);
+}
+
 std::vector<std::string> Subject::command() const {
   std::vector<std::string> words{"stepsim run " + shell_quoted(scenario)};
   if (!overrides.variant.empty()) words.push_back("--variant " + shell_quoted(overrides.variant));
@@ -23,10 +27,11 @@ std::vector<std::string> Subject::command() const {
   return words;
 }
 
-std::string study_file(const std::string& output, const std::string& kind, const std::vector<std::string>& named,
+std::string study_file(const Output& output, const std::string& kind, const std::vector<std::string>& named,
                        const InputFiles& inputs) {
   const std::string name = std::filesystem::path(named.front()).stem().string();
-  std::string file = output.empty() ? fmt::format("{}-{}.h5", name, kind) : output;
+  std::string file = output.path_or(fmt::format("{}-{}.h5", name, kind));
+  if (file.empty()) return file;
   for (const std::string& input : named) inputs.note(input);
   check_writable(file, inputs);
   return file;

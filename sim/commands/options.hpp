@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,12 +15,23 @@ namespace stepsim {
 struct Subject {
   std::string scenario;
   Overrides overrides;
+  std::optional<Tree> tree;  ///< For one that is in no file, such as a dict. `scenario` is then only its name.
 
   /// With `settings` after those that it has.
   [[nodiscard]] Subject with(const std::vector<std::string>& settings) const;
-  [[nodiscard]] Scenario load() const { return load_scenario(scenario, overrides); }
+  [[nodiscard]] Scenario load() const;
   /// The words of `stepsim run …` that would run it, quoted for a shell, with each option beside its value.
   [[nodiscard]] std::vector<std::string> command() const;
+};
+
+/// Where a command stores what it finds.
+struct Output {
+  std::string path;
+  bool has_default = true;  ///< Otherwise an empty path stores nothing.
+
+  [[nodiscard]] std::string path_or(const std::string& usual) const {
+    return path.empty() && has_default ? usual : path;
+  }
 };
 
 /// Reads a flag as a key is read, with the same units and messages. Empty text leaves `value` as it is.
@@ -28,9 +40,9 @@ void read_flag(const std::string& flag, const std::string& text, Value& value, c
   if (!text.empty()) read_value(Tree::scalar(text, Position::of(flag)), value, rule);
 }
 
-/// Where a study of this kind is stored: in `output`, or else in a file named after the first of `named`.
-/// Throws if that cannot be written, or is an input. `named` are added to those.
-std::string study_file(const std::string& output, const std::string& kind, const std::vector<std::string>& named,
+/// Where a study of this kind is stored: in `output`, or by default in a file named after the first of `named`.
+/// Empty if it is not stored. Throws if that cannot be written, or is an input. `named` are added to those.
+std::string study_file(const Output& output, const std::string& kind, const std::vector<std::string>& named,
                        const InputFiles& inputs);
 
 }  // namespace stepsim

@@ -43,7 +43,7 @@ Plan run_plan(const PlanOptions& options, const RunControl& control) {
   found.study.scenario_text = options.subject.with(found.study.runs.front().settings).load().resolved_text;
   if (!options.save.empty())
     write_atomically(options.save, found.study.scenario_text, options.subject.overrides.inputs);
-  write_study(found.study, file, options.subject.overrides.inputs);
+  if (!file.empty()) write_study(found.study, file, options.subject.overrides.inputs);
   return found;
 }
 

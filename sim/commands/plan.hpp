@@ -14,7 +14,7 @@ struct PlanOptions {
   std::string simulations;
   std::string headroom;
   std::string save;
-  std::string output;
+  Output output;
 
   [[nodiscard]] std::string file() const {
     return study_file(output, "plan", {subject.scenario}, subject.overrides.inputs);

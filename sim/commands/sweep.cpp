@@ -10,11 +10,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "sim/commands/journal.hpp"
 #include "sim/config/yaml/inherit.hpp"
 #include "sim/core/parallel.hpp"
 #include "sim/core/units.hpp"
 #include "sim/files/files.hpp"
-#include "sim/output/journal.hpp"
 #include "sim/output/result_file.hpp"
 #include "sim/output/study_json.hpp"
 #include "sim/study/like_for_like.hpp"
@@ -123,7 +123,8 @@ void keep_points_alike(const Subject& subject, const Scenario& before, Study& gr
   mark_shared_premises(grid.runs, premises);
 }
 
-void read_outcome(std::string_view line, StudyRun& point) {
+/// Returns the text after the status.
+std::string_view read_outcome(std::string_view line, StudyRun& point) {
   const std::string_view word = line.substr(0, line.find(' '));
   const std::string_view rest = trimmed(line.substr(word.size()));
   const auto statuses = names_of(RunStatus());
@@ -136,6 +137,7 @@ void read_outcome(std::string_view line, StudyRun& point) {
     point.reason = rest.empty() ? word : rest;
   }
   qualify_figures(point);
+  return rest;
 }
 
 VariedKey read_varied_key(std::string_view text) {
@@ -154,28 +156,63 @@ VariedKey read_varied_key(std::string_view text) {
   });
 }
 
+/// By the index of each point that is left to a cluster, its fingerprint.
+using Fingerprints = std::vector<std::optional<std::uint64_t>>;
+
+void run_on_cluster(const Cluster& cluster, const Fingerprints& left, Study& grid, Journal& journal) {
+  std::vector<int> indices;
+  std::vector<std::vector<std::string>> points;
+  for (int index = 0; index < count_of(left); ++index) {
+    if (!left[index]) continue;
+    indices.push_back(index);
+    points.push_back(grid.runs[index].settings);
+  }
+  if (points.empty()) return;
+  cluster(points, [&](int point, std::string_view outcome) {
+    const int index = indices.at(point);
+    const std::string_view summary = read_outcome(outcome, grid.runs[index]);
+    if (grid.runs[index].ran()) journal.add(*left[index], std::string(summary));
+  });
+}
+
 /// Runs the points that the journal lacks, and adds them to it. Returns how many it had.
-int run_grid(const Subject& subject, Study& grid, Journal& journal, const RunControl& control) {
+int run_grid(const SweepOptions& options, Study& grid, Journal& journal, const RunControl& control) {
   std::atomic<int> resumed = 0;
-  const auto run_point = [&](int index, const RunControl& of_run) {
+  Fingerprints left(grid.runs.size());
+  const auto take_point = [&](int index, const RunControl& of_run) {
     attempt(grid.runs[index], [&] {
-      Scenario scenario = subject.with(grid.runs[index].settings).load();
-      const std::uint64_t fingerprint = fingerprint_of(scenario, subject.overrides.calibration);
+      Scenario scenario = options.subject.with(grid.runs[index].settings).load();
+      const std::uint64_t fingerprint = fingerprint_of(scenario, options.subject.overrides.calibration);
       if (std::optional<Summary> earlier = journal.find(fingerprint)) {
         ++resumed;
         return *std::move(earlier);
+      }
+      if (options.cluster) {
+        left[index] = fingerprint;
+        return Summary();
       }
       const Result result = simulate_briefly(std::move(scenario), of_run);
       journal.add(fingerprint, brief_summary(result));
       return summary_of(result);
     });
-    qualify_figures(grid.runs[index]);
+    if (!left[index]) qualify_figures(grid.runs[index]);
   };
-  for_each_run(count_of(grid.runs), run_point, control, "sweeping");
+  for_each_run(count_of(grid.runs), take_point, control, "sweeping");
+  run_on_cluster(options.cluster, left, grid, journal);
   return resumed;
 }
 
 }  // namespace
+
+std::string run_point(const Subject& point, const RunControl& control) {
+  StudyRun run;
+  std::string summary;
+  attempt(run, [&] {
+    summary = brief_summary(simulate_briefly(point.load(), control));
+    return Summary();
+  });
+  return fmt::format("{} {}", name_of(run.status), run.ran() ? summary : run.reason);
+}
 
 Study lay_out_grid(const SweepOptions& options, const RunControl& control) {
   const Subject& subject = options.subject;
@@ -216,15 +253,15 @@ Study run_sweep(const SweepOptions& options, const RunControl& control) {
     write_study(grid, file, options.subject.overrides.inputs);
     return grid;
   }
-  Journal journal(file + ".journal");
+  Journal journal(file.empty() ? "" : file + ".journal");
   try {
-    if (const int resumed = run_grid(options.subject, grid, journal, control); resumed > 0)
+    if (const int resumed = run_grid(options, grid, journal, control); resumed > 0)
       control.notice(fmt::format("resumed with {} of {} done", resumed, counted(count_of(grid.runs), "point")));
   } catch (const Interrupted&) {
     control.notice(fmt::format("the finished points are in {}.journal, and the same command resumes", file));
     throw;
   }
-  write_study(grid, file, options.subject.overrides.inputs);
+  if (!file.empty()) write_study(grid, file, options.subject.overrides.inputs);
   journal.discard();
   return grid;
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/commands/options.hpp"
@@ -9,14 +11,21 @@
 
 namespace stepsim {
 
+/// The outcome of a point that runs elsewhere: a status, a space, and then either the summary that `run --json` prints
+/// or the reason why there is none.
+std::string run_point(const Subject& point, const RunControl& control = {});
+
+using OnOutcome = std::function<void(int point, std::string_view outcome)>;
+/// Runs points elsewhere, each given by its settings, and passes on their outcomes as they come.
+using Cluster = std::function<void(const std::vector<std::vector<std::string>>& points, const OnOutcome&)>;
+
 struct SweepOptions {
   Subject subject;
-  std::vector<std::string>
-      varied;  ///< Each like `key=a,b,c`. Commas inside brackets, braces or quotes belong to a value.
-  /// For points that ran elsewhere. This file has a line for each, in order: a status, a space, and then either the
-  /// summary that `run --json` prints or the reason.
-  std::string summaries;
-  std::string output;
+  /// Each like `key=a,b,c`. Commas inside brackets, braces or quotes belong to a value.
+  std::vector<std::string> varied;
+  Cluster cluster;        ///< If it is empty, the points run here.
+  std::string summaries;  ///< For points that have run elsewhere: a file with their outcomes, one on each line.
+  Output output;
 
   [[nodiscard]] std::string file() const {
     return study_file(output, "sweep", {subject.scenario, summaries}, subject.overrides.inputs);

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from . import simgrid, workloads
+from . import python_calls, simgrid, workloads
 from .measure import PROGRAM, BenchmarkError, Cost, best_of, output_of
 from .traffic import Traffic
 from .workloads import Run
@@ -52,6 +52,11 @@ class Bench:
         if not difference <= MOST_DIFFERENCE:
             raise BenchmarkError(f"the finish times differ from SimGrid's by up to {difference:.1e}")
         return [*cells(ours), *cells(theirs), f"{theirs.cpu_s / ours.cpu_s:.1f}x", f"{difference:.0e}"]
+
+    def python_cells(self, scenario: python_calls.Scenario) -> list[str]:
+        call_s = python_calls.cpu_s_of_run(scenario, self.repeats)
+        start_s = best_of(self.repeats, [self.program, "--version"], self.folder).cpu_s
+        return [f"{call_s * 1e3:.2f}", f"{start_s * 1e3:.2f}", f"{call_s / start_s:.0%}"]
 
     def cost(self, workload: Run | Traffic) -> Cost:
         run = Run(workload.write_for_stepsim(self.folder)) if isinstance(workload, Traffic) else workload
@@ -122,8 +127,9 @@ def main() -> int:
     single = matching(workloads.SINGLE_RUNS | (workloads.MILLION if arguments.million else {}), arguments.only)
     tenfold = matching(workloads.TENFOLD, arguments.only)
     flows = matching(workloads.FLOWS, arguments.only)
-    if not (single or tenfold or flows):
-        print("No row has such a name; try demo, 405B, steps, ranks, ops or flows.", file=sys.stderr)
+    calls = matching(python_calls.SCENARIOS, arguments.only)
+    if not (single or tenfold or flows or calls):
+        print("No row has such a name; try demo, 405B, steps, ranks, ops, flows or Python.", file=sys.stderr)
         return 2
     program = arguments.program.resolve()
     print(f"stepsim {output_of(program, '--version')} on {machine()}.")
@@ -135,6 +141,7 @@ def main() -> int:
             print_table(["Work", "CPU s", "Peak MB"], single, bench.single_cells),
             print_table(["Ten times the", "CPU s", "Growth", "Peak MB", "Growth"], tenfold, bench.tenfold_cells),
             print_table(flow_headings, flows, bench.flow_cells),
+            print_table(["Work", "CPU ms", "To start the program", "Share"], calls, bench.python_cells),
         ]
     return 0 if all(worked) else 1
 

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "sim/commands/journal.hpp"
 #include "sim/commands/sweep.hpp"
 #include "sim/config/keys/entry.hpp"
 #include "sim/core/units.hpp"
@@ -15,7 +16,6 @@
 #include "sim/import/measurements/row_filter.hpp"
 #include "sim/import/trace/read_trace.hpp"
 #include "sim/io/scenario/load.hpp"
-#include "sim/output/journal.hpp"
 #include "sim/system/system.hpp"
 #include "tests/support/folder.hpp"
 

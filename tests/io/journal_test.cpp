@@ -1,4 +1,4 @@
-#include "sim/output/journal.hpp"
+#include "sim/commands/journal.hpp"
 
 #include "tests/support/support.hpp"
 

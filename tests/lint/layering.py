@@ -29,7 +29,7 @@ USES: dict[str, list[str]] = {
     "output": ["files", "study", "calibrate"],
     "commands": ["import", "output"],
     "cli": ["commands"],
-    "python": ["commands"],
+    "python": ["cli"],
 }
 
 # How a library's headers begin, and how the paths that may include them begin.

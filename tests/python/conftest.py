@@ -15,7 +15,6 @@ matplotlib.use("agg")
 def pytest_configure():
     if not PROGRAM.is_file():
         raise pytest.UsageError(f"there is no program at {PROGRAM}; run './dev build', or set STEPSIM")
-    os.environ["STEPSIM"] = str(PROGRAM)
     # Under the tests' limits on file size, Python would leave truncated bytecode for every later test to import.
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
     os.environ["XDG_CACHE_HOME"] = str(ROOT / ".pytest_cache")

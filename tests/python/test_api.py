@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import signal
 import tempfile
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +12,7 @@ import pandas as pd
 import pytest
 
 import stepsim
-from stepsim._program import program
-from support import PLAIN, PLAIN_MEAN, PLAIN_STEP_S, PROGRAM, ROOT, TWO_JOBS
+from support import PLAIN, PLAIN_MEAN, PLAIN_STEP_S, ROOT, TWO_JOBS
 
 
 def one_kernel(**changes):
@@ -118,7 +119,7 @@ def test_sweep_has_a_row_for_each_point_and_the_reason_of_one_that_fails():
     ran = table.query("status == 'ok'")
     assert list(ran["step_time_s"]) == pytest.approx(list(ran["workload.ops.work.repeat"] * 2e-3))
     assert table["reason"][1].startswith("workload.ops.0")
-    pd.testing.assert_frame_equal(stepsim.load("grid.h5").drop(columns="reason"), table.drop(columns="reason"))
+    pd.testing.assert_frame_equal(stepsim.load("grid.h5"), table)
 
 
 def test_sweep_keeps_a_value_with_commas_whole():
@@ -138,11 +139,47 @@ def test_explain_and_plan_give_tables_that_can_be_drawn():
     assert all("terms" in stepsim.plots(table) for table in (changes, layouts))
 
 
-def test_finding_the_program(monkeypatch):
-    assert program().samefile(PROGRAM)
-    monkeypatch.setenv("STEPSIM", "/nowhere/stepsim")
-    with pytest.raises(stepsim.StepsimError, match="not a program"):
-        stepsim.run("first")
+def test_a_run_is_the_programs_own_to_the_byte(cli):
+    cli("run", "first", "-o", "program.h5")
+    stepsim.run("first", output="python.h5")
+    assert Path("python.h5").read_bytes() == Path("program.h5").read_bytes()
+
+
+def test_a_run_makes_no_hdf5_until_a_table_is_read(monkeypatch):
+    monkeypatch.delattr(stepsim._core.Run, "image")
+    with stepsim.run("first") as result:
+        assert result.terms["exposed_s"].sum() == pytest.approx(0.027)
+
+
+def test_a_dict_warns_as_its_file_would():
+    training = {
+        "model": {"use": "gpt2", "layers": 1},
+        "framework": {"use": "megatron-core", "expert_dispatch": "all_gather"},
+    }
+    scenario = {"system": "dgx-h100", "workload": {"training": training}, "run": {"seed": 3, "fold": True}}
+    Path("job.yaml").write_text(json.dumps(scenario))
+    with pytest.warns(stepsim.StepsimWarning):
+        of_dict, of_file = (stepsim.run(source).summary["warnings"] for source in (scenario, "job.yaml"))
+    assert [text.partition(": ")[2] for text in of_dict] == [text.partition(": ")[2] for text in of_file]
+    assert "run.seed" in [text.partition(": ")[0] for text in of_dict]
+
+
+@pytest.mark.parametrize(
+    "call", [stepsim.run, lambda *subject: stepsim.sweep(subject[0], {"run.seed": [1]}, subject[1])]
+)
+def test_another_thread_runs_during_a_call_and_its_ctrl_c_stops_it(call):
+    hours_of_work = {"run": {"steps": 1_000_000, "jitter": {"kernel": 0.1}}}
+    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        call("demo", hours_of_work)
+
+
+def test_a_call_reads_its_files_afresh():
+    times = []
+    for peak in ("1 TFLOP/s", "2 TFLOP/s"):
+        Path("card.yaml").write_text(f"peak: {peak}")
+        times.append(stepsim.run(one_kernel(), {"system.devices.gpu": "card.yaml"}).summary["step_time_s"])
+    assert times == pytest.approx([2e-3, 1e-3])
 
 
 @pytest.mark.filterwarnings("ignore::stepsim.StepsimWarning")

@@ -1,10 +1,12 @@
 """Sweeps on a real Dask cluster of local processes."""
 
+import json
 import os
 import shutil
 import signal
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,9 +14,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 import stepsim
-from stepsim import _cluster
+from stepsim import _cluster, _core
 from stepsim._parcel import Parcel
-from stepsim._program import call
+from stepsim._scenario import Subject
 from support import PATIENCE_S
 
 VARY = {"workload.ops.early.time": [*(f"{ms} ms" for ms in range(1, 15)), "soon"], "system.hosts.cpu.cores": [1, 2]}
@@ -29,7 +31,7 @@ def client():
 
 def test_a_killed_worker_loses_no_point(client, tmp_path):
     victim = next(iter(client.run(os.getpid).values()))
-    journal = tmp_path / "grid.h5.dask-journal"
+    journal = tmp_path / "grid.h5.journal"
     done_at_the_kill = []
 
     def kill_midway():
@@ -37,7 +39,7 @@ def test_a_killed_worker_loses_no_point(client, tmp_path):
         while not (journal.exists() and journal.stat().st_size) and time.monotonic() < deadline:
             time.sleep(0.002)
         os.kill(victim, signal.SIGKILL)
-        done_at_the_kill.append(journal.read_text().count("\n"))
+        done_at_the_kill.append(journal.read_text().count("}\n"))
 
     killer = threading.Thread(target=kill_midway, daemon=True)
     killer.start()
@@ -56,16 +58,16 @@ def test_points_on_other_nodes_keep_their_gpus_on_a_cluster_too(client):
 
 
 def test_an_interrupted_sweep_resumes(client, tmp_path, monkeypatch):
-    run_batches, asked = _cluster._run_batches, []
+    outcomes_from, asked = _cluster.outcomes_from, []
 
-    def interrupted_once(client, parcel, points, version):
+    def interrupted_once(client, subject, points):
         asked.append(len(points))
-        for finished in run_batches(client, parcel, points, version):
-            yield finished
+        for outcome in outcomes_from(client, subject, points):
+            yield outcome
             if len(asked) == 1:
                 raise KeyboardInterrupt
 
-    monkeypatch.setattr(_cluster, "_run_batches", interrupted_once)
+    monkeypatch.setattr(_cluster, "outcomes_from", interrupted_once)
     vary = {"workload.ops.late.repeat": [1, 2, 3]}
     with pytest.raises(KeyboardInterrupt):
         stepsim.sweep("first", vary, client=client, output=tmp_path / "grid.h5")
@@ -88,14 +90,27 @@ def test_a_parcel_runs_where_the_clients_files_do_not_exist(tmp_path, monkeypatc
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(text, encoding="utf-16" if name.endswith("job.yaml") else "utf-8")
     monkeypatch.chdir(home)
-    parcel = Parcel.pack([str(home / "jobs/job.yaml")], ["system.network.link=fast.yaml"])
+    parcel = Parcel.pack(Subject("jobs/job.yaml", []), ["system.network.link=fast.yaml"])
     assert home / "unrelated.yaml" not in parcel.files
     monkeypatch.chdir(tmp_path)
     shutil.rmtree(home)
-    folder = parcel.unpack(tmp_path / "worker")
+    worker = tmp_path / "worker"
+    parcel.unpack(worker)
     for settings, seconds in (([], 8), (["system.network.link=fast.yaml"], 2)):
-        call(["run", *parcel.arguments_at(tmp_path / "worker", settings)], folder)
-        assert stepsim.load(folder / "job.h5").summary["step_time_s"] == pytest.approx(seconds)
+        summary = json.loads(_core.run(parcel.subject_at(worker, settings)).summary)
+        assert summary["step_time_s"] == pytest.approx(seconds)
+
+
+@pytest.mark.parametrize("is_absolute", [False, True])
+def test_a_workers_messages_name_the_clients_files(client, tmp_path, monkeypatch, is_absolute):
+    monkeypatch.chdir(tmp_path)
+    path = tmp_path / "job.yaml" if is_absolute else "job.yaml"
+    Path(path).write_text("system: {devices: {gpu: t4}}\nworkload: {ops: [{op: kernel, bytes: 1, dtype: fp16}]}")
+    Path("slow.yaml").write_text("format_version: 1\ndevices: {t4: {overhead: 1 s}}")
+    sweep = partial(stepsim.sweep, path, {"workload.ops.0.working_set": ["1 MB", "1 TB"]}, calibration="slow.yaml")
+    table = sweep(client=client)
+    assert table["reason"][1].startswith(f"{path}:")
+    pd.testing.assert_frame_equal(table, sweep())
 
 
 def test_a_dict_and_its_files_reach_the_workers(client, tmp_path, monkeypatch):

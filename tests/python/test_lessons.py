@@ -52,8 +52,8 @@ def summary_of(name, variant, folder):
     return json.loads(stepsim_in(folder, "run", name, "--variant", variant, "--json").stdout)
 
 
-def outputs_of(lesson, folder):
-    return "\n".join(run_command(block.content, folder)[0] for block in lesson.blocks if block.type == "fence")
+def commands_of(lesson):
+    return [block.content for block in lesson.blocks if block.type == "fence"]
 
 
 def test_there_are_twelve_in_order_and_each_has_all_its_parts():
@@ -81,13 +81,22 @@ def test_sums_are_right_and_predict_the_run(lesson, tmp_path):
 
 
 @each_lesson
-def test_each_figure_of_the_prose_comes_from_the_scenario_a_sum_or_a_run(lesson, tmp_path):
+def test_each_figure_of_the_prose_comes_from_the_scenario_a_sum_or_a_run(lesson):
+    outputs = "\n".join(run_command(command).text() for command in commands_of(lesson))
     sums = " ".join(f"{expression} = {value}" for _, expression, value in sums_of(lesson))
-    known = quantities_in(f"{lesson.scenario} {sums} {outputs_of(lesson, tmp_path)}").values()
+    known = quantities_in(f"{lesson.scenario} {sums} {outputs}").values()
     prose = " ".join(node.content for block in lesson.blocks for node in block.walk() if node.type == "inline")
     assert [
         text for text, (value, unit) in quantities_in(prose).items() if (pytest.approx(value), unit) not in known
     ] == []
+
+
+@each_lesson
+def test_the_reader_is_shown_what_the_program_prints(lesson, cli, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    for command in commands_of(lesson):
+        printed = cli(*command.replace("\\\n", " ").split()[1:]).stdout
+        assert run_command(command).text() == printed[: printed.rindex("Result ")]
 
 
 @pytest.mark.parametrize(

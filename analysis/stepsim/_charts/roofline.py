@@ -71,9 +71,7 @@ def _points(kernels: pd.DataFrame) -> pd.DataFrame:
 
 
 def _roofs(kernels: pd.DataFrame, column: str) -> list[float]:
-    """The rates under which most time is spent, in units of 10^12. Older results have none."""
-    if column not in kernels:
-        return []
+    """The rates under which most time is spent, in units of 10^12."""
     limited = kernels[np.isfinite(kernels[column]) & (kernels[column] > 0)]
     return [rate / _TERA for rate in limited.groupby(column)["share"].sum().nlargest(_MOST_ROOFS).index]
 

@@ -1,4 +1,4 @@
-#include "sim/output/journal.hpp"
+#include "sim/commands/journal.hpp"
 
 #include <array>
 #include <set>
@@ -7,6 +7,7 @@
 #include <string_view>
 #include <system_error>
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include "sim/config/yaml/tree.hpp"
@@ -44,13 +45,20 @@ void add_named_files(const Tree& tree, bool names_files, Digest& digest) {
   }
 }
 
+/// The program, or the Python module. The loader knows the program only by the name that it was called by.
+fs::path own_binary() {
+  Dl_info loaded{};
+  const bool is_known = dladdr(reinterpret_cast<void*>(&own_binary), &loaded) != 0;
+  return is_known && fs::path(loaded.dli_fname).is_absolute() ? loaded.dli_fname : "/proc/self/exe";
+}
+
 }  // namespace
 
 std::uint64_t fingerprint_of(const Scenario& scenario, const std::string& calibration_file) {
   Digest digest;
   digest.add(std::string_view(STEPSIM_VERSION), std::string_view(scenario.resolved_text));
   std::error_code ignored;  // Where the system does not tell which build this is, the version must do.
-  digest.add(fs::last_write_time("/proc/self/exe", ignored).time_since_epoch().count());
+  digest.add(fs::last_write_time(own_binary(), ignored).time_since_epoch().count());
   add_named_files(parse_yaml(scenario.resolved_text, {scenario.name}), false, digest);
   add_content(calibration_file, digest);
   return digest.value();
@@ -75,6 +83,7 @@ std::optional<Summary> Journal::find(std::uint64_t fingerprint) const {
 }
 
 void Journal::add(std::uint64_t fingerprint, const std::string& brief_summary) {
+  if (path_.empty()) return;
   const std::uint64_t checksum = digest_of(fingerprint, std::string_view(brief_summary));
   const std::scoped_lock lock(mutex_);
   if (!file_.is_open()) {

@@ -21,6 +21,7 @@ std::uint64_t fingerprint_of(const Scenario& scenario, const std::string& calibr
 class Journal {
  public:
   /// Takes up what an earlier process left at `path`, but for a line that it did not finish.
+  /// With an empty path it keeps nothing.
   explicit Journal(std::filesystem::path path);
 
   /// Of a run that an earlier process finished.
