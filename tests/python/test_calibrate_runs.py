@@ -330,3 +330,9 @@ def test_a_calibration_may_be_updated_in_place(cli, summary):
     summary(JOB + "calibration: mine.yaml\n")
     cli("calibrate", "job.yaml", "--step-time", "350ms", "-o", "mine.yaml")
     assert summary(JOB, "--calibration", "mine.yaml")["step_time_s"] == pytest.approx(0.35, rel=0.02)
+
+
+def test_the_output_may_not_replace_a_file_that_a_row_names(cli, tmp_path):
+    (tmp_path / "node.yaml").write_text("use: dgx-h100")
+    write_rows(tmp_path / "rows.csv", all_reduces("node.yaml", 8, time_us=1000))
+    assert "would replace" in cli("calibrate", "rows.csv", "-o", "node.yaml", expect=2).stderr
