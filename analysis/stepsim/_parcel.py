@@ -117,11 +117,8 @@ def _may_be_path(key: str, text: str) -> bool:
 
 
 def _text_of(content: bytes) -> str:
-    """In the encodings that the library reads."""
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        return content.decode("latin-1")
+    """In the encodings that the library reads. It refuses any other itself."""
+    return content.decode(json.detect_encoding(content), errors="replace")
 
 
 def _scalars_of(node: yaml.Node | None, key: str, seen: set[tuple[int, str]]) -> Iterator[tuple[str, str]]:

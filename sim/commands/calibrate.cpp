@@ -34,16 +34,6 @@ std::vector<std::filesystem::path> tables_among(const std::vector<std::string>& 
   return paths;
 }
 
-/// A row may name a file in place of a catalog entry, and the output must not replace that either.
-void note_named_files(const CsvFile& table, const InputFiles& inputs) {
-  for (const std::string_view column : {"node", "device", "framework", "host", "link", "storage"}) {
-    for (const std::vector<int>& rows : rows_by(table, {column})) {
-      const Row row(table, rows.front());
-      if (row.has(column)) inputs.note(resolve_path(row.word(column), row.at(column)));
-    }
-  }
-}
-
 struct FitInputs {
   std::vector<Measurements> tables;
   std::vector<std::filesystem::path> facts;
@@ -70,8 +60,7 @@ FitInputs read_tables(const CalibrateOptions& options) {
       inputs.facts.push_back(path);
       continue;
     }
-    const Measurements& table = inputs.tables.emplace_back(read_measurements(path));
-    note_named_files(*table.file, options.overrides.inputs);
+    const Measurements& table = inputs.tables.emplace_back(read_measurements(path, options.overrides.inputs));
     if (table.file->rows() > 0 && std::ranges::none_of(table.observations, &Observation::is_measured)) {
       throw InputError(table.file->header_position(),
                        fmt::format("no row has a measurement; add the column '{}'", table.kind->time_column()));

@@ -28,9 +28,9 @@ struct Entrant {
 };
 
 /// Empty if its scenario can no longer be read, as when its trace is gone. Its figures are still good.
-std::optional<Premises> stored_premises(const StoredRun& stored, const std::string& path) {
+std::optional<Premises> stored_premises(const StoredRun& stored, const std::string& path, const InputFiles& inputs) {
   try {
-    return premises_of(read_scenario(parse_yaml(stored.scenario_text, {path}), path));
+    return premises_of(read_scenario(parse_yaml(stored.scenario_text, {path}), path, {.inputs = inputs}));
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -49,7 +49,7 @@ Entrant stored_entrant(const CompareInput& input, const CompareOptions& options)
   Entrant entrant;
   entrant.run.name = std::filesystem::path(path).filename().string();
   entrant.run.summary = stored.summary;
-  entrant.premises = stored_premises(stored, path);
+  entrant.premises = stored_premises(stored, path, overrides.inputs);
   return entrant;
 }
 

@@ -130,7 +130,7 @@ CsvFile::CsvFile(const std::filesystem::path& path, const Position& blame, const
 
 CsvFile::CsvFile(const std::filesystem::path& path, const std::vector<std::vector<std::string>>& alternatives,
                  const Position& blame, const InputFiles& inputs)
-    : source_(std::make_shared<const Source>(Source{path.string(), path.parent_path().string()})) {
+    : source_(std::make_shared<const Source>(Source{path.string(), path.parent_path().string()})), inputs_(inputs) {
   const std::string text = read_text(path, blame, largest_table, inputs);
   HeaderSearch search(alternatives);
   std::exception_ptr first_fault;

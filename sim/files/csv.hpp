@@ -21,6 +21,8 @@ class CsvFile {
   CsvFile(const std::filesystem::path& path, const std::vector<std::vector<std::string>>& alternatives,
           const Position& blame, const InputFiles& inputs = {});
 
+  /// For reading the files that its cells name.
+  [[nodiscard]] const InputFiles& inputs() const { return inputs_; }
   [[nodiscard]] int alternative() const { return alternative_; }
   [[nodiscard]] int rows() const { return static_cast<int>(rows_.size()); }
   [[nodiscard]] const std::vector<std::string>& header() const { return header_.cells; }
@@ -43,6 +45,7 @@ class CsvFile {
   void take_body(std::span<Row> rows);
 
   std::shared_ptr<const Source> source_;
+  InputFiles inputs_;
   char separator_ = ',';
   int alternative_ = 0;
   Row header_;

@@ -66,8 +66,8 @@ std::vector<RowGroup> collective_groups(const CsvFile& file, const TableKind& /*
     }
     add_library_of(first.name("node"), *measured);
     RowGroup& group = groups.emplace_back(RowGroup{rows});
-    group.read = [machine](const Calibration& calibration) {
-      return Scenario{.system = read_spec(machine.system, system_section, calibration)};
+    group.read = [machine, inputs = file.inputs()](const Calibration& calibration) {
+      return Scenario{.system = read_spec(machine.system, system_section, calibration, nullptr, inputs)};
     };
     group.predictor = [calls, ranks = spread.ranks, per_node = machine.devices_per_node,
                        position = first.at()](const Scenario& scenario) {

@@ -114,8 +114,8 @@ RowGroup kernel_group(const CsvFile& file, const std::vector<int>& rows, const T
   std::vector<Kernel> kernels;
   kernels.reserve(rows.size());
   for (const int row : rows) kernels.push_back(kind.kernel(Row(file, row)));
-  const auto read = [device](const Calibration& calibration) {
-    return Scenario{.system = {.devices = {read_spec(use_of(device), device_section, calibration)}}};
+  const auto read = [device, inputs = file.inputs()](const Calibration& calibration) {
+    return Scenario{.system = {.devices = {read_spec(use_of(device), device_section, calibration, nullptr, inputs)}}};
   };
   const auto predictor = [&file, rows, kernels](const Scenario& scenario) {
     std::vector<Answer> answers;

@@ -34,10 +34,10 @@ std::vector<Answer> Measurements::predict(const Calibration& calibration, const 
   return by_row;
 }
 
-Measurements read_measurements(const std::filesystem::path& path) {
+Measurements read_measurements(const std::filesystem::path& path, const InputFiles& inputs) {
   std::vector<std::vector<std::string>> headers;
   for (const TableKind& kind : table_kinds()) headers.push_back(kind.columns);
-  const auto file = std::make_shared<const CsvFile>(path, headers, Position());
+  const auto file = std::make_shared<const CsvFile>(path, headers, Position(), inputs);
   const TableKind& kind = table_kinds()[file->alternative()];
   refuse_lookalike_columns(*file, kind);
   std::vector<Observation> observations;
@@ -50,8 +50,8 @@ Measurements read_measurements(const std::filesystem::path& path) {
 }
 
 RowGroup scenario_row(const Row& row, const Tree& yaml, int calls) {
-  const auto read = [yaml](const Calibration& calibration) {
-    Scenario scenario = read_scenario(yaml, "row", {}, calibration);
+  const auto read = [yaml, inputs = row.inputs()](const Calibration& calibration) {
+    Scenario scenario = read_scenario(yaml, "row", {.inputs = inputs}, calibration);
     scenario.run.timeline = 0;
     return scenario;
   };

@@ -64,7 +64,7 @@ struct Measurements {
 };
 
 /// Knows the kind of table by its columns.
-Measurements read_measurements(const std::filesystem::path& path);
+Measurements read_measurements(const std::filesystem::path& path, const InputFiles& inputs = {});
 
 /// For tables whose rows share nothing.
 template <RowGroup (*OfRow)(const Row&)>

@@ -15,6 +15,7 @@ class Row {
   Row(const CsvFile& file, int index) : file_(&file), index_(index) {}
 
   [[nodiscard]] int index() const { return index_; }
+  [[nodiscard]] const InputFiles& inputs() const { return file_->inputs(); }
   /// Whether the table has the column, and the cell is not empty.
   [[nodiscard]] bool has(std::string_view column) const { return !text(column).empty(); }
   [[nodiscard]] std::string text(std::string_view column) const;
