@@ -1,7 +1,5 @@
 #include "sim/collective/algorithm.hpp"
 
-#include <algorithm>
-
 #include "sim/collective/algorithms/writers.hpp"
 
 namespace stepsim {

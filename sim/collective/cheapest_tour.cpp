@@ -5,7 +5,7 @@
 #include <iterator>
 #include <utility>
 
-#include "sim/core/demand.hpp"
+#include "sim/core/id.hpp"
 #include "sim/core/names.hpp"
 #include "sim/core/quantity.hpp"
 

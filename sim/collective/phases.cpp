@@ -13,11 +13,11 @@ PhaseBuilder::~PhaseBuilder() {
 }
 
 std::span<const ChainLatency> PhaseBuilder::send(std::span<const Flow> flows, int strands) {
-  const std::span<const Seconds> latencies = router_.route(flows);
-  lags_.clear();
+  const std::span<const Seconds> on_wire = router_.route(flows);
+  latencies_.clear();
   for (const Flow& flow : flows) {
     const bool crosses = flow.from.node != flow.to.node;
-    lags_.push_back({latencies[lags_.size()], crosses ? 0 : 1, crosses ? 1 : 0});
+    latencies_.push_back({on_wire[latencies_.size()], crosses ? 0 : 1, crosses ? 1 : 0});
     phase_.largest_flow = std::max(phase_.largest_flow, flow.amount / strands);
     if (router_.system().part(flow.from).kind == PartKind::device) {
       count_sent(flow.from, flow.amount);
@@ -25,17 +25,15 @@ std::span<const ChainLatency> PhaseBuilder::send(std::span<const Flow> flows, in
     }
     if (observer_) observer_(count_of(phases_), flow);
   }
-  return lags_;
+  return latencies_;
 }
 
 void PhaseBuilder::send_at_once(std::span<const Flow> flows) {
-  for (const ChainLatency& lag : send(flows)) add_chain(lag);
+  for (const ChainLatency& latency : send(flows)) add_chain(latency);
 }
 
 ChainLatency PhaseBuilder::send_to_network(PartId device, double out, double in) {
-  if (const ResourceId memory = router_.system().part(device).memory; memory != none) {
-    router_.loads().add(router_.system().in_node(device.node, memory), out + in);
-  }
+  router_.loads().add(router_.system().memory_of(device), out + in);
   phase_.largest_flow = std::max({phase_.largest_flow, out, in});
   count_sent(device, out);
   if (observer_) {
@@ -50,8 +48,8 @@ void PhaseBuilder::count_sent(PartId device, double amount) {
   senders_.insert(std::int64_t{device.node} * count_of(router_.system().node().parts()) + device.part);
 }
 
-void PhaseBuilder::add_chain(const ChainLatency& lag) {
-  phase_.lag = std::max(phase_.lag, lag);
+void PhaseBuilder::add_chain(const ChainLatency& latency) {
+  phase_.latency = std::max(phase_.latency, latency);
 }
 
 void PhaseBuilder::add_turns(int peers) {

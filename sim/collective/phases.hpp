@@ -32,7 +32,7 @@ struct Phase {
   int senders = 0;
   double sent = 0;         ///< By all of those.
   double sent_inside = 0;  ///< The part of that which stays in its node.
-  ChainLatency lag;
+  ChainLatency latency;
   int peers = 0;  ///< The most that a rank serves one after another.
 };
 
@@ -50,14 +50,14 @@ class PhaseBuilder {
   Router& router() { return router_; }
   RingBuilder& rings() { return rings_; }
 
-  /// Adds flows to the phase in hand, each as `strands` equal ones. Returns their lags, valid until the next call.
+  /// Adds flows to the phase in hand, each as `strands` equal ones. Returns their latencies, valid until the next call.
   std::span<const ChainLatency> send(std::span<const Flow> flows, int strands = 1);
   /// Adds flows that depend on nothing else in the phase.
   void send_at_once(std::span<const Flow> flows);
   /// Adds traffic between a device and the network's switches.
   ChainLatency send_to_network(PartId device, double out, double in);
   /// The phase takes as long to get going as its longest chain.
-  void add_chain(const ChainLatency& lag);
+  void add_chain(const ChainLatency& latency);
   /// Some rank serves this many peers one after another.
   void add_turns(int peers);
   void end_phase();
@@ -73,7 +73,7 @@ class PhaseBuilder {
   Phase phase_;
   std::unordered_set<std::int64_t> senders_;
   std::vector<Phase> phases_;
-  std::vector<ChainLatency> lags_;
+  std::vector<ChainLatency> latencies_;
 };
 
 }  // namespace stepsim

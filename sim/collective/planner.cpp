@@ -36,15 +36,16 @@ std::vector<const ProtocolSpec*> protocols_for(const LibrarySpec& library, const
 
 /// What a phase waits for, whatever its size.
 Seconds fixed_delay(const Phase& phase, const AlgorithmSpec& tuning, const ProtocolSpec& protocol) {
-  const ChainLatency& lag = phase.lag;
-  return lag.wire + protocol.hop * lag.node_hops + protocol.network_hop * lag.network_hops + tuning.peer * phase.peers;
+  const ChainLatency& latency = phase.latency;
+  return latency.wire + protocol.hop * latency.node_hops + protocol.network_hop * latency.network_hops +
+         tuning.peer * phase.peers;
 }
 
 /// The bytes of the buffer that a phase can get through in a second, by the limits on what a mean sender sends.
 ByteRate buffer_limit(const Phase& phase, const AlgorithmSpec& tuning, const ProtocolSpec& protocol) {
   const int ranks = std::max(1, phase.senders);
   ByteRate limit = protocol.limit * (ranks / phase.sent);
-  if (phase.lag.network_hops > 0) limit = std::min(limit, protocol.network_limit * (ranks / phase.sent));
+  if (phase.latency.network_hops > 0) limit = std::min(limit, protocol.network_limit * (ranks / phase.sent));
   if (phase.sent_inside > 0) limit = std::min(limit, tuning.limit * (ranks / phase.sent_inside));
   return limit;
 }
@@ -115,7 +116,7 @@ const std::vector<Planner::Layout>& Planner::layouts(const Algorithm& algorithm,
   for (const RouteChoice routes : {RouteChoice::widest, RouteChoice::shortest}) {
     for (const RingChoice rings : {RingChoice::built, RingChoice::widest, RingChoice::quickest}) {
       rings_.choose(rings, routes);
-      laid.push_back(lay(algorithm, call));
+      laid.push_back(write_phases(algorithm, call));
       if (!rings_.has_choice_of_rings()) break;
     }
     if (!router_.has_choice_of_routes()) break;
@@ -124,7 +125,7 @@ const std::vector<Planner::Layout>& Planner::layouts(const Algorithm& algorithm,
   return laid;
 }
 
-Planner::Layout Planner::lay(const Algorithm& algorithm, const CollectiveCall& call) {
+Planner::Layout Planner::write_phases(const Algorithm& algorithm, const CollectiveCall& call) {
   Layout layout;
   try {
     PhaseBuilder builder(router_, rings_);

@@ -47,7 +47,7 @@ class Planner {
   [[nodiscard]] std::vector<const Algorithm*> candidates(const CollectiveCall& call) const;
   /// One for each choice of rings and routes that makes a difference.
   const std::vector<Layout>& layouts(const Algorithm& algorithm, const CollectiveCall& call);
-  Layout lay(const Algorithm& algorithm, const CollectiveCall& call);
+  Layout write_phases(const Algorithm& algorithm, const CollectiveCall& call);
   [[nodiscard]] CollectivePlan timed(const Layout& layout, const CollectiveCall& call, const AlgorithmSpec& tuning,
                                      const ProtocolSpec& protocol) const;
 

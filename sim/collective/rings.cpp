@@ -46,7 +46,7 @@ LaneTable lanes_between(const System& system, const std::vector<int>& nodes) {
     for (int to = 0; to < count_of(nodes); ++to) {
       for (const Arc& arc :
            network.graph().arcs(network.fabric().nic(nodes[from], 0), network.fabric().nic(nodes[to], 0))) {
-        lanes[from][to] += system.capacities()[system.in_network(arc.direction)] > 0 ? 1 : 0;
+        lanes[from][to] += system.is_alive(arc) ? 1 : 0;
       }
     }
   }

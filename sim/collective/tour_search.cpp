@@ -21,7 +21,7 @@ double rated_capacity(const System& system, ResourceId resource) {
   if (resource < system.in_network(0)) return in_node[resource % in_node.size()];
   if (system.link_at(resource)->joins_switches()) return unlimited;
   const NetworkLink& link = system.network()->fabric().links[(resource - system.in_network(0)) / 2];
-  return link.nominal().value * link.cable->efficiency;
+  return link.reachable().value;
 }
 
 class TourSearch {

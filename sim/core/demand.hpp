@@ -1,6 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
+
 #include "sim/core/id.hpp"
+#include "sim/core/quantity.hpp"
 
 namespace stepsim {
 
@@ -12,5 +16,12 @@ struct Demand {
   ResourceId resource = none;
   double weight = 1;
 };
+
+/// The rate of an activity that has the resources to itself.
+inline double rate_alone(std::span<const Demand> demands, std::span<const double> capacities) {
+  double rate = unlimited;
+  for (const auto& [resource, weight] : demands) rate = std::min(rate, capacities[resource] / weight);
+  return rate;
+}
 
 }  // namespace stepsim

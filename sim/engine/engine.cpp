@@ -20,12 +20,9 @@ ActivityId Engine::start(const Activity& activity, Token token) {
   free_ids_.pop_back();
   Running& running = running_[id];
   running = {activity, token};
-  if (activity.precedence == Precedence::first) {
-    // With the rate that it would have alone as its ceiling, an activity that meets no other needs no solving.
-    for (const auto& [resource, weight] : activity.demands) {
-      running.activity.ceiling = std::min(running.activity.ceiling, capacities_[resource] / weight);
-    }
-  }
+  // With the rate that it would have alone as its ceiling, an activity that meets no other needs no solving.
+  if (activity.precedence == Precedence::first)
+    running.activity.ceiling = std::min(activity.ceiling, rate_alone(activity.demands, capacities_));
   const double work = running.activity.ceiling < unlimited ? activity.work : 0;
   progress_[id] = {.settled = now_ + activity.delay, .work = work, .order = started_++};
   hold(activity.holds, 1);

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "sim/core/demand.hpp"
+#include "sim/core/id.hpp"
 #include "sim/core/names.hpp"
 
 namespace stepsim {

@@ -50,7 +50,7 @@ class FoldingBuilder {
 
   const std::shared_ptr<const Ports>& ports_for(int job, int rank) {
     const PartId device = jobs_[job].devices[rank];
-    const Program& program = jobs_[job].programs[jobs_[job].program_of_rank[rank]];
+    const Program& program = jobs_[job].program_of(rank);
     std::shared_ptr<const Ports>& ports = ports_[{&program, system_.part(device).spec, host_spec(device)}];
     if (!ports) ports = std::make_shared<const Ports>(ports_of(program, device, router_));
     return ports;
@@ -173,9 +173,8 @@ class FoldingBuilder {
     const int rank = user - first_rank_[job];
     const PartId device = jobs_[job].devices[rank];
     const std::shared_ptr<const Ports>& ports = ports_for(job, rank);
-    result_.ranks.push_back({job, rank, result_.quotient.users.sizes[user_class],
-                             &jobs_[job].programs[jobs_[job].program_of_rank[rank]], device, router_.host_of(device),
-                             ports, route_rank(*ports, device, router_).reach,
+    result_.ranks.push_back({job, rank, result_.quotient.users.sizes[user_class], &jobs_[job].program_of(rank), device,
+                             router_.host_of(device), ports, route_rank(*ports, device, router_).reach,
                              result_.quotient.first_pattern[user_class]});
     for (const OpNames& op_names : ports->op_names) name_pattern(job, op_names.in_words());
   }

@@ -14,8 +14,8 @@ std::vector<Demand> holds_of(const Group& group, Collective op, const System& sy
   std::vector<Demand> holds;
   for (const PartId device : group.members()) {
     if (compute > 0) holds.push_back({system.resource_of(device, offset::compute), compute});
-    if (library.memory_share == 0 || system.part(device).memory == none) continue;
-    const ResourceId memory = system.in_node(device.node, system.part(device).memory);
+    const ResourceId memory = system.memory_of(device);
+    if (library.memory_share == 0 || memory == none) continue;
     if (system.can_limit(memory)) holds.push_back({memory, library.memory_share * system.capacities()[memory]});
   }
   return holds;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/format.h>
-
 namespace stepsim {
 namespace {
 
@@ -92,7 +90,7 @@ void route_path(const Ports::Port& port, PartId device, Router& router, RankLayo
       reach.rate = std::min(reach.rate, store->per_stream * system.speed(end));
     } else if (!port.pinned && system.part(end).kind == PartKind::host) {
       // One core copies pageable memory into a pinned buffer, which is one more read and one more write.
-      if (system.part(end).memory != none) router.loads().add(system.in_node(end.node, system.part(end).memory), 2);
+      router.loads().add(system.memory_of(end), 2);
       reach.rate = std::min(reach.rate, system.part(end).host().core_bandwidth);
     }
   }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/result/batch_wait.hpp"
-
 namespace stepsim {
 namespace {
 
@@ -90,7 +88,7 @@ class Attributor {
     for (const BackgroundSpan& span : timeline_.background) by_term[span.term].push_back({span.begin, span.end});
     for (int burst = 0; burst < count_of(timeline_.bursts); ++burst) {
       by_term[Term::host].push_back(
-          {within_step(timeline_.bursts[burst].begin), within_step(end_of_burst(timeline_, burst))});
+          {within_step(timeline_.bursts[burst].begin), within_step(timeline_.end_of_burst(burst))});
     }
     for (const Interval& work : by_term[Term::host]) result_.core_time += work.end - work.begin;
     for (const Term term : every<Term>()) result_.busy[term] = length_of_union(by_term[term]);
@@ -134,7 +132,7 @@ class Attributor {
         op = cause;
         continue;
       }
-      const LaunchBurst& burst = *(std::ranges::upper_bound(timeline_.bursts, op, {}, &LaunchBurst::first_op) - 1);
+      const LaunchBurst& burst = timeline_.burst_of(op);
       const bool thread_worked = burst.begin < times.issued;
       result_.exposed[Term::host] += back_to(burst.begin);
       op = after_cause && !thread_worked ? later_of(burst.resumed_by, cause) : burst.resumed_by;
@@ -144,7 +142,7 @@ class Attributor {
   void add_own_time(const Op& op, Time time) {
     if (time == Time()) return;
     if (op.kind == OpKind::take_batch) {
-      const Time on_host = host_part_of_batch_wait(timeline_, time);
+      const Time on_host = timeline_.host_part_of_batch_wait(time);
       result_.exposed[Term::host] += on_host;
       time = time - on_host;
     }
@@ -161,12 +159,6 @@ class Attributor {
 };
 
 }  // namespace
-
-Time end_of_burst(const RankTimeline& timeline, int burst) {
-  const bool is_last = burst + 1 == count_of(timeline.bursts);
-  const OpId next = is_last ? OpId(count_of(timeline.ops)) : timeline.bursts[burst + 1].first_op;
-  return next > timeline.bursts[burst].first_op ? timeline.ops[next - 1].issued : timeline.bursts[burst].begin;
-}
 
 Attribution attribute_step(const Job& job, const Program& program, const RankTimeline& timeline, Time begin, Time end) {
   return Attributor(job, program, timeline, begin, end).attribute();

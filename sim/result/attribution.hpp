@@ -17,7 +17,4 @@ struct Attribution {
 /// Attributes each instant at which no kernel ran to what the rank was waiting for.
 Attribution attribute_step(const Job& job, const Program& program, const RankTimeline& timeline, Time begin, Time end);
 
-/// When the launching thread ends a burst of launches.
-Time end_of_burst(const RankTimeline& timeline, int burst);
-
 }  // namespace stepsim

@@ -171,8 +171,7 @@ class Walker {
 
   /// It began when its last rank arrived, so the path goes on from there.
   void attribute_exchange() {
-    const RankTasks& own = tasks_.ranks[class_];
-    const ExchangeTasks& exchange = tasks_.exchanges[own.exchanges[own.index->exchange_of_op[op_]]];
+    const ExchangeTasks& exchange = tasks_.exchanges[tasks_.ranks[class_].exchange_of(op_)];
     const bool on_network = crosses_nodes(exchange);
     const int occurrence = op().occurrence;
     for (const auto& [rank_class, ops] : exchange.participants) {
@@ -213,7 +212,7 @@ class Walker {
       op_ = cause;
       return;
     }
-    const LaunchBurst& burst = *(std::ranges::upper_bound(own.bursts, op_, {}, &LaunchBurst::first_op) - 1);
+    const LaunchBurst& burst = own.burst_of(op_);
     path_.own[{"launches and overhead", path_resource::launching_thread, Term::host, Limit::latency}] +=
         back_to(burst.begin);
     op_ = burst.resumed_by;

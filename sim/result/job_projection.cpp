@@ -5,7 +5,7 @@
 #include <set>
 
 #include "sim/result/whole_run.hpp"
-#include "sim/runtime/steady_run.hpp"
+#include "sim/runtime/simulation.hpp"
 #include "sim/workload/training/training.hpp"
 #include "sim/workload/training/training_io.hpp"
 

@@ -5,8 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "sim/result/batch_wait.hpp"
-
 namespace stepsim {
 namespace {
 
@@ -37,7 +35,7 @@ void add_spans(const StepTimeline& step, int number, const RankClass& rank, cons
     const Op& op = program.ops[id];
     const OpTimes& times = timeline.ops[id];
     const Time on_host =
-        op.kind == OpKind::take_batch ? host_part_of_batch_wait(timeline, times.end - times.start) : Time();
+        op.kind == OpKind::take_batch ? timeline.host_part_of_batch_wait(times.end - times.start) : Time();
     add(streams[op.stream], names[op.label], Term::waiting, times.ready, times.start);
     add(streams[op.stream], names[op.label], op.term, times.start, times.end - on_host);
     add(streams[op.stream], names[op.label], Term::host, times.end - on_host, times.end);
@@ -45,7 +43,7 @@ void add_spans(const StepTimeline& step, int number, const RankClass& rank, cons
   const Label thread = table.label("stream", "launching thread");
   const Label launching = table.label("name", "launching");
   for (int burst = 0; burst < count_of(timeline.bursts); ++burst) {
-    add(thread, launching, Term::host, timeline.bursts[burst].begin, end_of_burst(timeline, burst));
+    add(thread, launching, Term::host, timeline.bursts[burst].begin, timeline.end_of_burst(burst));
   }
   for (const BackgroundSpan& span : timeline.background) {
     if (span.worker == none) {

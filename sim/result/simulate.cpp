@@ -7,7 +7,7 @@
 #include "sim/result/energy.hpp"
 #include "sim/result/job_projection.hpp"
 #include "sim/result/link_use.hpp"
-#include "sim/runtime/steady_run.hpp"
+#include "sim/runtime/simulation.hpp"
 #include "sim/system/survey.hpp"
 #include "sim/workload/jobs.hpp"
 

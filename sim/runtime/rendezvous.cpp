@@ -26,7 +26,7 @@ void Rendezvous::begin_step(int job) {
 void Rendezvous::arrive(OpRef op, std::vector<OpRef>& ended) {
   RankRun& rank = ranks_[op.rank_class];
   const Op& arriving = rank.program().ops[op.op];
-  const int exchange = rank.tasks().exchanges[rank.tasks().index->exchange_of_op[op.op]];
+  const int exchange = rank.tasks().exchange_of(op.op);
   Call& state = call(exchange, arriving.occurrence);
   if (state.ended) return ended.push_back(op);
   if (tasks_.exchanges[exchange].is_signal && arriving.kind != OpKind::receive) {

@@ -11,4 +11,9 @@ namespace stepsim {
 RunTotals run_jobs(std::span<const Job> jobs, const Folding& folding, const Tasks& tasks, const RunSpec& run,
                    StepObserver& observer, const RunControl& control);
 
+/// The same, but where `run` leaves the number of steps open and a loader had not settled, it lengthens that job's
+/// steps and runs them all again.
+RunTotals run_until_steady(std::span<Job> jobs, const Folding& folding, const Tasks& tasks, const RunSpec& run,
+                           StepObserver& observer, const RunControl& control);
+
 }  // namespace stepsim

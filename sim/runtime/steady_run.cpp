@@ -1,6 +1,6 @@
-#include "sim/runtime/steady_run.hpp"
-
 #include <algorithm>
+
+#include "sim/runtime/simulation.hpp"
 
 namespace stepsim {
 namespace {

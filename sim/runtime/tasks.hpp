@@ -48,6 +48,8 @@ struct RankTasks {
   Seconds launch;
   double host_speed = 1;
   std::vector<Demand> kernel_demands;  ///< What the kernels' activities point to.
+
+  [[nodiscard]] int exchange_of(OpId op) const { return exchanges[index->exchange_of_op[op]]; }
 };
 
 /// One exchange of one class of communicators.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <algorithm>
 #include <vector>
 
 #include "sim/workload/program.hpp"
@@ -41,6 +41,20 @@ struct RankTimeline {
   /// began, and none from `last_op` on had been issued when it ended. Those in between may reach outside it too.
   OpId first_op{0};
   OpId last_op{0};
+
+  [[nodiscard]] const LaunchBurst& burst_of(OpId op) const {
+    return *(std::ranges::upper_bound(bursts, op, {}, &LaunchBurst::first_op) - 1);
+  }
+  [[nodiscard]] Time end_of_burst(int burst) const {
+    const int next = burst + 1 == count_of(bursts) ? count_of(ops) : bursts[burst + 1].first_op;
+    return next > bursts[burst].first_op ? ops[next - 1].issued : bursts[burst].begin;
+  }
+  /// The part of a wait for a prefetched batch that goes to the host; the rest goes to load. It is split as the batch's
+  /// own time was, or slow storage would hide behind the stage that comes last.
+  [[nodiscard]] Time host_part_of_batch_wait(Time wait) const {
+    const Seconds whole = (batch_load + batch_host).seconds();
+    return whole > Seconds(0) ? std::min(wait, Time(wait.seconds() * (batch_host.seconds() / whole))) : Time();
+  }
 };
 
 struct StepTimeline {

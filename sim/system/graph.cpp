@@ -124,7 +124,8 @@ std::vector<double> Graph::widths_from(Vertex source, const ArcWidth& width) con
   return widths;
 }
 
-double Graph::max_flow(std::span<const Vertex> sources, std::span<const Vertex> sinks, const ArcWidth& capacity) const {
+Graph::Cut Graph::min_cut(std::span<const Vertex> sources, std::span<const Vertex> sinks,
+                          const ArcWidth& capacity) const {
   constexpr double boundless = 1e30;  // Finite, since the algorithm subtracts capacities.
   const Vertex source = size();
   const Vertex sink = size() + 1;
@@ -134,10 +135,14 @@ double Graph::max_flow(std::span<const Vertex> sources, std::span<const Vertex> 
   }
   for (const Vertex vertex : sources) add_flow_edge(network, source, vertex, boundless);
   for (const Vertex vertex : sinks) add_flow_edge(network, vertex, sink, boundless);
+  std::vector<boost::default_color_type> colours(size() + 2);
   const double flow = boost::boykov_kolmogorov_max_flow(
       network, boost::get(&FlowEdge::capacity, network), boost::get(&FlowEdge::residual, network),
-      boost::get(&FlowEdge::reverse, network), boost::get(boost::vertex_index, network), source, sink);
-  return flow < boundless / 2 ? flow : unlimited;
+      boost::get(&FlowEdge::reverse, network), colours.data(), boost::get(boost::vertex_index, network), source, sink);
+  Cut cut{flow < boundless / 2 ? flow : unlimited};
+  for (Vertex vertex = 0; vertex < size(); ++vertex)
+    cut.on_source_side.push_back(colours[vertex] == boost::black_color);
+  return cut;
 }
 
 }  // namespace stepsim

@@ -39,9 +39,12 @@ class Graph {
   /// For each vertex, the greatest width that a path from `source` keeps all the way; zero if there is none.
   [[nodiscard]] std::vector<double> widths_from(Vertex source, const ArcWidth& width) const;
 
-  /// The most that can flow at once from one set of vertices to another.
-  [[nodiscard]] double max_flow(std::span<const Vertex> sources, std::span<const Vertex> sinks,
-                                const ArcWidth& capacity) const;
+  struct Cut {
+    double capacity = 0;  ///< Also the most that can flow from the sources to the sinks at once.
+    std::vector<bool> on_source_side;
+  };
+  [[nodiscard]] Cut min_cut(std::span<const Vertex> sources, std::span<const Vertex> sinks,
+                            const ArcWidth& capacity) const;
 
  private:
   struct Storage;

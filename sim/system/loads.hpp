@@ -12,8 +12,9 @@ class Loads {
  public:
   explicit Loads(std::size_t resources) : amounts_(resources) {}
 
+  /// `resource` may be `none`.
   void add(ResourceId resource, double amount) {
-    if (amount == 0) return;
+    if (amount == 0 || resource == none) return;
     if (amounts_[resource] == 0) touched_.push_back(resource);
     amounts_[resource] += amount;
   }

@@ -102,7 +102,7 @@ void NetworkRoutes::find_choices(Vertex at, Vertex to, const std::vector<int>* d
   network_.topology().next_hops(at, to, neighbours_);
   if (distances != nullptr) {
     for (const Arc& arc : network_.graph().arcs(at)) {
-      if ((*distances)[arc.to] == (*distances)[at] - 1 && alive(arc)) choices_.push_back(arc);
+      if ((*distances)[arc.to] == (*distances)[at] - 1 && system_.is_alive(arc)) choices_.push_back(arc);
     }
     // A detour has no more ways on than the route that it replaces, or a dead link would add bandwidth.
     std::size_t usual = 0;
@@ -115,7 +115,7 @@ void NetworkRoutes::find_choices(Vertex at, Vertex to, const std::vector<int>* d
   }
   for (const Vertex neighbour : neighbours_) {
     for (const Arc& arc : network_.graph().arcs(at, neighbour)) {
-      if (alive(arc)) choices_.push_back(arc);
+      if (system_.is_alive(arc)) choices_.push_back(arc);
     }
   }
 }
@@ -124,12 +124,9 @@ const std::vector<int>& NetworkRoutes::distances_to(Vertex to) {
   constexpr std::size_t most_remembered = 32'000'000;
   if (distances_.size() * network_.graph().size() > most_remembered) distances_.clear();
   std::vector<int>& distances = distances_[to];
-  if (distances.empty()) distances = network_.graph().hops_from(to, [&](const Arc& arc) { return alive(arc); });
+  if (distances.empty())
+    distances = network_.graph().hops_from(to, [&](const Arc& arc) { return system_.is_alive(arc); });
   return distances;
-}
-
-bool NetworkRoutes::alive(const Arc& arc) const {
-  return system_.capacities()[system_.in_network(arc.direction)] > 0;
 }
 
 }  // namespace stepsim

@@ -41,7 +41,6 @@ class NetworkRoutes {
   void route_together(std::span<Crossing> crossings, Loads& loads);
   void find_choices(Vertex at, Vertex to, const std::vector<int>* distances);
   const std::vector<int>& distances_to(Vertex to);
-  [[nodiscard]] bool alive(const Arc& arc) const;
 
   const System& system_;
   const Network& network_;

@@ -30,7 +30,7 @@ bool Router::has_own_nic(PartId part) {
 
 bool Router::can_use(PartId part, Vertex nic) {
   if (!network_) return false;
-  const auto is_alive = [&](const Arc& arc) { return system_.capacities()[system_.in_network(arc.direction)] > 0; };
+  const auto is_alive = [&](const Arc& arc) { return system_.is_alive(arc); };
   if (system_.has_dead_links(part.node) &&
       std::ranges::none_of(system_.network()->graph().arcs(system_.network_vertex({part.node, nic})), is_alive))
     return false;

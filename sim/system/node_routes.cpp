@@ -28,12 +28,6 @@ std::vector<bool> find_bridges(const Node& node) {
   return is_bridge;
 }
 
-ByteRate width_of(const std::vector<Demand>& shares, const Node& node) {
-  double width = unlimited;
-  for (const auto& [resource, share] : shares) width = std::min(width, node.capacities()[resource] / share);
-  return ByteRate(width);
-}
-
 }  // namespace
 
 NodeRoutes::NodeRoutes(const Node& node, ByteRate nic_rate, std::vector<bool> dead_links)
@@ -150,7 +144,7 @@ std::optional<NodeRoute> NodeRoutes::staged(Vertex from, Vertex to, RouteChoice 
     route.is_shortest = route.is_shortest && leg->is_shortest;
   }
   if (const ResourceId memory = node_.parts()[host].memory; memory != none) route.shares.push_back({memory, 2});
-  route.width = width_of(route.shares, node_);
+  route.width = ByteRate(rate_alone(route.shares, node_.capacities()));
   return route;
 }
 
@@ -177,7 +171,7 @@ NodeRoute NodeRoutes::trace_back(const Approaches& approaches, Vertex from, Vert
     front = std::move(behind);
   }
   route.latency = front[from].latency;
-  route.width = width_of(route.shares, node_);
+  route.width = ByteRate(rate_alone(route.shares, node_.capacities()));
   return route;
 }
 

@@ -54,14 +54,11 @@ std::span<const Seconds> Router::route(std::span<const Flow> flows) {
 }
 
 void Router::draw_on_end(PartId end, int store_offset, double amount) {
-  if (system_.store(end) != nullptr) {
-    if (system_.speed(end) == 0) {
-      throw InputError({}, fmt::format("the store {} is dead; use another, or mend it", system_.name(end)));
-    }
-    loads_.add(system_.resource_of(end, store_offset), amount);
-  } else if (const ResourceId memory = system_.part(end).memory; memory != none) {
-    loads_.add(system_.in_node(end.node, memory), amount);
+  if (system_.store(end) == nullptr) return loads_.add(system_.memory_of(end), amount);
+  if (system_.speed(end) == 0) {
+    throw InputError({}, fmt::format("the store {} is dead; use another, or mend it", system_.name(end)));
   }
+  loads_.add(system_.resource_of(end, store_offset), amount);
 }
 
 Seconds Router::route_inside(int node, Vertex from, Vertex to, double amount) {
@@ -126,7 +123,7 @@ Seconds Router::route_to_network(PartId part, double amount_out, double amount_i
                                    route_with_nic(part, nic, false, amount_in * share));
     std::vector<Arc> live;
     for (const Arc& arc : network.graph().arcs(system_.network_vertex({part.node, nic}))) {
-      if (system_.capacities()[system_.in_network(arc.direction)] > 0) live.push_back(arc);
+      if (system_.is_alive(arc)) live.push_back(arc);
     }
     for (const Arc& arc : live) {
       loads_.add(system_.in_network(arc.direction), amount_out * share / count_of(live));
@@ -159,11 +156,11 @@ Seconds Router::route_between_reducing_switches(std::span<const PartId> members,
 }
 
 Seconds Router::route_with_nic(PartId part, Vertex nic, bool outward, double amount) {
-  const auto stretch = [&](Vertex inner, Vertex outer) {
+  const auto leg = [&](Vertex inner, Vertex outer) {
     return route_inside(part.node, outward ? inner : outer, outward ? outer : inner, amount);
   };
   const Vertex relay = relay_for(part, nic);
-  return relay == none ? stretch(part.part, nic) : stretch(part.part, relay) + stretch(relay, nic);
+  return relay == none ? leg(part.part, nic) : leg(part.part, relay) + leg(relay, nic);
 }
 
 void Router::queue_crossings(const Flow& flow, int index) {

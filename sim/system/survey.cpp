@@ -60,7 +60,7 @@ void survey_network(const System& system, Survey& result) {
   if (result.devices > 0) result.network_per_device = injection / result.devices;
   if (system.nodes() == 1) return;
   result.diameter = diameter_among(network.graph(), nics);
-  result.bisection = ByteRate(network.graph().max_flow(lower, upper, bandwidth));
+  result.bisection = ByteRate(network.graph().min_cut(lower, upper, bandwidth).capacity);
 }
 
 void survey_single_node(const Node& node, Survey& result) {
@@ -75,7 +75,7 @@ void survey_single_node(const Node& node, Survey& result) {
   }
   const auto bandwidth = [&](const Arc& arc) { return node.links()[arc.link()].spec->nominal().value; };
   const std::size_t half = devices.size() / 2;
-  result.bisection = ByteRate(node.graph().max_flow(devices.first(half), devices.subspan(half), bandwidth));
+  result.bisection = ByteRate(node.graph().min_cut(devices.first(half), devices.subspan(half), bandwidth).capacity);
 }
 
 }  // namespace

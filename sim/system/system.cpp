@@ -45,8 +45,7 @@ System::System(SystemSpec spec)
   for (int node = 0; node < nodes(); ++node) {
     capacities_.insert(capacities_.end(), node_.capacities().begin(), node_.capacities().end());
   }
-  for (const NetworkLink& link : links)
-    capacities_.insert(capacities_.end(), 2, link.nominal().value * link.cable->efficiency);
+  for (const NetworkLink& link : links) capacities_.insert(capacities_.end(), 2, link.reachable().value);
   for (const StoreSpec& store : spec_.shared_storage) {
     if (!node_.part_names().find(store.name).empty()) {
       throw InputError(store.at(),
@@ -75,17 +74,11 @@ std::vector<PartId> System::stores() const {
   return all;
 }
 
-ByteRate System::idle_rate(std::span<const Demand> demands) const {
-  double rate = unlimited;
-  for (const auto& [resource, weight] : demands) rate = std::min(rate, capacities_[resource] / weight);
-  return ByteRate(rate);
-}
-
 bool System::can_limit(ResourceId resource) const {
   if (capacities_[resource] == unlimited) return false;
   if (!network_ || resource < in_network(0) || resource >= first_shared_store_ || network_has_detours_) return true;
   const NetworkLink& link = network_->fabric().links[(resource - in_network(0)) / 2];
-  return !link.never_limits || capacities_[resource] < link.nominal().value * link.cable->efficiency;
+  return !link.never_limits || capacities_[resource] < link.reachable().value;
 }
 
 double System::speed(PartId id) const {

@@ -59,9 +59,12 @@ class System {
   /// False if the resource cannot be what holds an activity back.
   [[nodiscard]] bool can_limit(ResourceId resource) const;
   /// The rate of a transfer that has the system to itself.
-  [[nodiscard]] ByteRate idle_rate(std::span<const Demand> demands) const;
+  [[nodiscard]] ByteRate idle_rate(std::span<const Demand> demands) const {
+    return ByteRate(rate_alone(demands, capacities_));
+  }
   /// The fraction of its speed that a part has left.
   [[nodiscard]] double speed(PartId id) const;
+  [[nodiscard]] bool is_alive(const Arc& of_network) const { return capacities_[in_network(of_network.direction)] > 0; }
   [[nodiscard]] bool has_dead_links(int node) const { return nodes_with_dead_links_.contains(node); }
 
   /// `local` is an id of the `Node`, or the direction of one of its links.
@@ -69,6 +72,10 @@ class System {
   [[nodiscard]] ResourceId in_network(int direction) const { return in_node(nodes(), direction); }
   /// One of a part's own resources, by its `offset`.
   [[nodiscard]] ResourceId resource_of(PartId id, int at_offset) const;
+  /// The bandwidth of a part's main memory, or `none`.
+  [[nodiscard]] ResourceId memory_of(PartId id) const {
+    return part(id).memory == none ? none : in_node(id.node, part(id).memory);
+  }
   [[nodiscard]] Vertex network_vertex(PartId nic) const;
 
   [[nodiscard]] std::string name(PartId id) const;

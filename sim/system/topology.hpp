@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <set>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -21,6 +20,7 @@ struct NetworkLink {
   bool never_limits = false;
 
   [[nodiscard]] ByteRate nominal() const { return cable->nominal() * (cables * scale); }
+  [[nodiscard]] ByteRate reachable() const { return nominal() * cable->efficiency; }
 };
 
 /// One switch, or a bundle of `count` that carry equal shares of the same traffic.

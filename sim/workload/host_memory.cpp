@@ -30,7 +30,7 @@ std::map<PartId, Bytes> HostMemory::needs_of(const Job& job) {
   for (int rank = 0; rank < job.ranks(); ++rank) {
     const PartId host = host_of(job.devices[rank]);
     if (host.part != none)
-      needs.try_emplace(host, page_cache / hosts).first->second += job.programs[job.program_of_rank[rank]].host_memory;
+      needs.try_emplace(host, page_cache / hosts).first->second += job.program_of(rank).host_memory;
   }
   return needs;
 }

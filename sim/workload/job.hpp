@@ -87,6 +87,7 @@ struct Job {
   std::vector<MemoryShortage> shortages;
 
   [[nodiscard]] int ranks() const { return count_of(devices); }
+  [[nodiscard]] const Program& program_of(int rank) const { return programs[program_of_rank[rank]]; }
 };
 
 /// What the builders of a job need beside its own spec.

@@ -57,14 +57,19 @@ int Layout::rank(int stage, int index) const {
   return number;
 }
 
-GroupSet Layout::group_set(int stage, const ProcessGroup& group) const {
-  GroupSet result{group.axis, group.size};
-  for (int block = 0; block < ranks_in_stage(); block += group.stride * group.size) {
-    for (int first = block; first < block + group.stride; ++first) {
-      for (int member = 0; member < group.size; ++member)
-        result.ranks.push_back(rank(stage, first + member * group.stride));
+GroupSet ProcessGroup::among(int ranks) const {
+  GroupSet result{axis, size};
+  for (int block = 0; block < ranks; block += stride * size) {
+    for (int first = block; first < block + stride; ++first) {
+      for (int member = 0; member < size; ++member) result.ranks.push_back(first + member * stride);
     }
   }
+  return result;
+}
+
+GroupSet Layout::group_set(int stage, const ProcessGroup& group) const {
+  GroupSet result = group.among(ranks_in_stage());
+  for (int& index : result.ranks) index = rank(stage, index);
   return result;
 }
 

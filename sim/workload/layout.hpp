@@ -13,6 +13,9 @@ struct ProcessGroup {
   Axis axis = Axis::other;
   int stride = 1;
   int size = 1;
+
+  /// All such groups among the numbers from 0 to `ranks`.
+  [[nodiscard]] GroupSet among(int ranks) const;
 };
 
 /// Who holds what: the degrees of parallelism, and which rank sits where.

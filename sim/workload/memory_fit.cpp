@@ -88,7 +88,7 @@ FullestDevice fullest_device(const Job& job, const System& system) {
   FullestDevice fullest;
   std::pair<double, Bytes> most{-1, Bytes(0)};
   for (int rank = 0; rank < job.ranks(); ++rank) {
-    const MemoryUse& use = job.programs[job.program_of_rank[rank]].peak_memory;
+    const MemoryUse& use = job.program_of(rank).peak_memory;
     const Bytes capacity = memory_capacity(system.part(job.devices[rank]).device());
     if (const std::pair fullness(use.total() / capacity, use.total()); fullness > most) {
       most = fullness;
@@ -102,7 +102,7 @@ std::optional<int> largest_batch(const Job& job, const InferenceSpec& spec, cons
   // The cache and the activations grow in proportion to the batch, and faster on some stages than on others.
   double growth = unlimited;
   for (int rank = 0; rank < job.ranks(); ++rank) {
-    const MemoryUse& use = job.programs[job.program_of_rank[rank]].peak_memory;
+    const MemoryUse& use = job.program_of(rank).peak_memory;
     const Bytes of_batch = use[MemoryKind::kv_cache] + use[MemoryKind::activations];
     const Bytes room = memory_capacity(system.part(job.devices[rank]).device()) - (use.total() - of_batch);
     growth = std::min(growth, room / of_batch);

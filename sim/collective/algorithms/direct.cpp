@@ -3,7 +3,19 @@
 namespace stepsim {
 namespace {
 
-void add_pairs(const Group& group, double amount, double remote_share, PhaseBuilder& builder) {
+void add_single_sends(const Request& request, PhaseBuilder& builder) {
+  const Group& group = request.group;
+  std::vector<Flow> flows;
+  for (int rank = 1; rank < group.size(); ++rank) {
+    flows.push_back({group[request.op == Collective::broadcast ? 0 : rank - 1], group[rank], 1});
+  }
+  if (request.op == Collective::shift) flows.push_back({group[group.size() - 1], group[0], 1});
+  builder.send_at_once(flows);
+}
+
+}  // namespace
+
+void add_all_pairs(const Group& group, double amount, double remote_share, PhaseBuilder& builder) {
   std::vector<Flow> flows;
   for (const Group::InNode& node : group.nodes()) {
     // What no longer crosses the network is handed on inside the node that it reaches.
@@ -22,22 +34,6 @@ void add_pairs(const Group& group, double amount, double remote_share, PhaseBuil
   }
 }
 
-void add_single_sends(const Request& request, PhaseBuilder& builder) {
-  const Group& group = request.group;
-  std::vector<Flow> flows;
-  for (int rank = 1; rank < group.size(); ++rank) {
-    flows.push_back({group[request.op == Collective::broadcast ? 0 : rank - 1], group[rank], 1});
-  }
-  if (request.op == Collective::shift) flows.push_back({group[group.size() - 1], group[0], 1});
-  builder.send_at_once(flows);
-}
-
-}  // namespace
-
-void add_all_pairs(const Group& group, double amount, PhaseBuilder& builder) {
-  add_pairs(group, amount, 1, builder);
-}
-
 Obstacle write_direct(const Request& request, PhaseBuilder& builder) {
   if (request.op == Collective::broadcast || request.op == Collective::send || request.op == Collective::shift) {
     add_single_sends(request, builder);
@@ -48,7 +44,7 @@ Obstacle write_direct(const Request& request, PhaseBuilder& builder) {
   if (request.group.size() > limits::all_pairs_ranks)
     return "it is limited to 16,384 ranks; use a smaller group, or 'hierarchical'";
   for (int pass = 0; pass < (request.op == Collective::all_reduce ? 2 : 1); ++pass) {
-    add_pairs(request.group, 1.0 / request.group.size(), request.remote_share, builder);
+    add_all_pairs(request.group, 1.0 / request.group.size(), request.remote_share, builder);
     builder.end_phase();
   }
   return {};

@@ -34,8 +34,8 @@ ChainLatency add_node_switch(Collective op, const Group::InNode& members, const 
     for (const Vertex device : members.devices) {
       const std::array<Flow, 2> flows{{{{members.node, device}, {members.node, hub}, up / count_of(switches)},
                                        {{members.node, hub}, {members.node, device}, down / count_of(switches)}}};
-      const std::span<const ChainLatency> lags = builder.send(flows);
-      longest = std::max(longest, ChainLatency{lags[0].wire + lags[1].wire, 1, 0});
+      const std::span<const ChainLatency> latencies = builder.send(flows);
+      longest = std::max(longest, ChainLatency{latencies[0].wire + latencies[1].wire, 1, 0});
     }
   }
   return longest;

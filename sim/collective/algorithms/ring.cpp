@@ -35,10 +35,10 @@ ChainLatency add_rings(Collective op, const RingSet& set, double share, PhaseBui
     for (int index = 0; index < (is_chain ? n - 1 : n); ++index)
       flows.push_back({ring[index], ring[(index + 1) % n], amount});
     // A piece of data crosses n - 1 edges in turn; the slowest piece misses the quickest edge.
-    const std::span<const ChainLatency> lags = builder.send(flows, set.strands);
-    const auto skipped = is_chain ? lags.end() : std::min_element(lags.begin(), lags.end());
-    ChainLatency lap = std::accumulate(lags.begin(), skipped, ChainLatency());
-    if (!is_chain) lap = std::accumulate(skipped + 1, lags.end(), lap);
+    const std::span<const ChainLatency> latencies = builder.send(flows, set.strands);
+    const auto skipped = is_chain ? latencies.end() : std::min_element(latencies.begin(), latencies.end());
+    ChainLatency lap = std::accumulate(latencies.begin(), skipped, ChainLatency());
+    if (!is_chain) lap = std::accumulate(skipped + 1, latencies.end(), lap);
     longest = std::max(longest, op == Collective::all_reduce ? lap + lap : lap);
   }
   return longest;

@@ -33,11 +33,11 @@ ChainLatency add_tree(const std::vector<PartId>& members, double amount, bool up
     const PartId parent = members[parent_of(child, count)];
     flows.push_back(upward ? Flow{members[child], parent, amount} : Flow{parent, members[child], amount});
   }
-  const std::span<const ChainLatency> lags = builder.send(flows);
+  const std::span<const ChainLatency> latencies = builder.send(flows);
   ChainLatency longest;
   for (int leaf = 1; leaf < count; ++leaf) {
     ChainLatency way;
-    for (int at = leaf; at != 0; at = parent_of(at, count)) way = way + lags[at - 1];
+    for (int at = leaf; at != 0; at = parent_of(at, count)) way = way + latencies[at - 1];
     longest = std::max(longest, way);
   }
   return longest;

@@ -246,7 +246,7 @@ MegatronLaunch read_megatron_launch(const ImportRequest& request, Imported& impo
       launch_command(read_shell_script(file, environment, starts_megatron, warnings), file, warnings);
   check_length(before.size() + words_of(command).size());
   const Words words = without_redirections(words_of(command));
-  const auto first_flag = std::ranges::find_if(words, [](std::string_view word) { return signs_in(word) > 0; });
+  const auto first_flag = std::ranges::find_if(words, starts_megatron);
   auto program =
       std::find_if(words.begin(), first_flag, [](std::string_view word) { return shown_value(word).ends_with(".py"); });
   MegatronLaunch launch;

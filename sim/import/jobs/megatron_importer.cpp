@@ -169,7 +169,7 @@ class MegatronReader {
                        fmt::format("{} cannot be dealt to {} in stages of {}", counted(layers, "layer"),
                                    counted(pipeline, "rank"), in_stage));
     }
-    if (embedding + loss > 0) job_.deal_layers_with_ends(virtual_stages, embedding, loss);
+    if (embedding + loss > 0) job_.split_layers_with_ends(virtual_stages, embedding, loss);
     if (first + last > 0 && 1.0 * pipeline * virtual_stages <= limits::layers)
       set_end_stages(first, last, virtual_stages);
     return virtual_stages;

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <array>
 #include <string>
-#include <utility>
 
 #include <fmt/format.h>
 #include <toml++/toml.h>
@@ -290,7 +289,7 @@ class TorchtitanReader {
       virtual_stages = stages / pipeline;
     }
     if (virtual_stages > 1) job_.set("parallel.virtual_stages", virtual_stages);
-    job_.deal_layers_with_ends(virtual_stages, embedding, output);
+    job_.split_layers_with_ends(virtual_stages, embedding, output);
   }
 
   int spared_layers(std::string_view key) {

@@ -161,7 +161,7 @@ void TrainingJob::set_stage_layers(const std::vector<int>& layers) {
     set_list("parallel.stage_layers", fmt::format("[{}]", fmt::join(layers, ", ")));
 }
 
-void TrainingJob::deal_layers_with_ends(int virtual_stages, int embedding, int output) {
+void TrainingJob::split_layers_with_ends(int virtual_stages, int embedding, int output) {
   const int places = model_.layers + embedding + output;
   // With more stages than that, the framework itself would not start.
   if (model_.layers == 0 || 1.0 * degrees_.pipeline * virtual_stages > std::min(places, limits::layers)) return;

@@ -69,9 +69,9 @@ class TrainingJob {
 
   /// Writes `stage_layers`, unless the layers would be dealt so anyway.
   void set_stage_layers(const std::vector<int>& layers);
-  /// Deals them as evenly as can be, the first stages getting more, with the embedding and the output counting as
+  /// Splits them as evenly as can be, the first stages getting more, with the embedding and the output counting as
   /// so many layers.
-  void deal_layers_with_ends(int virtual_stages, int embedding, int output);
+  void split_layers_with_ends(int virtual_stages, int embedding, int output);
 
   void set_checkpoint(std::int64_t every, bool is_async);
 

@@ -7,7 +7,6 @@
 
 #include <fmt/format.h>
 
-#include "sim/config/yaml/catalog.hpp"
 #include "sim/config/yaml/inherit.hpp"
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"

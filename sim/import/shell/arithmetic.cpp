@@ -1,13 +1,13 @@
 #include "sim/import/shell/arithmetic.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <optional>
 #include <utility>
 
+#include "sim/core/id.hpp"
 #include "sim/core/names.hpp"
 #include "sim/import/import_file.hpp"
 #include "sim/import/shell/tokens.hpp"
@@ -16,27 +16,20 @@
 namespace stepsim {
 namespace {
 
-/// With their precedences. A sign comes before any shorter one that it begins with.
-constexpr auto binary_operators = std::to_array<std::pair<std::string_view, int>>({{"**", 11},
-                                                                                   {"||", 1},
-                                                                                   {"&&", 2},
-                                                                                   {"==", 6},
-                                                                                   {"!=", 6},
-                                                                                   {"<=", 7},
-                                                                                   {">=", 7},
-                                                                                   {"<<", 8},
-                                                                                   {">>", 8},
-                                                                                   {"|", 3},
-                                                                                   {"^", 4},
-                                                                                   {"&", 5},
-                                                                                   {"<", 7},
-                                                                                   {">", 7},
-                                                                                   {"+", 9},
-                                                                                   {"-", 9},
-                                                                                   {"*", 10},
-                                                                                   {"/", 10},
-                                                                                   {"%", 10}});
+/// One row for each level of precedence, from the loosest.
+constexpr auto binary_signs = spellings("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %", "**");
 constexpr auto assignment_signs = spellings("=", "+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "|=", "^=");
+
+/// The longest sign that the text begins with, and its level; `none` if there is no such sign.
+std::pair<std::string_view, int> binary_sign_at(std::string_view text) {
+  std::pair<std::string_view, int> longest{"", none};
+  for (int level = 0; level < count_of(binary_signs); ++level) {
+    for (const std::string_view sign : words_of(binary_signs[level])) {
+      if (text.starts_with(sign) && sign.size() > longest.first.size()) longest = {sign, level};
+    }
+  }
+  return longest;
+}
 
 std::string_view assignment_at(std::string_view text) {
   const auto* found =
@@ -150,7 +143,7 @@ class Arithmetic {
   }
 
   std::int64_t choice() {
-    const std::int64_t condition = binary(1);
+    const std::int64_t condition = binary(0);
     if (!take("?")) return condition;
     const std::int64_t one = only_if(condition != 0, [&] { return list(); });
     if (!take(":")) return fail();
@@ -161,13 +154,12 @@ class Arithmetic {
   std::int64_t binary(int least) {
     std::int64_t left = unary();
     while (true) {
-      const auto* found =
-          std::ranges::find_if(binary_operators, [&](const auto& row) { return rest_.starts_with(row.first); });
-      if (found == binary_operators.end() || found->second < least) return left;
-      const std::string_view sign = found->first;
+      const auto [sign, level] = binary_sign_at(rest_);
+      if (level < least) return left;
+      const int next_level = level + (sign == "**" ? 0 : 1);  // Powers group from the right.
       take(sign);
       const bool is_needed = sign == "&&" ? left != 0 : (sign != "||" || left == 0);
-      left = apply(sign, left, only_if(is_needed, [&] { return binary(found->second + (sign == "**" ? 0 : 1)); }));
+      left = apply(sign, left, only_if(is_needed, [&] { return binary(next_level); }));
     }
   }
 

@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "sim/core/demand.hpp"
+#include "sim/core/id.hpp"
 #include "sim/core/names.hpp"
 #include "sim/import/shell/assignments.hpp"
 #include "sim/import/shell/conditions.hpp"

@@ -1,7 +1,5 @@
 #include "sim/workload/ops/op_kinds.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 namespace stepsim {

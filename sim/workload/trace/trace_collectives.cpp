@@ -10,43 +10,29 @@
 
 #include "sim/core/digest.hpp"
 #include "sim/core/units.hpp"
+#include "sim/workload/layout.hpp"
 
 namespace stepsim {
 namespace {
 
 /// What takes longer than so many times the model's time is not put down to the network.
-constexpr double most_stretch = 2;
+constexpr double most_slowdown = 2;
 
 /// By which a send must outlast its receive to have waited for it. Both kernels have overheads of their own.
 constexpr Seconds least_wait_for_receiver(50e-6);
 /// Of the steps, below which the time that the network does not account for gets no warning.
 constexpr double notable_share = 0.1;
 
-/// All the groups of `size` ranks that lie `stride` apart, as those of one parallel axis do.
-struct Lattice {
-  int size = 0;
-  int stride = 1;
-};
-
-std::optional<Lattice> lattice_of(const std::vector<int>& group, int world) {
-  if (group.empty()) return Lattice{world, 1};
-  const Lattice lattice{count_of(group), group.size() > 1 ? group[1] - group[0] : 1};
-  const auto is_uneven = [&](int a, int b) { return b - a != lattice.stride; };
-  const int block = lattice.size * lattice.stride;
-  if (std::ranges::adjacent_find(group, is_uneven) != group.end() || group[0] % block >= lattice.stride ||
+/// Nothing unless it is one of equal groups that fill the world with one stride, as those of a parallel axis do.
+std::optional<ProcessGroup> process_group_of(const std::vector<int>& group, int world) {
+  if (group.empty()) return ProcessGroup{.size = world};
+  const ProcessGroup kind{.stride = group.size() > 1 ? group[1] - group[0] : 1, .size = count_of(group)};
+  const auto is_uneven = [&](int a, int b) { return b - a != kind.stride; };
+  const int block = kind.size * kind.stride;
+  if (std::ranges::adjacent_find(group, is_uneven) != group.end() || group[0] % block >= kind.stride ||
       world % block != 0)
     return std::nullopt;
-  return lattice;
-}
-
-GroupSet channel_on(const Lattice& lattice, int ranks) {
-  GroupSet group_set{Axis::other, lattice.size};
-  for (int block = 0; block < ranks; block += lattice.size * lattice.stride) {
-    for (int first = block; first < block + lattice.stride; ++first) {
-      for (int member = 0; member < lattice.size; ++member) group_set.ranks.push_back(first + member * lattice.stride);
-    }
-  }
-  return group_set;
+  return kind;
 }
 
 class Matcher {
@@ -101,15 +87,15 @@ class Matcher {
   }
 
   /// The groups that span the traced job grow or shrink with it, and those inside keep their size.
-  [[nodiscard]] Lattice resized(Lattice lattice) const {
-    const bool spans_job = lattice.size * lattice.stride == trace_.world;
-    const int unit = spans_job ? lattice.stride : lattice.size * lattice.stride;
+  [[nodiscard]] ProcessGroup resized(ProcessGroup kind) const {
+    const bool spans_job = kind.size * kind.stride == trace_.world;
+    const int unit = spans_job ? kind.stride : kind.size * kind.stride;
     if (ranks_ % unit != 0) {
       throw InputError(spec_.at("ranks"), fmt::format("the trace's groups need a multiple of {0} ranks, and the replay "
                                                       "has {1}; change 'ranks' or the system",
                                                       unit, ranks_));
     }
-    return {spans_job ? ranks_ / lattice.stride : lattice.size, lattice.stride};
+    return {.stride = kind.stride, .size = spans_job ? ranks_ / kind.stride : kind.size};
   }
 
   /// `none` if the group cannot be found among the job's ranks. A stand-in is another library's, and so has its own.
@@ -120,11 +106,11 @@ class Matcher {
       for (const int rank : group) key.add(rank, is_send, call.is_stand_in());
       return table_.group_set(key.value(), [&] { return GroupSet{Axis::other, count_of(group), group}; });
     }
-    const std::optional<Lattice> traced = is_send ? std::nullopt : lattice_of(group, trace_.world);
+    const std::optional<ProcessGroup> traced = is_send ? std::nullopt : process_group_of(group, trace_.world);
     if (!traced) return none;
-    const Lattice lattice = resized(*traced);
+    const ProcessGroup kind = resized(*traced);
     return table_.group_set(digest_of(none, traced->size, traced->stride, call.is_stand_in()),
-                            [&] { return channel_on(lattice, ranks_); });
+                            [&] { return kind.among(ranks_); });
   }
 
   void queue_calls(int traced) {
@@ -188,7 +174,7 @@ class Matcher {
     const auto time_of = [&](TracedKind kind) {
       return op_of(op_of(match.calls.front()).kind == kind ? match.calls.front() : match.calls.back()).duration;
     };
-    const Seconds unhindered = std::max(time_of(TracedKind::receive), most_stretch * expected_of(match.largest));
+    const Seconds unhindered = std::max(time_of(TracedKind::receive), most_slowdown * expected_of(match.largest));
     return time_of(TracedKind::collective) > unhindered + least_wait_for_receiver;
   }
 
@@ -239,7 +225,7 @@ class Matcher {
     const Seconds quickest = quickest_.at(kind_of(match));
     const bool is_timed = spec_.traced_system && trace_.world > 1 && quickest > Seconds(0) && !is_left_alone(match);
     const Seconds expected = is_timed ? expected_of(match.largest) : Seconds(0);
-    if (expected > Seconds(0)) exchange.time_scale = std::min(most_stretch, quickest / expected);
+    if (expected > Seconds(0)) exchange.time_scale = std::min(most_slowdown, quickest / expected);
     const Seconds explained = expected * exchange.time_scale;
     const std::map<std::vector<int>, Seconds> times = times_of_groups(match);
     if (is_early(match) && times.begin()->second < explained) return;  // Most of it was over when the steps began.
@@ -276,7 +262,7 @@ class Matcher {
   const Trace& trace_;
   ExchangeTable& table_;
   int ranks_;
-  bool keeps_groups_;  ///< If not, every rank stands for others, and each group for all of its lattice.
+  bool keeps_groups_;  ///< If not, every rank stands for others, and each group for all of its kind.
   std::map<std::tuple<int, std::uint64_t, int>, Queues> queues_;  ///< By group set, tag and step.
   std::vector<Match> matches_;
   std::map<Kind, Seconds> quickest_;
