@@ -51,7 +51,7 @@ TEST_CASE("A packing takes fractions where whole items would leave room", "[coll
   // Each item takes two of three resources: one fits whole, but half of each fills them all.
   const auto cheapest_pair = [](std::span<const double> prices) {
     const auto dearest = static_cast<int>(std::ranges::max_element(prices) - prices.begin());
-    return PackingItem{1, {{(dearest + 1) % 3, 1}, {(dearest + 2) % 3, 1}}};
+    return PackingItem{1, {{ResourceId((dearest + 1) % 3)}, {ResourceId((dearest + 2) % 3)}}};
   };
   const std::vector<double> amounts = pack_fractions(3, cheapest_pair);
   CHECK(std::reduce(amounts.begin(), amounts.end()) == near(1.5));

@@ -32,7 +32,8 @@ std::string_view bare_text(json::value value) {
 /// A count or an id, or `none` if the value is no such thing.
 std::int64_t whole_number(json::value value, double most = 9e15) {
   const double number = parse_number(bare_text(value)).value_or(none);
-  return number >= 0 && number <= most ? static_cast<std::int64_t>(number) : none;
+  if (!(number >= 0 && number <= most)) return none;
+  return static_cast<std::int64_t>(number);
 }
 
 int small_number(json::value value) {
