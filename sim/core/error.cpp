@@ -22,10 +22,6 @@ Position Places::operator()(std::string_view key) const {
   return found == keys_.end() ? mapping_ : found->second;
 }
 
-bool Places::states(std::string_view key) const {
-  return std::ranges::find(keys_, key, &Key::first) != keys_.end();
-}
-
 Error::Error(const Diagnostic& diagnostic)
     : std::runtime_error(diagnostic.text()), diagnostic_(std::make_shared<const Diagnostic>(diagnostic)) {}
 

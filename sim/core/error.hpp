@@ -31,7 +31,8 @@ struct Position {
   [[nodiscard]] std::string prefix(std::string_view message) const;
 };
 
-/// The positions of a mapping and of the keys that it states, so that later stages can point at them.
+/// The positions of a mapping and of the keys that it states, so that messages can point at them. It does
+/// not tell which keys those are: a scenario made in C++ has none, and must behave the same.
 class Places {
  public:
   using Key = std::pair<std::string, Position>;
@@ -41,8 +42,6 @@ class Places {
 
   /// The position of `key`, or of the mapping if it does not state the key.
   [[nodiscard]] Position operator()(std::string_view key = {}) const;
-  [[nodiscard]] bool states(std::string_view key) const;
-  [[nodiscard]] const std::vector<Key>& keys() const { return keys_; }
 
  private:
   Position mapping_;
@@ -98,6 +97,10 @@ class Interrupted : public std::runtime_error {
  public:
   Interrupted() : std::runtime_error("interrupted; no result was written") {}
 };
+
+inline void refuse_if(bool is_wrong, const Places& at, std::string_view key, std::string_view message) {
+  if (is_wrong) throw InputError(at(key), message);
+}
 
 /// Runs `action`, and gives `position` to any InputError that has no place of its own.
 template <class Action>

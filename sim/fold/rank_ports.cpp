@@ -1,7 +1,8 @@
 #include "sim/fold/rank_ports.hpp"
 
-#include <algorithm>
 #include <map>
+
+#include "sim/workload/copy_route.hpp"
 
 namespace stepsim {
 namespace {
@@ -46,62 +47,13 @@ Ports::OfKernel ports_of_kernel(const NamedKernel& kernel, std::string_view name
   return result;
 }
 
-PartId part_at(const Place& place, PartId device, Router& router) {
-  if (place.kind == Place::device) return device;
-  if (place.kind == Place::store)
-    return place.store_id.is_shared_store() ? place.store_id : PartId{device.node, place.store_id.part};
-  const PartId host = router.host_of(device);
-  if (host.part == none)
-    throw InputError({}, "this needs a host, and the system has none; add 'hosts: {cpu: {}}' and its links");
-  return host;
-}
-
-/// All ranks make the same copies, so a longer route must be the wider one when all the node's devices take theirs.
-RouteChoice best_for_all_devices(const Ports::Port& port, int node, Router& router) {
-  const auto rate = [&](RouteChoice choice) {
-    router.choose(choice);
-    for (const Vertex device : router.system().node().all(PartKind::device)) {
-      const Flow flow{part_at(port.from, {node, device}, router), part_at(port.to, {node, device}, router)};
-      try {
-        router.route({&flow, 1});
-      } catch (const InputError& /*cut_off*/) {
-        continue;  // It need not be one of the job's.
-      }
-    }
-    const Traffic traffic = router.take_traffic();
-    return std::min(traffic.limit, router.system().idle_rate(traffic.demands));
-  };
-  return rate(RouteChoice::widest) >= rate(RouteChoice::shortest) ? RouteChoice::widest : RouteChoice::shortest;
-}
-
 void route_path(const Ports::Port& port, PartId device, Router& router, RankLayout& layout) {
-  const System& system = router.system();
-  const Flow flow{part_at(port.from, device, router), part_at(port.to, device, router)};
-  PortReach reach{router.route({&flow, 1}).front()};
-  if (router.has_choice_of_routes()) {
-    router.loads().take();
-    router.choose(best_for_all_devices(port, device.node, router));
-    reach.latency = router.route({&flow, 1}).front();
-    router.choose(RouteChoice::widest);
-  }
-  for (const PartId end : {flow.from, flow.to}) {
-    if (const StoreSpec* store = system.store(end)) {
-      router.loads().add(system.resource_of(end, offset::requests), port.requests_per_byte);
-      reach.rate = std::min(reach.rate, store->per_stream * system.speed(end));
-    } else if (!port.pinned && system.part(end).kind == PartKind::host) {
-      // One core copies pageable memory into a pinned buffer, which is one more read and one more write.
-      router.loads().add(system.memory_of(end), 2);
-      reach.rate = std::min(reach.rate, system.part(end).host().core_bandwidth);
-    }
-  }
-  auto [pattern, limit] = router.take_traffic();
-  reach.rate = std::min({reach.rate, limit, system.idle_rate(pattern)});
+  CopyRoute route = route_copy({port.from, port.to, port.pinned, port.requests_per_byte}, device, router);
   // A copy at its full speed keeps one engine busy.
-  if (port.by_copy_engine && reach.rate.limited()) {
-    pattern.push_back({system.resource_of(device, offset::copy_engines), 1 / reach.rate.value});
-  }
-  layout.patterns.push_back(std::move(pattern));
-  layout.reach.push_back(reach);
+  if (port.by_copy_engine && route.rate.limited())
+    route.demands.push_back({router.system().resource_of(device, offset::copy_engines), 1 / route.rate.value});
+  layout.patterns.push_back(std::move(route.demands));
+  layout.reach.push_back({route.latency, route.rate});
 }
 
 }  // namespace

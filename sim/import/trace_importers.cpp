@@ -8,6 +8,7 @@
 #include "sim/config/keys/entry.hpp"
 #include "sim/config/yaml/catalog.hpp"
 #include "sim/core/units.hpp"
+#include "sim/import/hardware_names.hpp"
 #include "sim/import/importers.hpp"
 #include "sim/import/trace/chakra_nodes.hpp"
 #include "sim/import/trace/profiler_events.hpp"

@@ -81,7 +81,7 @@ std::vector<std::string> list_ideal(const System& system, const Job& job, const 
 
   const std::vector<std::pair<bool, const char*>> candidates{
       {computes && !has_peak, "arithmetic speed"},
-      {computes && has_peak && !device.at.states("efficiency"), "kernel efficiency"},
+      {computes && has_peak && device.efficiency.is_ideal(), "kernel efficiency"},
       {streams && (main == none || !device.memory[main].bandwidth.limited()), "memory bandwidth"},
       {job.work && !result.memory.capacity.limited(), "memory capacity"},
       {std::ranges::none_of(spec.hosts, [](const HostSpec& host) { return host.launch > Seconds(0); }), "launch cost"},

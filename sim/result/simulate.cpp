@@ -8,7 +8,8 @@
 #include "sim/result/job_projection.hpp"
 #include "sim/result/link_use.hpp"
 #include "sim/runtime/simulation.hpp"
-#include "sim/system/survey.hpp"
+#include "sim/scenario/check.hpp"
+#include "sim/workload/check_jobs.hpp"
 #include "sim/workload/jobs.hpp"
 
 namespace stepsim {
@@ -49,25 +50,60 @@ void announce_cost(const Scenario& scenario, std::span<const Job> jobs, const Fo
   }
 }
 
-void warn_of_idle_prices(const System& system, Warnings& warnings) {
-  const FacilitySpec& facility = system.spec().facility;
-  const bool costs_only_power = facility.price_per_kwh > Money(0) && facility.price_per_device_hour == Money(0);
-  if (facility.lifetime && bill_of(system).price == Money(0))
-    warnings.add(system.spec().at("facility"), "'lifetime' has no effect, since no part has a 'price'");
-  if (!facility.lifetime && costs_only_power && bill_of(system).price > Money(0))
-    warnings.add(system.spec().at("facility"),
-                 "the cost leaves out the parts' prices; add a 'lifetime' to spread them over");
+/// The warnings so far.
+Warnings check(const Scenario& scenario) {
+  Warnings warnings = scenario.warnings;
+  check_scenario(scenario, warnings);
+  check_jobs(scenario, warnings);
+  return warnings;
+}
+
+JobRecording take_recording(Recorder& recorder, int job, Warnings& warnings) {
+  JobRecording recording = recorder.take(job);
+  if (recording.classes_left_out > 0) {
+    warnings.add(
+        {},
+        fmt::format("the stored timeline is full, and leaves out the last {} of ranks; every other figure has them all",
+                    counted(recording.classes_left_out, "class")));
+  }
+  return recording;
+}
+
+/// `paths` is null unless critical paths are wanted.
+Result summarise(const Scenario& scenario, const FinishedRun& run, Recorder& recorder, PathFinder* paths,
+                 const JobContext& context, const RunControl& control) {
+  Result result{.name = scenario.name,
+                .description = scenario.description,
+                .scenario_text = scenario.resolved_text,
+                .total_time = run.totals.end};
+  for (int job = 0; job < count_of(run.jobs); ++job) {
+    JobResult& summary =
+        result.jobs.emplace_back(summarise_job(run, job, take_recording(recorder, job, context.warnings)));
+    add_whole_run(run, job, context, control, summary);
+    if (paths != nullptr) summary.critical_path = paths->mean_path(job, summary, run.totals);
+  }
+  if (run.jobs.empty()) {
+    result.jobs.push_back(summarise_flows(run));
+    if (paths != nullptr) result.jobs.back().critical_path = path_of_flows(run);
+  }
+  add_link_use(run, result);
+  result.energy = energy_of_run(run.system, result);
+  result.warnings = context.warnings;
+  result.basis = scenario.basis;
+  return result;
 }
 
 Result run_scenario(const Scenario& scenario, const RunControl& control, bool finds_paths) {
-  Warnings warnings = scenario.warnings;
+  Warnings warnings = check(scenario);
+
   const System system(scenario.system);
   system.warn_of_idle_keys(warnings);
-  warn_of_idle_prices(system, warnings);
   const JobContext context{system, scenario.run, warnings};
   std::vector<Job> jobs = build_jobs(scenario.workload, context);
+
   const Folding folding = fold(system, jobs, scenario.workload, scenario.run, control);
   announce_cost(scenario, jobs, folding, control);
+
   const Tasks tasks = make_tasks(folding, jobs, context);
   Recorder recorder(jobs, folding, scenario.run);
   PathFinder paths(system, jobs, folding, tasks, recorder);
@@ -75,31 +111,8 @@ Result run_scenario(const Scenario& scenario, const RunControl& control, bool fi
   const RunTotals totals = blaming(
       scenario.at("workload"), [&] { return run_until_steady(jobs, folding, tasks, scenario.run, observer, control); });
 
-  const FinishedRun run{system, jobs, folding, tasks, totals};
-  Result result{.name = scenario.name,
-                .description = scenario.description,
-                .scenario_text = scenario.resolved_text,
-                .total_time = totals.end};
-  for (int job = 0; job < count_of(jobs); ++job) {
-    JobRecording recording = recorder.take(job);
-    if (recording.classes_left_out > 0) {
-      warnings.add(
-          {}, fmt::format(
-                  "the stored timeline is full, and leaves out the last {} of ranks; every other figure has them all",
-                  counted(recording.classes_left_out, "class")));
-    }
-    add_whole_run(run, job, context, control, result.jobs.emplace_back(summarise_job(run, job, std::move(recording))));
-    if (finds_paths) result.jobs.back().critical_path = paths.mean_path(job, result.jobs.back(), totals);
-  }
-  if (jobs.empty()) {
-    result.jobs.push_back(summarise_flows(run));
-    if (finds_paths) result.jobs.back().critical_path = path_of_flows(run);
-  }
-  add_link_use(run, result);
-  result.warnings = warnings;
-  result.energy = energy_of_run(system, result);
-  result.basis = scenario.basis;
-  return result;
+  return summarise(scenario, {system, jobs, folding, tasks, totals}, recorder, finds_paths ? &paths : nullptr, context,
+                   control);
 }
 
 }  // namespace

@@ -102,7 +102,7 @@ Pace pace_of(const JobResult& result, int every, Seconds write, const EnergyMode
 WholeRun project_whole_run(const WholeRunSpec& spec, const StepWork& work, int nodes, const Pace& pace,
                            Seconds read_back, const EnergyModel& energy) {
   const Seconds mtbf = spec.node_mtbf / nodes;
-  WholeRun run{.steps = steps_in_budget(spec, work), .restart = spec.restart + read_back};
+  WholeRun run{.steps = steps_in_budget(spec, work), .restart = spec.restart.value_or(Seconds(0)) + read_back};
   run.duration = duration_of(run.steps, pace, mtbf, run.restart);
   run.goodput = run.duration > Seconds(0) ? pace.step * run.steps / run.duration : 1;
   run.failures = run.duration / mtbf;

@@ -116,7 +116,9 @@ class RankPricer {
   void warn_of_missing_hardware(const NamedKernel& kernel, const DataSource& source) const {
     const Kernel& shape = kernel.shape;
     const auto warn = [&](std::string_view message) { context_.warnings.add(kernel.position, message); };
-    if (shape.stride > 1 && source.line == Bytes(0)) warn("'access' has no effect, since the memory states no 'line'");
+    if (shape.stride > 1 && source.line == Bytes(0))
+      context_.warnings.add(kernel.position, "'access' has no effect, since the memory states no 'line'",
+                            Code::no_effect);
     if (shape.kind != KernelKind::gemm && shape.kind != KernelKind::attention) return;
     if (shape.gemm.structured && sparse_speedup_of(shape.gemm, device_) == 1)
       warn(

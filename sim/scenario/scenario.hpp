@@ -33,6 +33,8 @@ struct PlacementSpec {
   std::optional<int> count;
   std::optional<int> devices_per_node;
   NodeOrder order = NodeOrder::packed;
+
+  [[nodiscard]] bool is_default() const { return !nodes && !count && !devices_per_node && order == NodeOrder::packed; }
 };
 
 struct CollectivesSpec {
@@ -67,6 +69,13 @@ struct JobSpec {
 /// One job, or several under `jobs`.
 struct WorkloadSpec : JobSpec {
   std::vector<JobSpec> jobs;
+
+  /// Itself, and then its `jobs`.
+  [[nodiscard]] std::vector<const JobSpec*> all() const {
+    std::vector<const JobSpec*> specs{this};
+    for (const JobSpec& job : jobs) specs.push_back(&job);
+    return specs;
+  }
 };
 
 struct JitterSpec {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -75,6 +76,12 @@ struct EfficiencySpec {
   double flash1 = 1;
   double tile_bandwidth = 1;
   double in_job = 1;
+
+  /// No kind of kernel falls short of the peak.
+  [[nodiscard]] bool is_ideal() const {
+    return std::min({gemm, attention, other, gemm_fp32.value_or(1), flash2, flash1, tile_bandwidth, in_job}) == 1 &&
+           std::ranges::all_of(by_function.values, [](std::optional<double> share) { return share.value_or(1) == 1; });
+  }
 };
 
 /// How a device's library runs GEMMs.
@@ -194,10 +201,10 @@ struct NetworkSpec {
   std::optional<bool> relay;
   std::optional<int> rails;
   std::optional<int> nodes_per_leaf;
-  double oversubscription = 1;
+  std::optional<double> oversubscription;
   std::optional<int> spines;
   std::optional<int> leaves_per_pod;
-  double core_oversubscription = 1;
+  std::optional<double> core_oversubscription;
   std::vector<int> shape;
   int nodes_per_router = 1;
   std::optional<int> routers_per_group;

@@ -194,11 +194,14 @@ struct InputSpec {
   std::optional<Bytes> decoded;
   Seconds preprocess;
   int workers = 0;
-  int prefetch = 2;
+  std::optional<int> prefetch;
   std::optional<Bytes> file;
   std::optional<Bytes> dataset;
-  Bytes cache;
+  std::optional<Bytes> cache;
   bool pinned = true;
+
+  [[nodiscard]] int prefetch_depth() const { return prefetch.value_or(2); }
+  [[nodiscard]] Bytes cache_size() const { return cache.value_or(Bytes(0)); }
 };
 
 struct CheckpointSpec {
@@ -226,7 +229,7 @@ struct WholeRunSpec {
   std::optional<double> tokens;
   std::optional<double> samples;
   Seconds node_mtbf{unlimited};
-  Seconds restart;
+  std::optional<Seconds> restart;
 };
 
 struct TrainingSpec : ModelRunSpec {

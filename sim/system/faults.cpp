@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "sim/system/survey.hpp"
 #include "sim/system/system.hpp"
 
 namespace stepsim {
@@ -71,8 +72,15 @@ void System::degrade_link(const DegradeSpec& fault) {
 void System::warn_of_idle_keys(Warnings& warnings) const {
   if (network_) network_->warn_of_idle_keys(warnings);
   for (const Position& position : idle_faults_) {
-    warnings.add(position, "this fault has no effect, since the link's bandwidth is unlimited; give it one");
+    warnings.add(position, "this fault has no effect, since the link's bandwidth is unlimited; give it one",
+                 Code::no_effect);
   }
+  const FacilitySpec& facility = spec().facility;
+  const bool costs_only_power = facility.price_per_kwh > Money(0) && facility.price_per_device_hour == Money(0);
+  if (facility.lifetime && bill_of(*this).price == Money(0))
+    warnings.add(spec().at("facility"), "'lifetime' has no effect, since no part has a 'price'", Code::no_effect);
+  if (!facility.lifetime && costs_only_power && bill_of(*this).price > Money(0))
+    warnings.add(spec().at("facility"), "the cost leaves out the parts' prices; add a 'lifetime' to spread them over");
 }
 
 void System::slow_node_link(int node, const Arc& arc, double speed) {

@@ -23,7 +23,7 @@ std::string HostShortage::in_words(std::string_view purpose, const System& syste
 std::map<PartId, Bytes> HostMemory::needs_of(const Job& job) {
   const int hosts = count_of(system_.node().all(PartKind::host));
   const bool has_input = job.spec->training && job.spec->training->input;
-  const Bytes page_cache = has_input ? job.spec->training->input->cache : Bytes(0);
+  const Bytes page_cache = has_input ? job.spec->training->input->cache_size() : Bytes(0);
   const auto needs_any = [](const Program& program) { return program.host_memory > Bytes(0); };
   std::map<PartId, Bytes> needs;
   if (hosts == 0 || (page_cache == Bytes(0) && std::ranges::none_of(job.programs, needs_any))) return needs;

@@ -26,8 +26,7 @@ Job build_job(const JobSpec& spec, std::vector<PartId> offered, const JobContext
 }
 
 std::vector<Job> build_jobs(const WorkloadSpec& workload, const JobContext& context) {
-  std::vector<const JobSpec*> specs{&workload};
-  for (const JobSpec& spec : workload.jobs) specs.push_back(&spec);
+  std::vector<const JobSpec*> specs = workload.all();
   // Jobs that name their nodes choose first.
   std::ranges::stable_partition(specs, [](const JobSpec* spec) { return spec->placement.nodes.has_value(); });
 

@@ -33,14 +33,9 @@ int data_degree(const ParallelSpec& spec, int available) {
 
 /// The stated axes, and then the others in their usual order.
 std::vector<Axis> full_order(const ParallelSpec& spec) {
-  const std::vector<Axis> usual = Layout().order;
   std::vector<Axis> order = spec.order;
-  for (const Axis axis : order) {
-    if (std::ranges::count(usual, axis) == 1 && std::ranges::count(order, axis) == 1) continue;
-    throw InputError(spec.at("order"),
-                     "list tensor, context, data and pipeline, each at most once; experts add no ranks");
-  }
-  std::ranges::copy_if(usual, std::back_inserter(order), [&](Axis axis) { return !is_among(axis, spec.order); });
+  std::ranges::copy_if(Layout().order, std::back_inserter(order),
+                       [&](Axis axis) { return !is_among(axis, spec.order); });
   return order;
 }
 
@@ -103,7 +98,7 @@ Layout lay_out(const ModelRunSpec& spec, Job& job, const JobContext& context) {
   }
   // Experts are split like the dense layers, as far as the ranks that are left allow.
   layout.expert_tensor = std::gcd(layout.tensor, layout.ranks_in_stage() / layout.expert);
-  if (layout.ranks() < job.ranks() && !job.spec->at.states("placement") && job.spec->name.empty()) {
+  if (layout.ranks() < job.ranks() && job.spec->placement.is_default() && job.spec->name.empty()) {
     context.warnings.add(parallel.at("data"), fmt::format("the layout uses {} of the {}, and leaves the rest idle",
                                                           with_commas(layout.ranks()), counted(job.ranks(), "device")));
   }

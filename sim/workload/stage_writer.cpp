@@ -52,8 +52,7 @@ const std::vector<Op>& StageWriter::ops_of(const std::vector<Action>& actions) {
 Exchange StageWriter::exchange(std::string name, int group_set, CollectiveCall call) const {
   call.algorithm = job_spec_.collectives.algorithm;
   call.efficiency = spec_.framework.collective_efficiency;
-  const Position position =
-      job_spec_.collectives.at.states("algorithm") ? job_spec_.collectives.at("algorithm") : spec_.at("parallel");
+  const Position position = call.algorithm != "auto" ? job_spec_.collectives.at("algorithm") : spec_.at("parallel");
   return {.group_set = group_set, .call = std::move(call), .name = std::move(name), .position = position};
 }
 

@@ -39,7 +39,8 @@ std::optional<Evidence> similar_runs(std::span<const Lineage> lineages, const Ca
 
 }  // namespace
 
-Basis basis_of(const Scenario& scenario, std::span<const Lineage> lineages, const Calibration& calibration) {
+Basis basis_of(const Scenario& scenario, const Tree& tree, std::span<const Lineage> lineages,
+               const Calibration& calibration) {
   Basis basis;
   const auto add = [&](const std::string& part, std::string_view kind, bool is_present, bool has_constants) {
     const std::size_t before = basis.supports.size();
@@ -51,11 +52,12 @@ Basis basis_of(const Scenario& scenario, std::span<const Lineage> lineages, cons
       basis.supports.push_back({part, "", has_constants ? Provenance::assumed : Provenance::ideal});
   };
   const SystemSpec& system = scenario.system;
-  const auto states_efficiency = [](const DeviceSpec& device) { return device.at.states("efficiency"); };
+  const auto has_efficiency = [](const DeviceSpec& device) { return !device.efficiency.is_ideal(); };
   const bool trains = scenario.workload.training.has_value();
-  add("device", "devices", !system.devices.empty(), std::ranges::any_of(system.devices, states_efficiency));
-  add("library", "libraries", system.at.states("library"), true);
-  add("framework", "frameworks", trains, trains && !scenario.workload.training->framework.at.keys().empty());
+  add("device", "devices", !system.devices.empty(), std::ranges::any_of(system.devices, has_efficiency));
+  add("library", "libraries", tree.find("system")->find("library") != nullptr, true);
+  const Tree* framework = trains ? tree.find("workload")->find("training")->find("framework") : nullptr;
+  add("framework", "frameworks", trains, framework != nullptr && !framework->entries.empty());
   if (trains) basis.similar_runs = similar_runs(lineages, calibration);
   return basis;
 }

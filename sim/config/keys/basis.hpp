@@ -8,6 +8,7 @@
 namespace stepsim {
 
 /// What a scenario's devices, collective library and frameworks rest on, given the entries that reading it used.
-Basis basis_of(const Scenario& scenario, std::span<const Lineage> lineages, const Calibration& calibration);
+Basis basis_of(const Scenario& scenario, const Tree& tree, std::span<const Lineage> lineages,
+               const Calibration& calibration);
 
 }  // namespace stepsim

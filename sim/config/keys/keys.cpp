@@ -40,6 +40,14 @@ bool Keys::given_as(std::string_view name, Tree::Kind kind) const {
   return listing() || (tree_->find(name) != nullptr && tree_->find(name)->is(kind));
 }
 
+std::vector<std::string_view> Keys::stated() const {
+  std::vector<std::string_view> names;
+  for (const Tree::Entry& entry : tree_->entries) {
+    if (states(entry.name)) names.emplace_back(entry.name);
+  }
+  return names;
+}
+
 void Keys::default_to(std::string_view name, std::string_view entry) {
   if (listing() || peek(name) != nullptr) return;
   tree_->set(name, Tree::scalar(std::string(entry), tree_->position));
@@ -97,21 +105,21 @@ std::span<Tree> Keys::take_items(std::string_view name) {
 
 /// A misspelt key is reported before the key that it leaves missing.
 Places Keys::finish() {
-  std::vector<Places::Key> stated;
+  std::vector<Places::Key> positions;
   for (const Tree::Entry& entry : tree_->entries) {
     if (!is_among(entry.name, declared_)) {
       throw InputError(entry.position, fmt::format("unknown key '{}' in {}; {}", entry.name, title_,
                                                    advice_on_key(entry.name, {declared_.begin(), declared_.end()})));
     }
     if (!entry.value.is(Tree::Kind::null) && !is_among(entry.name, defaulted_))
-      stated.emplace_back(entry.name, entry.position);
+      positions.emplace_back(entry.name, entry.position);
   }
   if (!missing_.empty()) throw InputError(tree_->position, fmt::format("this {} needs the key '{}'", title_, missing_));
-  Places places(tree_->position, std::move(stated));
+  Places places(tree_->position, std::move(positions));
   for (const std::vector<std::string_view>& alternatives : alternative_keys()) {
     std::string_view first;
     for (const std::string_view key : alternatives) {
-      if (!places.states(key)) continue;
+      if (!states(key)) continue;
       if (!first.empty())
         throw InputError(places(key), fmt::format("'{}' and '{}' are alternatives; keep one of them", first, key));
       first = key;

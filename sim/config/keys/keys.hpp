@@ -37,6 +37,9 @@ struct Section {
   std::string_view title;
   std::string_view kinds;
   void (*declare)(Keys&, Spec&);
+  /// Rules about which keys may stand together, for a mapping that has been read. Those about values belong to
+  /// `check_scenario` and `check_jobs`, which a scenario made in C++ meets too.
+  void (*check)(Keys&, const Spec&) = nullptr;
 };
 
 /// Each key is declared once, by a call to this class. The same calls either read a mapping into a struct, and
@@ -49,6 +52,7 @@ class Keys {
     Keys keys(tree, section.title, section.kinds, inheritance);
     section.declare(keys, spec);
     spec.at = keys.finish();
+    if (section.check != nullptr) section.check(keys, spec);
   }
 
   template <class Spec>
@@ -115,6 +119,11 @@ class Keys {
 
   /// A key's value, without declaring the key. Null if it is absent.
   [[nodiscard]] const Tree* peek(std::string_view name) const { return listing() ? nullptr : tree_->find(name); }
+  [[nodiscard]] bool states(std::string_view name) const {
+    return peek(name) != nullptr && !is_among(name, defaulted_);
+  }
+  /// In the order of the mapping.
+  [[nodiscard]] std::vector<std::string_view> stated() const;
   /// Gives a key that is absent the name of a catalog entry. It does not count as stated.
   void default_to(std::string_view name, std::string_view entry);
 

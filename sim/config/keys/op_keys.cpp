@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "sim/collective/algorithm.hpp"
 #include "sim/config/keys/sections.hpp"
 #include "sim/workload/ops/op_kinds.hpp"
@@ -74,11 +76,37 @@ void declare_op(Keys& keys, OpSpec& op) {
   keys.value("algorithm", op.algorithm, "Of a collective. By default the job's.", algorithm);
   keys.value("group", op.group,
              "The ranks that a collective waits for; by default `ranks`. The first is a broadcast's root.");
+}
 
-  const Algorithm* chosen = op.algorithm ? find_named(algorithms(), *op.algorithm) : nullptr;
-  const OpDefinition* definition = find_named(op_definitions(), op.op);
-  if (chosen != nullptr && definition != nullptr && definition->family == OpFamily::collective && op.op != "send" &&
-      !chosen->does(definition->collective)) {
+void check_keys_of_kind(const Keys& keys, const OpSpec& op, const OpDefinition& definition) {
+  constexpr auto keys_of_every_op = spellings("op", "name", "ranks", "stream", "repeat", "after");
+  std::vector<std::string> own(definition.required.begin(), definition.required.end());
+  own.insert(own.end(), definition.optional.begin(), definition.optional.end());
+  for (const std::string_view key : keys.stated()) {
+    if (is_among(key, own) || is_among(key, keys_of_every_op)) continue;
+    throw InputError(op.at(key), fmt::format("'{}' has no effect on op '{}', which takes {}", key, op.op,
+                                             own.empty() ? "no keys of its own" : list_in_words(own)));
+  }
+  for (const std::string_view key : definition.required) {
+    if (!keys.states(key)) throw InputError(op.at("op"), fmt::format("op '{}' needs '{}'", op.op, key));
+  }
+}
+
+void check_op_keys(Keys& keys, const OpSpec& op) {
+  const OpDefinition& definition = definition_of(op);
+  check_keys_of_kind(keys, op, definition);
+  const bool has_work = op.time || keys.states("flops") || keys.states("bytes") || keys.states("accesses");
+  refuse_if(is_among("time", definition.optional) && !has_work, op.at, "op",
+            "this op has no work; give it 'time', or 'flops' and 'bytes'");
+  for (const std::string_view key : definition.optional) {
+    if (op.time && key != "time" && keys.states(key))
+      throw InputError(op.at(key), fmt::format("'{}' has no effect beside 'time'; keep one of them", key));
+  }
+  refuse_if(keys.states("stride") && op.access != Access::strided, op.at, "stride", "'stride' needs 'access: strided'");
+  refuse_if(keys.states("fused") && !keys.states("chain"), op.at, "fused",
+            "'fused' needs a 'chain' of operations to fuse");
+  const Algorithm* chosen = op.algorithm && op.op != "send" ? find_named(algorithms(), *op.algorithm) : nullptr;
+  if (chosen != nullptr && !chosen->does(definition.collective)) {
     throw InputError(keys.peek("algorithm")->position,
                      "this algorithm has no " + op.op + "; use 'ring', 'direct' or 'auto'");
   }
@@ -87,6 +115,6 @@ void declare_op(Keys& keys, OpSpec& op) {
 }  // namespace
 
 const Section<SparsitySpec> sparsity_section{"sparsity", "", declare_sparsity};
-const Section<OpSpec> op_section{"op", "", declare_op};
+const Section<OpSpec> op_section{"op", "", declare_op, check_op_keys};
 
 }  // namespace stepsim

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "sim/config/keys/sections.hpp"
+#include "sim/scenario/check.hpp"
 
 namespace stepsim {
 namespace {
@@ -36,20 +37,6 @@ void declare_power(Keys& keys, PowerSpec& power) {
 }
 constexpr Section<PowerSpec> power_section{"power", "", declare_power};
 
-/// Beside real tiers, one without a bandwidth is most likely a slip for one of them, and would speed kernels up.
-void warn_of_ideal_tiers(const std::vector<MemorySpec>& tiers, Warnings& warnings) {
-  std::vector<std::string> real;
-  for (const MemorySpec& tier : tiers) {
-    if (tier.bandwidth.limited()) real.push_back(tier.name);
-  }
-  for (const MemorySpec& tier : tiers) {
-    if (real.empty() || tier.bandwidth.limited() || tier.latency > Seconds(0)) continue;
-    warnings.add(tier.at(), fmt::format("'{}' is a tier of its own beside {}, and has unlimited speed; give it a "
-                                        "'bandwidth', or use one of those names",
-                                        tier.name, list_in_words(real)));
-  }
-}
-
 void declare_processor(Keys& keys, ProcessorSpec& processor) {
   declare_count_and_price(keys, processor);
   if (keys.not_given_as("peak", Tree::Kind::mapping))
@@ -57,12 +44,8 @@ void declare_processor(Keys& keys, ProcessorSpec& processor) {
   if (keys.given_as("peak", Tree::Kind::mapping))
     keys.mapping("peak", processor.peak, peaks_section, "Or a rate for each type.");
   keys.named("memory", processor.memory, memory_section, "Any number of tiers.");
-  if (!keys.listing()) warn_of_ideal_tiers(processor.memory, keys.warnings());
   keys.mapping("power", processor.power, power_section, "For energy.");
-  const PowerSpec& power = processor.power;
-  if (power.cap <= power.idle) throw InputError(power.at("cap"), "the cap must be above the idle power; raise it");
-  if (power.at.states("busy") && power.busy < power.idle)
-    throw InputError(power.at("busy"), "the busy power cannot be below the idle power");
+  if (!keys.listing()) check_processor(processor, keys.warnings());  // It may stand alone, outside any scenario.
 }
 
 void declare_host(Keys& keys, HostSpec& host) {

@@ -83,17 +83,30 @@ void declare_job(Keys& keys, JobSpec& job) {
              "Device work is captured, as in a CUDA graph, so that one launch starts all of it. By default "
              "false, unless the framework says otherwise.");
 }
-constexpr Section<JobSpec> job_section{"job", "", declare_job};
+
+/// Flows have no ranks to place, and no collectives. A job with no work at all is left to `check_scenario`.
+void check_job_keys(Keys& keys, const JobSpec& job) {
+  const bool has_jobs = keys.states("jobs");
+  if (job.has_steps() || (job.flows.empty() && !has_jobs)) return;
+  for (const std::string_view key : {"placement", "collectives", "graph"}) {
+    if (!keys.states(key) || (has_jobs && key == "collectives")) continue;
+    throw InputError(
+        job.at(key),
+        fmt::format("'{}' has no effect here; put it beside 'ops', 'training', 'inference' or 'trace'", key));
+  }
+}
+constexpr Section<JobSpec> job_section{"job", "", declare_job, check_job_keys};
 
 void declare_workload(Keys& keys, WorkloadSpec& workload) {
   declare_job(keys, workload);
   keys.named("jobs", workload.jobs, job_section,
              "Or several jobs, each with its own steps, which run until all are measured.");
   for (JobSpec& job : workload.jobs) {
-    if (!job.at.states("collectives")) job.collectives = workload.collectives;
+    if (keys.peek("jobs")->find(job.name)->find("collectives") == nullptr) job.collectives = workload.collectives;
   }
 }
-constexpr Section<WorkloadSpec> workload_section{"workload", "", declare_workload};
+constexpr Section<WorkloadSpec> workload_section{
+    "workload", "", declare_workload, [](Keys& keys, const WorkloadSpec& all) { check_job_keys(keys, all); }};
 
 void declare_jitter(Keys& keys, JitterSpec& jitter) {
   keys.value("kernel", jitter.kernel, "Of each kernel.", between(0, 2));
@@ -118,6 +131,20 @@ void declare_run(Keys& keys, RunSpec& run) {
 }
 constexpr Section<RunSpec> run_section{"run", "", declare_run};
 
+void declare_scenario(Keys& keys, Scenario& scenario) {
+  keys.value("description", scenario.description, "Shown above the summary.");
+  keys.mapping("system", scenario.system, system_section, "One node, its copies, and what joins them.", required());
+  keys.mapping("workload", scenario.workload, workload_section, "What runs on it.", required());
+  keys.mapping("run", scenario.run, run_section, "How to simulate it.");
+  // `read_scenario` has applied it, since it changes what every other key inherits.
+  keys.raw("calibration", "path", "A file from `stepsim calibrate`, whose constants are laid over the catalog's.");
+  const Tree* variants = keys.raw("variants", "names, each with settings",
+                                  "Alternatives for `--variant`, such as `{b200: {system.use: dgx-b200}}`.");
+  if (variants != nullptr) scenario.variants = read_variants(*variants);
+}
+
+}  // namespace
+
 std::vector<VariantSpec> read_variants(const Tree& variants) {
   const auto require_mapping = [](const Tree& tree) {
     if (!tree.is(Tree::Kind::mapping))
@@ -134,20 +161,6 @@ std::vector<VariantSpec> read_variants(const Tree& variants) {
   }
   return result;
 }
-
-void declare_scenario(Keys& keys, Scenario& scenario) {
-  keys.value("description", scenario.description, "Shown above the summary.");
-  keys.mapping("system", scenario.system, system_section, "One node, its copies, and what joins them.", required());
-  keys.mapping("workload", scenario.workload, workload_section, "What runs on it.", required());
-  keys.mapping("run", scenario.run, run_section, "How to simulate it.");
-  // `read_scenario` has applied it, since it changes what every other key inherits.
-  keys.raw("calibration", "path", "A file from `stepsim calibrate`, whose constants are laid over the catalog's.");
-  const Tree* variants = keys.raw("variants", "names, each with settings",
-                                  "Alternatives for `--variant`, such as `{b200: {system.use: dgx-b200}}`.");
-  if (variants != nullptr) scenario.variants = read_variants(*variants);
-}
-
-}  // namespace
 
 const Section<Scenario> scenario_section{"scenario", "scenarios", declare_scenario};
 

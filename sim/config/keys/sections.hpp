@@ -32,8 +32,10 @@ extern const Section<InferenceSpec> inference_section;
 /// The keys `count`, `price` and a constant `power`, which most parts have.
 void declare_plain_part(Keys& keys, PartSpec& part);
 
-/// The key `trace`, which also reads the file that it names.
+/// The key `trace`. The file that it names is not opened yet.
 void declare_trace_of_job(Keys& keys, JobSpec& job);
+
+std::vector<VariantSpec> read_variants(const Tree& variants);
 
 /// `auto` and the names of the collective algorithms.
 Rule algorithm_rule();

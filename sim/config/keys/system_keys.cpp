@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "sim/collective/algorithm.hpp"
 #include "sim/config/keys/sections.hpp"
 #include "sim/system/topology.hpp"
@@ -12,14 +14,15 @@ void declare_port(Keys& keys, PortSpec& port) {
 constexpr Section<PortSpec> port_section{"port", "", declare_port};
 
 /// The other links of a network take what they leave out from `network.link`.
-void inherit(CableSpec& cable, const CableSpec& usual) {
-  if (!cable.at.states("bandwidth")) cable.bandwidth = usual.bandwidth;
-  if (!cable.at.states("lanes")) cable.lanes = usual.lanes;
-  if (!cable.at.states("efficiency")) cable.efficiency = usual.efficiency;
-  if (!cable.at.states("latency")) cable.latency = usual.latency;
-  if (!cable.at.states("overhead")) cable.overhead = usual.overhead;
-  if (!cable.at.states("price")) cable.price = usual.price;
-  if (!cable.at.states("power")) cable.power = usual.power;
+void inherit(CableSpec& cable, const Tree& own, const CableSpec& usual) {
+  const auto lacks = [&](std::string_view key) { return own.find(key) == nullptr; };
+  if (lacks("bandwidth")) cable.bandwidth = usual.bandwidth;
+  if (lacks("lanes")) cable.lanes = usual.lanes;
+  if (lacks("efficiency")) cable.efficiency = usual.efficiency;
+  if (lacks("latency")) cable.latency = usual.latency;
+  if (lacks("overhead")) cable.overhead = usual.overhead;
+  if (lacks("price")) cable.price = usual.price;
+  if (lacks("power")) cable.power = usual.power;
 }
 
 void declare_network(Keys& keys, NetworkSpec& network) {
@@ -39,13 +42,13 @@ void declare_network(Keys& keys, NetworkSpec& network) {
              "Traffic for another rail first crosses the node. The default for `rail` and `rail-only`.");
   keys.value("reduces", network.reduces, "Whether the switches can sum and multicast, for the algorithm `in-switch`.");
   keys.value("nodes_per_leaf", network.nodes_per_leaf, "By default, as many as fill 32 ports.", count);
-  keys.value("oversubscription", network.oversubscription,
-             "A leaf's bandwidth toward the nodes over that toward the spines.", ratio);
+  keys.value_or("oversubscription", network.oversubscription, 1.0,
+                "A leaf's bandwidth toward the nodes over that toward the spines.", ratio);
   keys.value("spines", network.spines, "Or the spines of a pod, with one link from each leaf to each.", count);
   keys.value("leaves_per_pod", network.leaves_per_pod, "With more leaves than this, a third level joins the pods.",
              count);
-  keys.value("core_oversubscription", network.core_oversubscription,
-             "A spine's bandwidth toward the leaves over that toward the cores.", ratio);
+  keys.value_or("core_oversubscription", network.core_oversubscription, 1.0,
+                "A spine's bandwidth toward the leaves over that toward the cores.", ratio);
   keys.value("shape", network.shape, "Extents that multiply to `nodes`. By default two, as near a square as can be.",
              count);
   keys.value("nodes_per_router", network.nodes_per_router, "Of a dragonfly.", count);
@@ -56,10 +59,20 @@ void declare_network(Keys& keys, NetworkSpec& network) {
   keys.mapping("global_link", network.global_link, cable_section, "Where links between groups differ from `link`.");
   keys.named("switches", network.switches, nic_section, "Of a `graph`.");
   keys.named("links", network.links, link_section, "Of a `graph`. A group of NICs stands for those of all the nodes.");
-  for (LinkSpec& link : network.links) inherit(link, network.link);
-  if (network.global_link) inherit(*network.global_link, network.link);
+  for (LinkSpec& link : network.links) inherit(link, *keys.peek("links")->find(link.name), network.link);
+  if (network.global_link) inherit(*network.global_link, *keys.peek("global_link"), network.link);
 }
-constexpr Section<NetworkSpec> network_section{"network", "", declare_network};
+
+void check_network_keys(Keys& keys, const NetworkSpec& network) {
+  const TopologyKind& kind = *find_named(topology_kinds(), network.topology);
+  for (const std::string_view key : keys.stated()) {
+    if (!kind.takes(key))
+      throw InputError(network.at(key), fmt::format("'{}' has no effect on topology '{}'; remove it", key, kind.name));
+  }
+  refuse_if(network.core_oversubscription && !network.leaves_per_pod, network.at, "core_oversubscription",
+            "a tree has cores only above pods; set 'leaves_per_pod' too");
+}
+constexpr Section<NetworkSpec> network_section{"network", "", declare_network, check_network_keys};
 
 void declare_fault(Keys& keys, DegradeSpec& fault) {
   keys.value("part", fault.part, "Such as `node1.gpu3`, `spine2` or a store.");

@@ -1,40 +1,17 @@
-#include <algorithm>
-#include <memory>
-
-#include <fmt/format.h>
-
 #include "sim/config/keys/sections.hpp"
 #include "sim/files/files.hpp"
-#include "sim/import/trace/read_trace.hpp"
-#include "sim/import/trace/traced_system.hpp"
 
 namespace stepsim {
 namespace {
 
-void read_recording(Keys& keys, Tree& path, TraceSpec& spec) {
-  std::string text;
-  read_value(path, text, {});
-  const std::filesystem::path file = resolve_path(text, path.position);
-  spec.recording = shared_trace(file, path.position, keys.inputs());
-  spec.loading = spec.recording->loading;
-  path.text = from_any_folder(file).string();  // For the resolved scenario.
-  for (const std::string& doubt : spec.recording->doubts) keys.warnings().add(path.position, doubt);
-}
-
-void default_to_catalog_system(Keys& keys, const Trace& trace) {
-  const GpuModel* model = gpu_model_of(trace);
-  if (model == nullptr || keys.peek("traced_on") != nullptr) return;
-  keys.default_to("traced_on", model->node);
-  Tree& traced_on = *keys.raw("traced_on", "", "");
-  traced_on = parse_yaml(fmt::format("{{use: {}, devices: {{gpu: {{use: {}}}}}}}", model->node, model->name),
-                         *traced_on.position.source, false);
-}
-
 void declare_trace(Keys& keys, TraceSpec& spec) {
   Tree* path =
       keys.raw("file", "path", "A PyTorch profiler trace or a Chakra trace, or a folder with one for each rank.");
-  if (path != nullptr) read_recording(keys, *path, spec);
-  if (spec.recording) default_to_catalog_system(keys, *spec.recording);
+  if (path != nullptr) {
+    read_value(*path, spec.file, {});
+    spec.file.name = resolve_path(spec.file.name, spec.file.position).string();
+    path->text = from_any_folder(spec.file.name).string();  // For the resolved scenario.
+  }
   keys.mapping("traced_on", spec.traced_on, system_section,
                "Where it was recorded. Times are scaled from there to `system`. By default the catalog's node for the "
                "GPU that the trace names.");
@@ -53,8 +30,6 @@ void declare_trace(Keys& keys, TraceSpec& spec) {
   keys.value("traced_workers", spec.traced_workers,
              "How many it had, if it had any. A trace does not say, and `workers` needs to know.",
              between(1, limits::loader_workers));
-  if (spec.recording && spec.traced_on)
-    spec.traced_system = std::make_shared<const TracedSystem>(model_traced_system(*spec.recording, *spec.traced_on));
 }
 constexpr Section<TraceSpec> trace_section{"trace", "", declare_trace};
 
@@ -73,7 +48,8 @@ void spell_out(Tree& trace) {
 void declare_trace_of_job(Keys& keys, JobSpec& job) {
   if (keys.peek("trace") != nullptr) spell_out(*keys.raw("trace", "", ""));
   keys.mapping("trace", job.trace, trace_section, "Or the replay of a trace. Its path alone will do.");
-  if (job.trace && !job.trace->recording) throw InputError(job.trace->at(), "this trace needs the key 'file'");
+  if (job.trace && keys.peek("trace")->find("file") == nullptr)
+    throw InputError(job.trace->at(), "this trace needs the key 'file'");
 }
 
 }  // namespace stepsim

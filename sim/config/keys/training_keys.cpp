@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "sim/config/keys/sections.hpp"
 #include "sim/workload/training/schedule.hpp"
 
@@ -147,11 +149,12 @@ void declare_input(Keys& keys, InputSpec& input) {
   keys.value("workers", input.workers,
              "For each rank. With 0, the launching thread fetches the batch when the step begins.",
              between(0, limits::loader_workers));
-  keys.value("prefetch", input.prefetch, "Batches for each worker.", between(1, limits::prefetched_batches));
+  keys.value_or("prefetch", input.prefetch, InputSpec().prefetch_depth(), "Batches for each worker.",
+                between(1, limits::prefetched_batches));
   keys.value("file", input.file,
              "The size of a file or a shard, each of which is one request. By default a batch is one.", positive());
   keys.value("dataset", input.dataset, "The size of the data that a node draws from.", positive());
-  keys.value("cache", input.cache, "A node's page cache, which serves its fraction of `dataset`.");
+  keys.value_or("cache", input.cache, Bytes(0), "A node's page cache, which serves its fraction of `dataset`.");
   keys.value("pinned", input.pinned, "Whether the batch is copied from pinned memory.");
 }
 constexpr Section<InputSpec> input_section{"input", "", declare_input};
@@ -179,7 +182,8 @@ void declare_whole_run(Keys& keys, WholeRunSpec& run) {
   keys.value("tokens", run.tokens, "The budget.", positive());
   keys.value("samples", run.samples, "Or the budget in samples.", positive());
   keys.value("node_mtbf", run.node_mtbf, "The mean time between failures of one node.", positive());
-  keys.value("restart", run.restart, "To notice a failure and start again, before the checkpoint is read back.");
+  keys.value_or("restart", run.restart, Seconds(0),
+                "To notice a failure and start again, before the checkpoint is read back.");
 }
 constexpr Section<WholeRunSpec> whole_run_section{"whole run", "", declare_whole_run};
 
@@ -211,10 +215,52 @@ void declare_inference(Keys& keys, InferenceSpec& inference) {
   keys.value("cache_precision", inference.cache_precision, "Of keys and values. By default that of the activations.");
 }
 
+/// A whole framework serves many kinds of job, so only the keys that the user lays over one can be a slip.
+std::vector<std::string_view> keys_laid_over_framework(const Keys& keys, const ModelRunSpec& run) {
+  const Tree* framework = keys.peek("framework");
+  if (framework == nullptr) return {};
+  const auto is_setting = [](const Tree::Entry& key) { return key.position.line == 0; };
+  const auto is_own = [&](const Tree::Entry& key) {
+    return is_setting(key) || key.position.source == run.at("model").source;
+  };
+  const bool is_written_out = std::ranges::all_of(framework->entries, is_own);
+  std::vector<std::string_view> names;
+  for (const Tree::Entry& key : framework->entries) {
+    if (!key.value.is(Tree::Kind::null) && (is_written_out ? is_setting(key) : is_own(key)))
+      names.emplace_back(key.name);
+  }
+  return names;
+}
+
+void warn_of_narrow_types(Keys& keys, const TrainingSpec& training) {
+  const FrameworkSpec& framework = training.framework;
+  const Dtype results = result_type(training.gemm_type());
+  const std::vector<std::string_view> laid_over = keys_laid_over_framework(keys, training);
+  for (const auto& [key, type] :
+       {std::pair("weights", framework.weights), {"gradients", framework.gradients}, {"reduce", framework.reduce}}) {
+    if (!is_among(key, laid_over) || size_of(type.value_or(results)) >= size_of(results)) continue;
+    keys.warnings().add(framework.at(key),
+                        fmt::format("'{}' is taken as {}, since it cannot be narrower than what 'precision' yields",
+                                    key, name_of(results)));
+  }
+}
+
+void warn_of_training_keys(Keys& keys, const InferenceSpec& inference) {
+  constexpr auto of_training =
+      spellings("update_overhead", "weights", "gradients", "reduce", "bucket", "optimizer_passes", "clips_gradients",
+                "reduces_each_micro_batch", "copies_shards", "fp32_logits", "overlaps_weight_gradients",
+                "accumulates_apart", "selective", "sharding");
+  for (const std::string_view key : keys_laid_over_framework(keys, inference)) {
+    if (is_among(key, of_training))
+      keys.warnings().add(inference.framework.at(key), fmt::format("'{}' has no effect on inference", key),
+                          Code::no_effect);
+  }
+}
+
 }  // namespace
 
 const Section<FrameworkSpec> framework_section{"framework", "frameworks", declare_framework};
-const Section<TrainingSpec> training_section{"training", "", declare_training};
-const Section<InferenceSpec> inference_section{"inference", "", declare_inference};
+const Section<TrainingSpec> training_section{"training", "", declare_training, warn_of_narrow_types};
+const Section<InferenceSpec> inference_section{"inference", "", declare_inference, warn_of_training_keys};
 
 }  // namespace stepsim

@@ -9,7 +9,7 @@
 
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
-#include "sim/import/words.hpp"
+#include "sim/files/words.hpp"
 
 namespace stepsim {
 

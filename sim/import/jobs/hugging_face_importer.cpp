@@ -8,9 +8,9 @@
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
 #include "sim/files/text.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/importers.hpp"
 #include "sim/import/jobs/training_job.hpp"
-#include "sim/import/words.hpp"
 #include "sim/import/yaml_text.hpp"
 
 namespace stepsim {

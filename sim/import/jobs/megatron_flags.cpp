@@ -9,10 +9,10 @@
 #include <fmt/format.h>
 
 #include "sim/core/names.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/hardware_names.hpp"
 #include "sim/import/jobs/training_job.hpp"
 #include "sim/import/shell/script.hpp"
-#include "sim/import/words.hpp"
 #include "sim/scenario/vocabulary.hpp"
 
 namespace stepsim {

@@ -7,12 +7,12 @@
 
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/importers.hpp"
 #include "sim/import/jobs/megatron_flags.hpp"
 #include "sim/import/jobs/megatron_model.hpp"
 #include "sim/import/jobs/megatron_unread.hpp"
 #include "sim/import/jobs/training_job.hpp"
-#include "sim/import/words.hpp"
 #include "sim/scenario/vocabulary.hpp"
 
 // The flags and their defaults are those of Megatron-LM's megatron/training/arguments.py, with the few that

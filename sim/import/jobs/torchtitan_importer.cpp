@@ -8,9 +8,9 @@
 #include "sim/config/yaml/inherit.hpp"
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/importers.hpp"
 #include "sim/import/jobs/training_job.hpp"
-#include "sim/import/words.hpp"
 #include "sim/scenario/vocabulary.hpp"
 
 // The keys and their defaults are those of torchtitan's JobConfig. Before 2025 the degrees were under [training] and

@@ -10,7 +10,7 @@
 #include "sim/config/keys/sections.hpp"
 #include "sim/config/yaml/catalog.hpp"
 #include "sim/core/units.hpp"
-#include "sim/import/words.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/yaml_text.hpp"
 #include "sim/workload/layout.hpp"
 #include "sim/workload/models/model.hpp"

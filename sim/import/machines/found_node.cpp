@@ -10,8 +10,8 @@
 #include "sim/config/yaml/inherit.hpp"
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/hardware_names.hpp"
-#include "sim/import/words.hpp"
 #include "sim/import/yaml_text.hpp"
 
 namespace stepsim {

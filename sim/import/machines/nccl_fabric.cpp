@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "sim/core/names.hpp"
-#include "sim/import/words.hpp"
+#include "sim/files/words.hpp"
 
 // The lines are those of NCCL's src/transport/net_ib and src/init.cc, and of aws-ofi-nccl.
 

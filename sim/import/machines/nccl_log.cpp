@@ -10,7 +10,7 @@
 
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
-#include "sim/import/words.hpp"
+#include "sim/files/words.hpp"
 
 // The layouts are those of nccl-tests' src/common.cu and src/util.cu since 2017, and of rccl-tests.
 

@@ -11,10 +11,10 @@
 
 #include "sim/config/keys/sections.hpp"
 #include "sim/core/units.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/hardware_names.hpp"
 #include "sim/import/importers.hpp"
 #include "sim/import/machines/nccl_log.hpp"
-#include "sim/import/words.hpp"
 #include "sim/output/csv.hpp"
 
 namespace stepsim {

@@ -11,10 +11,10 @@
 
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/hardware_names.hpp"
 #include "sim/import/importers.hpp"
 #include "sim/import/machines/found_node.hpp"
-#include "sim/import/words.hpp"
 
 // The elements and attributes are those of NCCL's src/graph/xml.cc, with RCCL's `xgmi` and `gcn`.
 

@@ -8,11 +8,11 @@
 #include <fmt/format.h>
 
 #include "sim/core/names.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/hardware_names.hpp"
 #include "sim/import/importers.hpp"
 #include "sim/import/machines/found_node.hpp"
 #include "sim/import/machines/smi_matrix.hpp"
-#include "sim/import/words.hpp"
 
 namespace stepsim {
 namespace {

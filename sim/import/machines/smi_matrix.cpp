@@ -9,8 +9,8 @@
 
 #include "sim/core/names.hpp"
 #include "sim/core/units.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/machines/found_node.hpp"
-#include "sim/import/words.hpp"
 
 namespace stepsim {
 namespace {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "sim/core/names.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/shell/arithmetic.hpp"
 #include "sim/import/shell/tokens.hpp"
-#include "sim/import/words.hpp"
 
 namespace stepsim {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/files/words.hpp"
 #include "sim/import/import_file.hpp"
-#include "sim/import/words.hpp"
 
 namespace stepsim {
 namespace {

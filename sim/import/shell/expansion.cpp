@@ -6,10 +6,10 @@
 #include <fnmatch.h>
 
 #include "sim/core/names.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/import_file.hpp"
 #include "sim/import/shell/arithmetic.hpp"
 #include "sim/import/shell/tokens.hpp"
-#include "sim/import/words.hpp"
 
 namespace stepsim {
 namespace {

@@ -11,10 +11,10 @@
 
 #include "sim/core/id.hpp"
 #include "sim/core/names.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/shell/assignments.hpp"
 #include "sim/import/shell/conditions.hpp"
 #include "sim/import/shell/syntax.hpp"
-#include "sim/import/words.hpp"
 
 namespace stepsim {
 namespace {

@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 
 #include "sim/core/names.hpp"
+#include "sim/files/words.hpp"
 #include "sim/import/import_file.hpp"
-#include "sim/import/words.hpp"
 
 namespace stepsim {
 namespace {

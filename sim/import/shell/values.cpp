@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "sim/import/words.hpp"
+#include "sim/files/words.hpp"
 
 namespace stepsim {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "sim/core/names.hpp"
-#include "sim/import/words.hpp"
+#include "sim/files/words.hpp"
 
 namespace stepsim {
 namespace {

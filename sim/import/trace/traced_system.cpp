@@ -7,8 +7,10 @@
 #include <fmt/format.h>
 
 #include "sim/collective/planner.hpp"
+#include "sim/config/keys/sections.hpp"
 #include "sim/core/units.hpp"
-#include "sim/fold/rank_ports.hpp"
+#include "sim/import/trace/read_trace.hpp"
+#include "sim/workload/copy_route.hpp"
 
 namespace stepsim {
 namespace {
@@ -33,18 +35,14 @@ std::vector<PartId> devices_of_ranks(const System& system, int world) {
 
 std::vector<TracedSystem::Path> copy_paths(PartId device, Router& router) {
   if (router.host_of(device).part == none) return {};
-  Program program{.labels = {"copy"}};
-  program.transfers.resize(4);
+  std::vector<TracedSystem::Path> paths(4);
+  const Place host{Place::host};
   for (const bool pinned : {false, true}) {
-    const Place host{Place::host};
-    program.transfers[TracedSystem::copy_path(TracedKind::to_device, pinned)] = {.from = host, .pinned = pinned};
-    program.transfers[TracedSystem::copy_path(TracedKind::to_host, pinned)] = {.to = host, .pinned = pinned};
+    const CopyRoute in = route_copy({.from = host, .pinned = pinned}, device, router);
+    const CopyRoute out = route_copy({.to = host, .pinned = pinned}, device, router);
+    paths[TracedSystem::copy_path(TracedKind::to_device, pinned)] = {in.latency, in.rate};
+    paths[TracedSystem::copy_path(TracedKind::to_host, pinned)] = {out.latency, out.rate};
   }
-  const Ports ports = ports_of(program, device, router);
-  const RankLayout layout = route_rank(ports, device, router);
-  std::vector<TracedSystem::Path> paths;
-  paths.reserve(ports.transfers.size());
-  for (const int port : ports.transfers) paths.push_back({layout.reach[port].latency, layout.reach[port].rate});
   return paths;
 }
 
@@ -81,18 +79,11 @@ std::vector<std::vector<TracedSystem::Call>> collective_calls(const Trace& trace
   return calls;
 }
 
-}  // namespace
-
-const GpuModel* gpu_model_of(const Trace& trace) {
-  // Some products' names leave out the memory, by which their versions differ. They are sold in steps of 8 GB.
-  const double gigabytes = 8 * std::ceil(trace.device_memory / Bytes(std::exp2(33)));
-  return gpu_model(device_named(fmt::format("{} {}GB", trace.device, gigabytes)));
-}
-
-TracedSystem model_traced_system(const Trace& trace, SystemSpec spec) {
+/// Unless the system states its `nodes`, it gets as many as the ranks fill. They are spread evenly over them.
+TracedSystem model_traced_system(const Trace& trace, SystemSpec spec, bool states_nodes) {
   const Position place = spec.at();
   if (spec.devices.empty()) throw InputError(place, "this system has no devices; add 'devices: {gpu: {}}'");
-  if (!spec.at.states("nodes")) {
+  if (!states_nodes) {
     int in_node = 0;
     for (const DeviceSpec& device : spec.devices) in_node += device.count.value_or(1);
     spec.nodes = parts_of(trace.world, in_node);
@@ -107,6 +98,29 @@ TracedSystem model_traced_system(const Trace& trace, SystemSpec spec) {
     traced.collectives = collective_calls(trace, devices, router);
   });
   return traced;
+}
+
+}  // namespace
+
+const GpuModel* gpu_model_of(const Trace& trace) {
+  // Some products' names leave out the memory, by which their versions differ. They are sold in steps of 8 GB.
+  const double gigabytes = 8 * std::ceil(trace.device_memory / Bytes(std::exp2(33)));
+  return gpu_model(device_named(fmt::format("{} {}GB", trace.device, gigabytes)));
+}
+
+void attach_trace(TraceSpec& spec, Tree& keys, Inheritance& inheritance) {
+  spec.recording = shared_trace(spec.file.name, spec.file.position, inheritance.inputs());
+  const Trace& trace = *spec.recording;
+  spec.loading = trace.loading;
+  for (const std::string& doubt : trace.doubts) inheritance.warnings().add(spec.file.position, doubt);
+  if (const GpuModel* model = spec.traced_on ? nullptr : gpu_model_of(trace)) {
+    const std::string node = fmt::format("{{use: {}, devices: {{gpu: {{use: {}}}}}}}", model->node, model->name);
+    Tree& traced_on = keys.set("traced_on", parse_yaml(node, *keys.position.source, false));
+    Keys::read(traced_on, spec.traced_on.emplace(), system_section, inheritance);
+  }
+  if (!spec.traced_on) return;
+  const bool states_nodes = keys.find("traced_on")->find("nodes") != nullptr;
+  spec.traced_system = std::make_shared<const TracedSystem>(model_traced_system(trace, *spec.traced_on, states_nodes));
 }
 
 }  // namespace stepsim

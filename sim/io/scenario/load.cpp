@@ -7,6 +7,8 @@
 #include "sim/config/keys/entry.hpp"
 #include "sim/config/keys/precision.hpp"
 #include "sim/config/yaml/catalog.hpp"
+#include "sim/import/trace/traced_system.hpp"
+#include "sim/scenario/check.hpp"
 
 namespace stepsim {
 namespace {
@@ -44,49 +46,23 @@ Document open_entry(const std::string& name_or_path, const Calibration& calibrat
 }
 
 void apply_variant(Tree& tree, const std::string& name, Inheritance& inheritance) {
-  Tree copy = tree;
-  Scenario plain;
-  Keys::read(copy, plain, scenario_section, inheritance);
-  const VariantSpec* variant = find_named(plain.variants, name);
-  if (variant == nullptr)
-    throw InputError(plain.at("variants"),
-                     fmt::format("no variant is called '{}'; {}", name, suggest(name, names_in(plain.variants))));
+  Tree whole = tree;
+  inheritance.expand(whole, scenario_section.kinds);
+  const Tree* listed = whole.find("variants");
+  const std::vector<VariantSpec> variants = listed != nullptr ? read_variants(*listed) : std::vector<VariantSpec>();
+  const VariantSpec* variant = find_named(variants, name);
+  if (variant == nullptr) {
+    throw InputError(
+        listed != nullptr ? std::ranges::find(whole.entries, "variants", &Tree::Entry::name)->position : whole.position,
+        fmt::format("no variant is called '{}'; {}", name, suggest(name, names_in(variants))));
+  }
   for (const std::string& setting : variant->settings) inheritance.apply_setting(tree, setting);
 }
 
-void check_jobs(const WorkloadSpec& workload) {
-  const auto check = [](const JobSpec& job, bool has_other_work) {
-    if (job.has_steps()) return;
-    if (job.flows.empty() && !has_other_work)
-      throw InputError(job.at(), "there is nothing to run; add 'ops', 'training', 'inference', 'trace' or 'flows'");
-    for (const std::string_view key : {"placement", "collectives", "graph"}) {
-      if (job.at.states(key) && !(has_other_work && key == "collectives"))
-        throw InputError(
-            job.at(key),
-            fmt::format("'{}' has no effect here; put it beside 'ops', 'training', 'inference' or 'trace'", key));
-    }
-  };
-  check(workload, !workload.jobs.empty());
-  for (const JobSpec& job : workload.jobs) check(job, false);
-}
-
-bool draws_at_random(const Scenario& scenario) {
-  const auto is_scattered = [](const JobSpec& job) { return job.placement.order == NodeOrder::scattered; };
-  const std::optional<NetworkSpec>& network = scenario.system.network;
-  return scenario.run.jitter.any() || (network && network->routing == Routing::ecmp) ||
-         is_scattered(scenario.workload) || std::ranges::any_of(scenario.workload.jobs, is_scattered);
-}
-
-void warn_of_idle_run_keys(Scenario& scenario) {
-  if (scenario.run.seed != RunSpec().seed && !draws_at_random(scenario)) {
-    scenario.warnings.add(scenario.run.at("seed"),
-                          "'seed' has no effect without 'jitter', 'routing: ecmp' or 'order: scattered'");
-  }
-  const WorkloadSpec& workload = scenario.workload;
-  if (workload.has_steps() || std::ranges::any_of(workload.jobs, &JobSpec::has_steps)) return;
-  for (const std::string_view key : {"steps", "warmup", "overlap", "jitter"}) {
-    if (scenario.run.at.states(key))
-      scenario.warnings.add(scenario.run.at(key), fmt::format("'{}' has no effect on flows alone", key));
+void attach_traces(WorkloadSpec& workload, Tree& keys, Inheritance& inheritance) {
+  if (workload.trace) attach_trace(*workload.trace, *keys.find("trace"), inheritance);
+  for (JobSpec& job : workload.jobs) {
+    if (job.trace) attach_trace(*job.trace, *keys.find("jobs")->find(job.name)->find("trace"), inheritance);
   }
 }
 
@@ -106,7 +82,8 @@ void warn_of_idle_calibration(const Calibration& own, std::span<const Lineage> l
   if (own.entries().empty() || std::ranges::any_of(own.entries(), is_used)) return;
   warnings.add(own.entries().front().keys.position,
                fmt::format("this calibration has no effect, since the scenario does not use {}",
-                           list_in_words(names_in(own.entries()), "or")));
+                           list_in_words(names_in(own.entries()), "or")),
+               Code::no_effect);
 }
 
 /// The file with its variant and its settings applied.
@@ -158,12 +135,12 @@ Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides, 
   calibration.add(own);
   Inheritance inheritance(scenario.warnings, calibration, overrides.inputs);
   Keys::read(tree, scenario, scenario_section, inheritance);
+  attach_traces(scenario.workload, *tree.find("workload"), inheritance);
   const std::vector<Lineage> lineages = inheritance.take_lineages();
-  scenario.basis = basis_of(scenario, lineages, calibration);
+  scenario.basis = basis_of(scenario, tree, lineages, calibration);
   warn_of_idle_calibration(own, lineages, scenario.warnings);
   tree.erase("calibration");  // Its constants are in the tree now.
-  check_jobs(scenario.workload);
-  warn_of_idle_run_keys(scenario);
+  check_scenario(scenario, scenario.warnings);
   widen_missing_precisions(scenario);
   tree.erase("variants");  // They are settings on the file as it was written.
   scenario.resolved_text = to_yaml(tree);

@@ -12,6 +12,7 @@
 #include "sim/core/units.hpp"
 #include "sim/study/plan/candidates.hpp"
 #include "sim/study/plan/frontier.hpp"
+#include "sim/workload/check_jobs.hpp"
 #include "sim/workload/memory_fit.hpp"
 
 namespace stepsim {
@@ -250,6 +251,8 @@ Plan plan(const Scenario& scenario, const PlanLimits& limits, const RunControl& 
                      "a plan lays out one model, and needs 'training' or 'inference' directly under 'workload'; "
                      "'stepsim sweep' tries settings of any workload");
   }
+  Warnings ignored;  // The runs give them again.
+  check_jobs(scenario, ignored);
   Plan result = Search(scenario, limits, control).run();
   result.fixed_keys = fixed_keys(job);
   result.is_tight = limits.headroom == 0 && !has_headroom(result.study.runs.front().summary, advised_headroom);

@@ -54,13 +54,13 @@ class FatTree final : public Topology {
     if (leaves_ == 1) return;
 
     const double ports = 1.0 * nodes_per_leaf_ * ports_per_node;
-    const double uplinks = spec.spines ? *spec.spines : ports / spec.oversubscription;
-    if (uplinks * leaves_ / std::min(1.0, spec.core_oversubscription) > 2.0 * limits::links) {
+    const double uplinks = spec.spines ? *spec.spines : ports / spec.oversubscription.value_or(1);
+    if (uplinks * leaves_ / std::min(1.0, spec.core_oversubscription.value_or(1)) > 2.0 * limits::links) {
       throw InputError(spec.at(),
                        "that is too many spines; lower 'spines' or 'nodes_per_leaf', or raise 'oversubscription'");
     }
     spines_ = static_cast<int>(std::ceil(uplinks));
-    cores_ = pods_ > 1 ? static_cast<int>(std::ceil(leaves_per_pod_ / spec.core_oversubscription)) : 0;
+    cores_ = pods_ > 1 ? static_cast<int>(std::ceil(leaves_per_pod_ / spec.core_oversubscription.value_or(1))) : 0;
     if (!spreads()) fabric.expect_links(1.0 * spines_ * (leaves_ + 1.0 * pods_ * cores_));
     planes_ = bundles_of(spines_, [&](int plane) { return plane_stands_alone(plane); });
     spine_scale_ = uplinks / spines_;
@@ -139,7 +139,7 @@ class FatTree final : public Topology {
   }
 
   void add_cores(Fabric& fabric) {
-    const double oversubscription = fabric.spec.core_oversubscription;
+    const double oversubscription = fabric.spec.core_oversubscription.value_or(1);
     cores_of_plane_.resize(planes_.size());
     for (int plane = 0; plane < count_of(planes_); ++plane) {
       const int first = planes_[plane].first * cores_;

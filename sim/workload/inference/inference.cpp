@@ -1,25 +1,10 @@
 #include "sim/workload/inference/inference.hpp"
 
-#include <fmt/format.h>
-
-#include "sim/workload/idle_keys.hpp"
 #include "sim/workload/models/model.hpp"
 #include "sim/workload/stage_writer.hpp"
 
 namespace stepsim {
 namespace {
-
-void check_spec(const InferenceSpec& spec) {
-  if (!spec.model.is_transformer() || (spec.model.transformer.encoder && spec.generate > 1)) {
-    throw InputError(spec.at("model"), "inference generates tokens, so it needs a transformer that is not an encoder");
-  }
-  if (spec.parallel.context_degree() > 1)
-    throw InputError(spec.parallel.at("context"), "inference does not split its context; remove 'context'");
-  if (spec.batch % spec.micro_batches != 0) {
-    throw InputError(spec.at("micro_batches"),
-                     fmt::format("{} micro-batches do not divide the batch of {}", spec.micro_batches, spec.batch));
-  }
-}
 
 /// Round 0 is the prefill, which yields the first token. Each later round decodes one more.
 LayerOptions options_of(const InferenceSpec& spec, const Layout& layout, int round) {
@@ -68,9 +53,7 @@ void write_round(const InferenceSpec& spec, const std::vector<Stage>& stages, in
 }  // namespace
 
 void build_inference(Job& job, const InferenceSpec& spec, const JobContext& context) {
-  check_spec(spec);
   const Layout layout = lay_out(spec, job, context);
-  warn_of_idle_keys(spec, layout, context.warnings);
   job.steps = {context.run.warmup.value_or(0), context.run.steps.value_or(1)};
 
   ExchangeTable table(job);

@@ -7,7 +7,6 @@
 
 #include "sim/core/units.hpp"
 #include "sim/workload/models/families.hpp"
-#include "sim/workload/ops/op_kinds.hpp"
 
 namespace stepsim {
 namespace {
@@ -67,7 +66,6 @@ void check_layout(const LayerOptions& options) {
   if (layout.tensor > 1 && !spec.model.convolutions.empty()) {
     throw InputError(spec.parallel.at("tensor"), "convolutions are not split across ranks; remove 'tensor'");
   }
-  check_sparsity(spec.sparsity);
 }
 
 }  // namespace

@@ -17,11 +17,6 @@ Kernel generic_shape(const OpSpec& entry) {
 }
 
 Kernel gemm_shape(const OpSpec& entry) {
-  if (!entry.tile.empty() && entry.tile.size() != 2)
-    throw InputError(entry.at("tile"), "a tile has two sides, such as [128, 128]");
-  check_sparsity(entry.sparsity);
-  if (entry.cast && size_of(entry.element_type()) >= Bytes(2))
-    throw InputError(entry.at("cast"), "'cast' needs a 'dtype' narrower than 16 bits, such as fp8");
   return gemm_kernel({.batch = entry.batch,
                       .m = entry.m,
                       .n = entry.n,
@@ -36,9 +31,6 @@ Kernel gemm_shape(const OpSpec& entry) {
 }
 
 Kernel attention_shape(const OpSpec& entry) {
-  const bool prefills = entry.prefill.value_or(entry.causal && entry.pass == Pass::forward);
-  if (prefills && entry.pass == Pass::backward)
-    throw InputError(entry.at("prefill"), "a backward pass fills no cache; leave 'prefill' out");
   return attention_kernel({.batch = entry.batch,
                            .heads = entry.heads,
                            .kv_heads = entry.kv_heads.value_or(entry.heads),
@@ -50,7 +42,7 @@ Kernel attention_shape(const OpSpec& entry) {
                            .causal = entry.causal,
                            .dtype = entry.element_type(),
                            .pass = entry.pass,
-                           .prefills = prefills});
+                           .prefills = entry.prefill.value_or(entry.causal && entry.pass == Pass::forward)});
 }
 
 /// In a fused chain, each operation hands its result to the next on chip, which saves a write and a read.
@@ -116,24 +108,6 @@ std::vector<OpDefinition> make_definitions() {
   return table;
 }
 
-void check_combinations(const OpSpec& entry, const OpDefinition& definition) {
-  const auto refuse_if = [&](bool wrong, std::string_view key, std::string_view message) {
-    if (wrong) throw InputError(entry.at(key), message);
-  };
-  const bool takes_time = is_among("time", definition.optional);
-  refuse_if(takes_time && !entry.time && !entry.at.states("flops") && !entry.at.states("bytes") &&
-                !entry.at.states("accesses"),
-            "op", "this op has no work; give it 'time', or 'flops' and 'bytes'");
-  for (const std::string_view key : definition.optional) {
-    refuse_if(entry.time && key != "time" && entry.at.states(key), key,
-              fmt::format("'{}' has no effect beside 'time'; keep one of them", key));
-  }
-  refuse_if(entry.at.states("stride") && entry.access != Access::strided, "stride", "'stride' needs 'access: strided'");
-  refuse_if(entry.spill && !entry.working_set, "spill", "'spill' needs the size of the 'working_set'");
-  refuse_if(entry.at.states("fused") && !entry.at.states("chain"), "fused",
-            "'fused' needs a 'chain' of operations to fuse");
-}
-
 }  // namespace
 
 const std::vector<OpDefinition>& op_definitions() {
@@ -141,21 +115,9 @@ const std::vector<OpDefinition>& op_definitions() {
   return table;
 }
 
-const OpDefinition& checked_definition(const OpSpec& entry) {
+const OpDefinition& definition_of(const OpSpec& entry) {
   const OpDefinition* definition = find_named(op_definitions(), entry.op);
   if (definition == nullptr) throw InputError(entry.at("op"), fmt::format("unknown op '{}'", entry.op));
-  const Keys own = definition->required + definition->optional;
-  const Keys allowed = own + Keys{"op", "name", "ranks", "stream", "repeat", "after"};
-  for (const auto& [key, position] : entry.at.keys()) {
-    if (is_among(key, allowed)) continue;
-    throw InputError(position,
-                     fmt::format("'{}' has no effect on op '{}', which takes {}", key, entry.op,
-                                 own.empty() ? "no keys of its own" : list_in_words({own.begin(), own.end()})));
-  }
-  for (const std::string_view key : definition->required) {
-    if (!entry.at.states(key)) throw InputError(entry.at("op"), fmt::format("op '{}' needs '{}'", entry.op, key));
-  }
-  check_combinations(entry, *definition);
   return *definition;
 }
 
@@ -170,12 +132,6 @@ Kernel kernel_of(const OpSpec& entry, const OpDefinition& definition) {
   kernel.zero_copy = entry.zero_copy;
   if (entry.access != Access::coalesced) kernel.stride = entry.access == Access::strided ? entry.stride : unlimited;
   return kernel;
-}
-
-void check_sparsity(const SparsitySpec& sparsity) {
-  if (sparsity.structured && sparsity.zeros != 0.5) {
-    throw InputError(sparsity.at("zeros"), "structured sparsity is two zeros in every four; write 'zeros: 0.5'");
-  }
 }
 
 }  // namespace stepsim

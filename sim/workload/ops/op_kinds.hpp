@@ -22,13 +22,10 @@ struct OpDefinition {
 
 const std::vector<OpDefinition>& op_definitions();
 
-/// Throws if the entry lacks a key that its op needs, or has one that would have no effect.
-const OpDefinition& checked_definition(const OpSpec& entry);
+/// Throws if there is no such op.
+const OpDefinition& definition_of(const OpSpec& entry);
 
 /// The entry's kernel, with the keys that all kernels share applied.
 Kernel kernel_of(const OpSpec& entry, const OpDefinition& definition);
-
-/// Throws if the pattern is one that no hardware has.
-void check_sparsity(const SparsitySpec& sparsity);
 
 }  // namespace stepsim

@@ -40,7 +40,7 @@ class OpListBuilder {
         awaited_(ops_.size()) {
     std::iota(all_ranks_.begin(), all_ranks_.end(), 0);
     for (int entry = 0; entry < count_of(ops_); ++entry) {
-      definitions_.push_back(&checked_definition(ops_[entry]));
+      definitions_.push_back(&definition_of(ops_[entry]));
       check_ranks(ops_[entry]);
       if (!ops_[entry].name.empty()) named_[ops_[entry].name].push_back(entry);
     }
@@ -92,13 +92,6 @@ class OpListBuilder {
       if (!*list || std::ranges::max((*list)->values) < job_.ranks()) continue;
       throw InputError(op.at(key), fmt::format("there is no rank {}; the job's run from 0 to {}",
                                                std::ranges::max((*list)->values), job_.ranks() - 1));
-    }
-    if (op.op == "send" && op.ranks && op.ranks->values.size() != 2) {
-      throw InputError(op.at("ranks"), "a send has two ranks: [source, destination]");
-    }
-    if (op.repeat * 1.0 * op.chain > limits::program_ops) {
-      throw InputError(op.at("repeat"), fmt::format("that is over the limit of {} operations in a step",
-                                                    with_commas(limits::program_ops)));
     }
   }
 
@@ -173,12 +166,8 @@ class OpListBuilder {
     return parts;
   }
 
-  /// The keys that all collectives share only warn where they are idle, so that `--set` can change the op alone.
   [[nodiscard]] CollectiveCall call_of(const OpSpec& op, Collective collective) const {
     const bool is_barrier = collective == Collective::barrier;
-    if (is_barrier && op.bytes > Bytes(0)) context_.warnings.add(op.at("bytes"), "'bytes' has no effect on a barrier");
-    if (collective == Collective::send && op.algorithm)
-      context_.warnings.add(op.at("algorithm"), "'algorithm' has no effect on a send");
     return {collective, is_barrier ? Bytes(0) : op.bytes, op.algorithm.value_or(job_.spec->collectives.algorithm)};
   }
 

@@ -237,7 +237,6 @@ StepPlan steps_of(const Trace& trace, const RunSpec& run) {
 
 void warn_of_limits(const TraceSpec& spec, const Job& job, Warnings& warnings) {
   const Trace& trace = *spec.recording;
-  if (job.spec->uses_graph()) warnings.add(job.spec->at("graph"), "'graph' has no effect on a trace");
   if (trace.format == TraceFormat::profiler && !spec.traced_system && !trace.ranks.front().kernels.empty()) {
     warnings.add(spec.at(), fmt::format("the catalog has no GPU like '{}', so the trace keeps its times on any system; "
                                         "describe the traced system in 'traced_on'",

@@ -16,22 +16,6 @@ double running_workers(int workers, const SystemSpec& system, int ranks_in_node)
   return cores == 0 ? workers : std::clamp(cores / ranks_in_node - 1, 1.0, 1.0 * workers);
 }
 
-void check_keys(const TraceSpec& spec, Warnings& warnings) {
-  if (spec.loading == Loading::none && spec.workers)
-    warnings.add(spec.at("workers"),
-                 "'workers' has no effect, since the trace shows no DataLoader that its steps wait for");
-  if (spec.loading != Loading::by_workers && spec.traced_workers)
-    warnings.add(spec.at("traced_workers"), "'traced_workers' has no effect, since the trace shows no workers");
-  if (spec.loading != Loading::by_workers || !spec.workers) return;
-  if (*spec.workers == 0) {
-    throw InputError(spec.at("workers"),
-                     "the trace does not show what its workers did, so it cannot be replayed without them; record one "
-                     "with num_workers=0");
-  }
-  if (!spec.traced_workers)
-    throw InputError(spec.at("workers"), "the trace does not say how many workers it had; add 'traced_workers'");
-}
-
 /// The trace has what each batch cost, which the workers now share.
 void hand_to_workers(BatchPlan& plan, int workers, double running, Seconds first_step) {
   plan.ahead = batches_ahead_for_each_worker * workers;
@@ -65,7 +49,6 @@ Seconds steady_time_as_traced(const RankTrace& rank) {
 }  // namespace
 
 BatchPlan plan_batches(const TraceSpec& spec, const RankTrace& rank, const Job& job, const JobContext& context) {
-  check_keys(spec, context.warnings);
   const auto running_here = [&](int workers) {
     const auto ranks = std::ranges::count(job.devices, job.devices.front().node, &PartId::node);
     return running_workers(workers, context.system.spec(), static_cast<int>(ranks));

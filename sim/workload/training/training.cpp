@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "sim/core/units.hpp"
-#include "sim/workload/idle_keys.hpp"
 #include "sim/workload/training/training_io.hpp"
 #include "sim/workload/training/training_stage.hpp"
 
@@ -131,7 +130,6 @@ void build_training(Job& job, const TrainingSpec& spec, const JobContext& contex
   check_shard_group(spec, layout);
   const TrainingPlan plan = make_plan(spec, layout);
   job.steps = plan_steps(spec, context.run);
-  warn_of_idle_keys(spec, layout, job.steps, context.warnings);
 
   const double samples_of_replica = 1.0 * plan.shape.micro_batches * spec.batch.micro_size();
   LayerOptions whole_batch = options_of(spec);

@@ -9,7 +9,7 @@ namespace {
 
 /// With shuffling, the page cache serves the part of the data set that it holds.
 Transfer batch_read(const InputSpec& input, const Reference& from, double samples, const System& system) {
-  const double missed = input.dataset ? std::max(0.0, 1 - input.cache / *input.dataset) : 1;
+  const double missed = input.dataset ? std::max(0.0, 1 - input.cache_size() / *input.dataset) : 1;
   const Bytes bytes = input.sample * (samples * missed);
   const double requests = input.file ? bytes / *input.file : std::ceil(missed);
   return {.from = find_store(system, from),
@@ -36,8 +36,8 @@ void add_input(const InputSpec& input, double samples, StageWriter& writer) {
 
   std::vector<Op> on_thread;
   if (input.workers > 0 && builder.context().run.overlap) {
-    builder.program().loader = Loader{read ? read->item : none, preprocess.item, input.workers, input.prefetch};
-    builder.program().host_memory += decoded * (1.0 * input.workers * input.prefetch);
+    builder.program().loader = Loader{read ? read->item : none, preprocess.item, input.workers, input.prefetch_depth()};
+    builder.program().host_memory += decoded * (1.0 * input.workers * input.prefetch_depth());
     on_thread.push_back(builder.mark("wait for batch", OpKind::take_batch, Term::load));
   } else {
     if (read) on_thread.push_back(*read);
@@ -80,7 +80,7 @@ StepPlan plan_steps(const TrainingSpec& spec, const RunSpec& run) {
   if (spec.input && spec.input->workers > 0) {
     // The queue needs time to fill, and workers that were held up together go on to deliver in bursts of one batch
     // each.
-    plan.warmup = 2 * spec.input->workers * spec.input->prefetch;
+    plan.warmup = 2 * spec.input->workers * spec.input->prefetch_depth();
     plan.measured = rounded_up(std::max(plan.measured, steps_with_loader), spec.input->workers);
   }
   if (spec.checkpoint) {

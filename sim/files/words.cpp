@@ -1,4 +1,4 @@
-#include "sim/import/words.hpp"
+#include "sim/files/words.hpp"
 
 #include <algorithm>
 

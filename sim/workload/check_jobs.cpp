@@ -1,0 +1,173 @@
+#include "sim/workload/check_jobs.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/core/units.hpp"
+#include "sim/scenario/check.hpp"
+#include "sim/workload/training/training_io.hpp"
+
+namespace stepsim {
+namespace {
+
+void check_sparsity(const SparsitySpec& sparsity) {
+  refuse_if(sparsity.structured && sparsity.zeros != 0.5, sparsity.at, "zeros",
+            "structured sparsity is two zeros in every four; write 'zeros: 0.5'");
+}
+
+void check_op(const OpSpec& op, const IdleKeys& idle) {
+  refuse_if(op.spill && !op.working_set, op.at, "spill", "'spill' needs the size of the 'working_set'");
+  refuse_if(!op.tile.empty() && op.tile.size() != 2, op.at, "tile", "a tile has two sides, such as [128, 128]");
+  check_sparsity(op.sparsity);
+  refuse_if(op.cast && size_of(op.element_type()) >= Bytes(2), op.at, "cast",
+            "'cast' needs a 'dtype' narrower than 16 bits, such as fp8");
+  refuse_if(op.prefill.value_or(false) && op.pass == Pass::backward, op.at, "prefill",
+            "a backward pass fills no cache; leave 'prefill' out");
+  refuse_if(op.op == "send" && (!op.ranks || op.ranks->values.size() != 2), op.at, "ranks",
+            "a send has two ranks: [source, destination]");
+  if (op.repeat * 1.0 * op.chain > limits::program_ops) {
+    throw InputError(op.at("repeat"), fmt::format("that is over the limit of {} operations in a step",
+                                                  with_commas(limits::program_ops)));
+  }
+  // The keys that all collectives share only warn where they are idle, so that `--set` can change the op alone.
+  idle.unless(op.op != "barrier", op.at, {{"bytes", op.bytes > Bytes(0)}}, "on a barrier");
+  idle.unless(op.op != "send", op.at, {{"algorithm", op.algorithm}}, "on a send");
+}
+
+void check_parallel(const ModelRunSpec& spec, const IdleKeys& idle) {
+  const ParallelSpec& parallel = spec.parallel;
+  for (const Axis axis : parallel.order) {
+    refuse_if(!is_among(axis, Layout().order) || std::ranges::count(parallel.order, axis) > 1, parallel.at, "order",
+              "list tensor, context, data and pipeline, each at most once; experts add no ranks");
+  }
+  // A key that only says "off" is what a sweep over the degrees needs, and misleads nobody.
+  const OverlapSpec& overlap = spec.overlap;
+  idle.unless(parallel.tensor_degree() > 1, parallel.at, {{"sequence_parallel", parallel.sequence_parallel == true}},
+              "unless 'tensor' is above 1");
+  idle.unless(parallel.tensor_degree() > 1, overlap.at, {{"tensor", overlap.tensor == true}},
+              "unless 'parallel.tensor' is above 1");
+  idle.unless(parallel.context_degree() > 1, overlap.at, {{"context", overlap.context == true}},
+              "unless 'parallel.context' is above 1");
+  idle.unless(parallel.pipeline_degree() > 1, overlap.at, {{"pipeline", overlap.pipeline == true}},
+              "unless 'parallel.pipeline' is above 1");
+}
+
+constexpr std::string_view on_plain_layers = "on plain layers, whose times are given";
+constexpr std::string_view on_other_models = "on a model that is not a transformer";
+
+void check_model_run(const ModelRunSpec& spec, const IdleKeys& idle) {
+  check_sparsity(spec.sparsity);
+  const ModelSpec& model = spec.model;
+  idle.unless(model.plain_layers.empty(), spec.at,
+              {{"layer_precision", !spec.layer_precision.empty()},
+               {"sparsity", spec.sparsity.zeros > 0},
+               {"fused", spec.fused}},
+              on_plain_layers);
+  idle.unless(model.is_transformer(), spec.at, {{"attention", spec.attention}}, on_other_models);
+  const ExpertTrafficSpec& experts = spec.experts;
+  const bool shapes_traffic = experts.dispatch || experts.precision || experts.max_nodes || experts.imbalance > 1;
+  idle.unless(spec.parallel.expert_degree() > 1, spec.at, {{"experts", shapes_traffic}},
+              "unless 'parallel.expert' is above 1");
+  idle.unless(spec.expert_dispatch() == Dispatch::all_to_all, experts.at, {{"max_nodes", experts.max_nodes}},
+              "on an all-gather");
+  idle.unless(model.transformer.window.has_value(), model.at,
+              {{"full_attention_every", model.transformer.full_attention_every}}, "without a 'window'");
+  check_parallel(spec, idle);
+}
+
+void warn_of_idle_sharding_keys(const TrainingSpec& spec, const IdleKeys& idle) {
+  const ParallelSpec& parallel = spec.parallel;
+  const Sharding sharding = spec.sharding();
+  idle.unless(sharding == Sharding::hsdp, parallel.at, {{"shard_group", parallel.shard_group}},
+              "without 'sharding: hsdp'");
+  idle.unless(sharding >= Sharding::zero3 || spec.offload.parameters, parallel.at, {{"reshard", parallel.reshard}},
+              "unless the weights are sharded or offloaded");
+  const StatedKey parameters("parameters", spec.overlap.parameters);
+  idle.unless(sharding == Sharding::zero1 || sharding == Sharding::zero2, spec.overlap.at, {parameters},
+              "except under zero1 and zero2");
+  idle.unless(spec.overlaps_data() || !spec.overlaps_parameters(), spec.overlap.at, {parameters},
+              "unless 'overlap.data' is true");
+}
+
+void warn_of_idle_input_keys(const InputSpec& input, const IdleKeys& idle) {
+  const StatedKey dataset("dataset", input.dataset);
+  const StatedKey cache("cache", input.cache);
+  idle.unless(input.workers > 0, input.at, {{"prefetch", input.prefetch}}, "without 'workers'");
+  idle.unless(input.from.has_value(), input.at, {{"file", input.file}, dataset, cache},
+              "without a store to read 'from'");
+  idle.unless(dataset.is_stated, input.at, {cache}, "without the size of the 'dataset'");
+  idle.unless(cache.is_stated, input.at, {dataset}, "without the size of the page 'cache'");
+}
+
+void check_training(const TrainingSpec& spec, const RunSpec& run, const IdleKeys& idle) {
+  check_model_run(spec, idle);
+  idle.unless(spec.model.plain_layers.empty(), spec.at, {{"lora", spec.lora}}, on_plain_layers);
+  idle.unless(spec.model.is_transformer(), spec.at, {{"sequence", spec.sequence}}, on_other_models);
+  idle.unless(spec.parallel.chunks() > 1, spec.parallel.at, {{"schedule", spec.parallel.schedule == "interleaved"}},
+              "unless 'virtual_stages' is above 1; this is 1f1b");
+  warn_of_idle_sharding_keys(spec, idle);
+  if (const std::optional<WholeRunSpec>& whole = spec.whole_run)
+    idle.unless(whole->node_mtbf.limited(), whole->at, {{"restart", whole->restart}}, "without a 'node_mtbf'");
+  idle.unless(spec.lora || !spec.frozen.values.empty(), spec.at, {{"weight_precision", spec.weight_precision}},
+              "without 'frozen' layers or 'lora'");
+  idle.unless(spec.model.is_transformer(), spec.at, {{"recompute", spec.recompute == Recompute::selective}},
+              "on a model without attention; use 'full'");
+  const StepPlan steps = plan_steps(spec, run);
+  idle.unless(spec.whole_run || steps.plain_steps_from(steps.warmup) < steps.measured, spec.at,
+              {{"checkpoint", spec.checkpoint}},
+              "on the measured steps, which end before the next one; raise 'run.steps'");
+  if (spec.input) warn_of_idle_input_keys(*spec.input, idle);
+}
+
+void check_inference(const InferenceSpec& spec, const IdleKeys& idle) {
+  const ParallelSpec& parallel = spec.parallel;
+  refuse_if(!spec.model.is_transformer() || (spec.model.transformer.encoder && spec.generate > 1), spec.at, "model",
+            "inference generates tokens, so it needs a transformer that is not an encoder");
+  refuse_if(parallel.context_degree() > 1, parallel.at, "context",
+            "inference does not split its context; remove 'context'");
+  refuse_if(spec.batch % spec.micro_batches != 0, spec.at, "micro_batches",
+            fmt::format("{} micro-batches do not divide the batch of {}", spec.micro_batches, spec.batch));
+  check_model_run(spec, idle);
+  idle.unless(false, parallel.at,
+              {{"sharding", parallel.sharding},
+               {"shard_group", parallel.shard_group},
+               {"reshard", parallel.reshard},
+               {"schedule", parallel.schedule},
+               {"virtual_stages", parallel.virtual_stages}},
+              "on inference");
+  idle.unless(false, spec.overlap.at, {{"data", spec.overlap.data}, {"parameters", spec.overlap.parameters}},
+              "on inference");
+}
+
+void check_replay(const TraceSpec& spec, Warnings& warnings) {
+  refuse_if(!spec.recording, spec.at, "", "this trace has not been read; load the scenario with 'load_scenario'");
+  if (spec.loading == Loading::none && spec.workers) {
+    warnings.add(spec.at("workers"),
+                 "'workers' has no effect, since the trace shows no DataLoader that its steps wait for",
+                 Code::no_effect);
+  }
+  if (spec.loading != Loading::by_workers && spec.traced_workers) {
+    warnings.add(spec.at("traced_workers"), "'traced_workers' has no effect, since the trace shows no workers",
+                 Code::no_effect);
+  }
+  if (spec.loading != Loading::by_workers || !spec.workers) return;
+  refuse_if(spec.workers == 0, spec.at, "workers",
+            "the trace does not show what its workers did, so it cannot be replayed without them; record one with "
+            "num_workers=0");
+  refuse_if(!spec.traced_workers, spec.at, "workers",
+            "the trace does not say how many workers it had; add 'traced_workers'");
+}
+
+}  // namespace
+
+void check_jobs(const Scenario& scenario, Warnings& warnings) {
+  const IdleKeys idle{warnings};
+  for (const JobSpec* job : scenario.workload.all()) {
+    for (const OpSpec& op : job->ops) check_op(op, idle);
+    if (job->training) check_training(*job->training, scenario.run, idle);
+    if (job->inference) check_inference(*job->inference, idle);
+    idle.unless(!job->trace, job->at, {{"graph", job->uses_graph()}}, "on a trace");
+    if (job->trace) check_replay(*job->trace, warnings);
+  }
+}
+
+}  // namespace stepsim
