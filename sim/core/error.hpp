@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
+
 namespace stepsim {
 
 /// Where some input came from: a file, a catalog entry, a command-line argument or a dict of Python's.
@@ -84,6 +86,10 @@ class Error : public std::runtime_error {
 class InputError : public Error {
  public:
   InputError(const Position& position, std::string_view message);
+  /// The message as `fmt::format` would take it.
+  template <class First, class... Rest>
+  InputError(const Position& position, fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest)
+      : InputError(position, fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...)) {}
 };
 
 /// The input is sound, but the job cannot run: it is out of memory, or its ranks wait for each other.

@@ -9,9 +9,9 @@
 
 namespace stepsim {
 
-/// What a key's value may look like, for tools such as an editor. The reader has the last word.
+/// What a key's value may look like, for the reference and for editors. The reader has the last word.
 struct Form {
-  enum class Kind : std::uint8_t { anything, text, flag, whole_number, number, quantity, section };
+  enum class Kind : std::uint8_t { anything, text, name, indices, flag, whole_number, number, quantity, section };
   enum class Nesting : std::uint8_t { single, list, named };
 
   Kind kind = Kind::anything;
@@ -30,8 +30,10 @@ constexpr Dimension dimension_of(Quantity<Kind> /*quantity*/) {
 template <class Value>
 Form form_of(const Rule& rule) {
   Form form{.rule = rule};
-  if constexpr (std::is_same_v<Value, std::string> || std::is_same_v<Value, Reference>) {
+  if constexpr (std::is_same_v<Value, std::string>) {
     form.kind = Form::Kind::text;
+  } else if constexpr (std::is_same_v<Value, Reference>) {
+    form.kind = Form::Kind::name;
   } else if constexpr (std::is_same_v<Value, bool>) {
     form.kind = Form::Kind::flag;
   } else if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, Money>) {
@@ -40,7 +42,7 @@ Form form_of(const Rule& rule) {
     const auto names = names_of(Value());
     form = form_of<std::string>(one_of({names.begin(), names.end()}));
   } else if constexpr (std::is_same_v<Value, IndexList>) {
-    form = form_of<std::vector<std::string>>({});
+    form.kind = Form::Kind::indices;
   } else if constexpr (requires { dimension_of(Value()); }) {
     form.kind = Form::Kind::quantity;
     form.dimension = dimension_of(Value());

@@ -76,7 +76,10 @@ Json schema_of(Form form) {
   }
   switch (form.kind) {
     case Form::Kind::text:
+    case Form::Kind::name:
       return text_schema(form.rule);
+    case Form::Kind::indices:
+      return schema_of(form_of<std::vector<std::string>>({}));
     case Form::Kind::flag:
       return any_of(types({"boolean"}), {{"type", "string"}, {"pattern", flag_pattern}});
     case Form::Kind::whole_number:

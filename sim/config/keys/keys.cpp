@@ -133,11 +133,4 @@ void Keys::note(std::string_view name, std::string type, std::string by_default,
       {std::string(name), std::move(type), std::move(by_default), std::string(help), std::move(form)});
 }
 
-std::string Keys::link_to(std::string_view title, Form::Nesting nesting) {
-  const std::string_view several = nesting == Form::Nesting::list ? "list of: " : "names, each with: ";
-  std::string anchor(title);
-  std::ranges::replace(anchor, ' ', '-');
-  return fmt::format("{}[{}](#{})", nesting == Form::Nesting::single ? "" : several, title, lower_case(anchor));
-}
-
 }  // namespace stepsim

@@ -18,7 +18,7 @@ namespace stepsim {
 struct SectionReference {
   struct Key {
     std::string name;
-    std::string type;
+    std::string type;  ///< In words, where `form` does not tell it.
     std::string by_default;
     std::string help;
     Form form;
@@ -65,10 +65,7 @@ class Keys {
 
   template <class Value>
   void value(std::string_view name, Value& target, std::string_view help, const Rule& rule = {}) {
-    if (listing()) {
-      return note(name, type_of(target, rule), rule.required ? "required" : default_of(target), help,
-                  form_of<Value>(rule));
-    }
+    if (listing()) return note(name, "", rule.required ? "required" : default_of(target), help, form_of<Value>(rule));
     if (const Tree* tree = take(name, rule.required)) read_value(*tree, target, rule);
   }
 
@@ -146,11 +143,10 @@ class Keys {
   template <class Spec>
   void note_section(std::string_view name, Form::Nesting nesting, const Section<Spec>& section, std::string_view help,
                     bool is_required) {
-    note(name, link_to(section.title, nesting), is_required ? "required" : "", help,
+    note(name, "", is_required ? "required" : "", help,
          {.kind = Form::Kind::section, .nesting = nesting, .section = section.title});
     list(section, *reference_);
   }
-  static std::string link_to(std::string_view title, Form::Nesting nesting);
 
   std::string_view title_;
   Tree* tree_ = nullptr;

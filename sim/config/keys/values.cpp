@@ -23,14 +23,6 @@ Rule for_whole_numbers(Rule rule) {
   return rule;
 }
 
-std::string range_in_words(const Rule& rule) {
-  const std::string least = fmt::format("{} {}", rule.above_least ? "above" : "at least", rule.least.value_or(0));
-  return rule.most < Rule().most
-             ? fmt::format("{} and at most {}", least,
-                           rule.most >= 1000 ? with_commas(rule.most) : fmt::format("{:.6g}", rule.most))
-             : least;
-}
-
 double in_range(double value, const Tree& tree, const Rule& rule) {
   const double least = rule.least.value_or(0);
   constexpr double smallest = 1e-18;  // Less would vanish, or overflow what it divides.
@@ -127,34 +119,12 @@ int read_choice(const Tree& tree, const std::vector<std::string>& choices) {
                                               suggest(is_among(ours, choices) ? ours : word, choices)));
 }
 
-std::string type_of(const std::string& /*value*/, const Rule& rule) {
-  std::string choices;
-  for (const std::string& choice : rule.choices) choices += fmt::format("{}`{}`", choices.empty() ? "" : ", ", choice);
-  return choices.empty() ? "text" : choices;
-}
-
-std::string type_of(const Reference& /*value*/, const Rule& /*rule*/) {
-  return "name";
-}
-
-std::string type_of(bool /*value*/, const Rule& /*rule*/) {
-  return "true or false";
-}
-
-std::string type_of(int /*value*/, const Rule& rule) {
-  return "whole number, " + range_in_words({rule.least.value_or(1), rule.most});
-}
-
-std::string type_of(double /*value*/, const Rule& rule) {
-  return "number, " + range_in_words(rule);
-}
-
-std::string type_of(const IndexList& /*value*/, const Rule& /*rule*/) {
-  return "numbers, such as `0-3,8` or `[0, 1]`";
-}
-
-std::string type_of_quantity(Dimension dimension, const Rule& rule) {
-  return fmt::format("{}{}", noun_for(dimension), rule.above_least ? ", " + range_in_words(rule) : "");
+std::string range_in_words(const Rule& rule) {
+  const std::string least = fmt::format("{} {}", rule.above_least ? "above" : "at least", rule.least.value_or(0));
+  return rule.most < Rule().most
+             ? fmt::format("{} and at most {}", least,
+                           rule.most >= 1000 ? with_commas(rule.most) : fmt::format("{:.6g}", rule.most))
+             : least;
 }
 
 }  // namespace stepsim

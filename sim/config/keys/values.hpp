@@ -45,8 +45,7 @@ inline Rule one_of(std::vector<std::string> choices) {
   return {.choices = std::move(choices)};
 }
 
-// For each type: `read_value` throws, with the place, unless the tree is such a value; `type_of` names the type and
-// its range for the reference; and `default_of` gives a value as a file would, or nothing if it says little.
+// For each type, `read_value` throws, with the place, unless the tree is such a value.
 
 void read_value(const Tree& tree, std::string& value, const Rule& rule);
 void read_value(const Tree& tree, Reference& value, const Rule& rule);
@@ -57,14 +56,10 @@ void read_value(const Tree& tree, IndexList& value, const Rule& rule);
 double read_quantity(const Tree& tree, Dimension dimension, const Rule& rule);
 int read_choice(const Tree& tree, const std::vector<std::string>& choices);
 
-std::string type_of(const std::string& value, const Rule& rule);
-std::string type_of(const Reference& value, const Rule& rule);
-std::string type_of(bool value, const Rule& rule);
-std::string type_of(int value, const Rule& rule);
-std::string type_of(double value, const Rule& rule);
-std::string type_of(const IndexList& value, const Rule& rule);
-std::string type_of_quantity(Dimension dimension, const Rule& rule);
+/// "at least 1 and at most 8".
+std::string range_in_words(const Rule& rule);
 
+/// A value as a file would give it, or nothing if it says little.
 template <class Value>
 std::string default_of(const Value& value) {
   if constexpr (std::is_enum_v<Value>) {
@@ -86,10 +81,6 @@ template <Dimension Kind>
 void read_value(const Tree& tree, Quantity<Kind>& value, const Rule& rule) {
   value = Quantity<Kind>(read_quantity(tree, Kind, rule));
 }
-template <Dimension Kind>
-std::string type_of(Quantity<Kind> /*value*/, const Rule& rule) {
-  return type_of_quantity(Kind, rule);
-}
 
 /// A price is written as a plain number, with no currency.
 inline void read_value(const Tree& tree, Money& price, const Rule& rule) {
@@ -105,12 +96,6 @@ void read_value(const Tree& tree, Enum& value, const Rule& /*rule*/) {
   const auto names = names_of(value);
   value = static_cast<Enum>(read_choice(tree, {names.begin(), names.end()}));
 }
-template <class Enum>
-  requires std::is_enum_v<Enum>
-std::string type_of(Enum value, const Rule& /*rule*/) {
-  const auto names = names_of(value);
-  return type_of(std::string(), one_of({names.begin(), names.end()}));
-}
 
 /// A single value stands for a list of one.
 template <class Value>
@@ -119,18 +104,10 @@ void read_value(const Tree& tree, std::vector<Value>& values, const Rule& rule) 
   if (!tree.is(Tree::Kind::list)) return read_value(tree, values.emplace_back(), rule);
   for (const Tree& item : tree.items) read_value(item, values.emplace_back(), rule);
 }
-template <class Value>
-std::string type_of(const std::vector<Value>& /*values*/, const Rule& rule) {
-  return "list of: " + type_of(Value(), rule);
-}
 
 template <class Value>
 void read_value(const Tree& tree, std::optional<Value>& value, const Rule& rule) {
   read_value(tree, value.emplace(), rule);
-}
-template <class Value>
-std::string type_of(const std::optional<Value>& /*value*/, const Rule& rule) {
-  return type_of(Value(), rule);
 }
 
 }  // namespace stepsim
