@@ -51,8 +51,8 @@ void require(const Tree& config, Aliases aliases, Tree& model, std::string_view 
   copy(config, aliases, model, key);
   if (model.find(key) != nullptr) return;
   if (const Tree::Entry* entry = null_among(config, aliases))
-    throw InputError(entry->position, fmt::format("'{}' is null; give it a number", entry->name));
-  throw InputError(config.position, fmt::format("the config has no '{}'; add it", *aliases.begin()));
+    throw InputError(entry->position, "'{}' is null; give it a number", entry->name);
+  throw InputError(config.position, "the config has no '{}'; add it", *aliases.begin());
 }
 
 /// A model that also sees or hears holds its language model under one of these keys.
@@ -71,9 +71,9 @@ const ModelType& type_of(const Tree& config, const Tree& file) {
   if (name.ends_with("_text")) name.remove_suffix(5);
   if (const ModelType* known = find_named(model_types(), name)) return *known;
   throw InputError(type->position,
-                   fmt::format("unknown model_type '{}'. If it is built like a known one, put that here; or write its "
-                               "shape under 'model'. Known are {}",
-                               name, fmt::join(names_in(model_types()), ", ")));
+                   "unknown model_type '{}'. If it is built like a known one, put that here; or write its "
+                   "shape under 'model'. Known are {}",
+                   name, fmt::join(names_in(model_types()), ", "));
 }
 
 void add_defaults(std::string_view keys, Tree& model) {

@@ -266,7 +266,7 @@ double size_in(const Tree& mapping, std::string_view key, double by_default) {
   if (value == nullptr) return by_default;
   const double number = parse_number(value->text).value_or(-1);
   if (number < 0 || number > 1e8 || number != std::floor(number))
-    throw InputError(value->position, fmt::format("'{}' must be a whole number from 0 to 100,000,000", key));
+    throw InputError(value->position, "'{}' must be a whole number from 0 to 100,000,000", key);
   return number;
 }
 

@@ -2,8 +2,6 @@
 #include <array>
 #include <cmath>
 
-#include <fmt/format.h>
-
 #include "sim/core/units.hpp"
 #include "sim/kernel/arithmetic.hpp"
 #include "sim/kernel/cost.hpp"
@@ -103,9 +101,8 @@ Seconds gemm_time(const Kernel& kernel, const DeviceSpec& device, ByteRate memor
   }
   const Tile stated{1.0 * shape.tile_m, 1.0 * shape.tile_n};
   if (on_chip(stated, shape.dtype) > device.scratchpad) {
-    throw InputError({},
-                     fmt::format("this tile needs {} on chip, but the device's scratchpad holds {}; use a smaller one",
-                                 pretty(on_chip(stated, shape.dtype)), pretty(device.scratchpad)));
+    throw InputError({}, "this tile needs {} on chip, but the device's scratchpad holds {}; use a smaller one",
+                     pretty(on_chip(stated, shape.dtype)), pretty(device.scratchpad));
   }
   if (!device.units) return kernel.flops / inner_loop_rate(shape, device);
   const Tiling tiling(shape, device, *device.units, memory);

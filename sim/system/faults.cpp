@@ -1,7 +1,5 @@
 // The part of System that applies `degrade`.
 
-#include <fmt/format.h>
-
 #include "sim/system/survey.hpp"
 #include "sim/system/system.hpp"
 
@@ -60,8 +58,8 @@ void System::degrade_link(const DegradeSpec& fault) {
   const std::optional<PartId> a = first ? try_part(fault.link[0].name) : find_part(fault.link[0]);
   const std::optional<PartId> b = second ? try_part(fault.link[1].name) : find_part(fault.link[1]);
   if (!a || !b || a->node != b->node || a->is_shared_store() || node_.graph().arcs(a->part, b->part).empty()) {
-    throw InputError(fault.at("link"), fmt::format("no link joins {} and {}; 'stepsim show --dot' draws the wiring",
-                                                   fault.link[0].name, fault.link[1].name));
+    throw InputError(fault.at("link"), "no link joins {} and {}; 'stepsim show --dot' draws the wiring",
+                     fault.link[0].name, fault.link[1].name);
   }
   for (const Arc& arc : node_.graph().arcs(a->part, b->part)) {
     slow_node_link(a->node, arc, fault.speed);

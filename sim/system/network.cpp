@@ -9,10 +9,10 @@ namespace stepsim {
 Network::Network(const SystemSpec& system, const NetworkSpec& spec, const Node& node)
     : fabric_{spec, node, system.nodes, count_of(node.all(PartKind::nic))} {
   const TopologyKind* kind = find_named(topology_kinds(), spec.topology);
-  if (kind == nullptr) throw InputError(spec.at("topology"), fmt::format("unknown topology '{}'", spec.topology));
+  if (kind == nullptr) throw InputError(spec.at("topology"), "unknown topology '{}'", spec.topology);
   if (spec.routing == Routing::dmodk && !kind->takes("spines")) {
-    throw InputError(spec.at("routing"),
-                     fmt::format("'dmodk' picks a spine, and topology '{}' has none; use spread or ecmp", kind->name));
+    throw InputError(spec.at("routing"), "'dmodk' picks a spine, and topology '{}' has none; use spread or ecmp",
+                     kind->name);
   }
   if (fabric_.nics_per_node == 0) {
     throw InputError(spec.at(),
@@ -22,8 +22,8 @@ Network::Network(const SystemSpec& system, const NetworkSpec& spec, const Node& 
   rails_ = kind->rails;
   fabric_.rails = spec.rails.value_or(fabric_.nics_per_node);
   if (fabric_.rails > fabric_.nics_per_node) {
-    throw InputError(spec.at("rails"), fmt::format("{} rails need as many NICs in a node, which has {}; lower 'rails'",
-                                                   fabric_.rails, fabric_.nics_per_node));
+    throw InputError(spec.at("rails"), "{} rails need as many NICs in a node, which has {}; lower 'rails'",
+                     fabric_.rails, fabric_.nics_per_node);
   }
   for (const DegradeSpec& fault : system.degrade) {
     if (fault.part) fabric_.singled_out.insert(fault.part->name);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include "sim/system/topologies/builders.hpp"
 
 namespace stepsim {
@@ -43,9 +41,10 @@ Vertex Fabric::add_switch(std::string name, int count) {
 
 void Fabric::expect_links(double count) const {
   if (count_of(links) + count > limits::links) {
-    throw InputError(spec.at("topology"), fmt::format("this network is over the limit of {} links; use fewer nodes, "
-                                                      "or a fat tree with 'routing: spread'",
-                                                      limits::links));
+    throw InputError(spec.at("topology"),
+                     "this network is over the limit of {} links; use fewer nodes, "
+                     "or a fat tree with 'routing: spread'",
+                     limits::links);
   }
 }
 

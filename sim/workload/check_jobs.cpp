@@ -25,8 +25,8 @@ void check_op(const OpSpec& op, const IdleKeys& idle) {
   refuse_if(op.op == "send" && (!op.ranks || op.ranks->values.size() != 2), op.at, "ranks",
             "a send has two ranks: [source, destination]");
   if (op.repeat * 1.0 * op.chain > limits::program_ops) {
-    throw InputError(op.at("repeat"), fmt::format("that is over the limit of {} operations in a step",
-                                                  with_commas(limits::program_ops)));
+    throw InputError(op.at("repeat"), "that is over the limit of {} operations in a step",
+                     with_commas(limits::program_ops));
   }
   // The keys that all collectives share only warn where they are idle, so that `--set` can change the op alone.
   idle.unless(op.op != "barrier", op.at, {{"bytes", op.bytes > Bytes(0)}}, "on a barrier");

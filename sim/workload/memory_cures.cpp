@@ -148,9 +148,9 @@ Remedies milder_for_training(const PlacedJob& job) {
 Remedies relief_for_host(const PlacedJob& job) {
   const Located training = job.training();
   Remedies cures;
-  if (training->input && training->input->prefetch > 1)
+  if (training->input && training->input->prefetch_depth() > 1)
     cures.push_back({"Prefetch one batch", job.input().set("prefetch", &InputSpec::prefetch, 1)});
-  if (training->input && training->input->cache > Bytes(0))
+  if (training->input && training->input->cache_size() > Bytes(0))
     cures.push_back({"Cache no input", job.input().set("cache", &InputSpec::cache, Bytes(0))});
   if (!training->offload.optimizer) return cures;
   for (const StoreSpec& store : job.scenario.system.storage)

@@ -43,7 +43,7 @@ std::string findings_of(const Scenario& scenario) {
   return to_json(result);
 }
 
-const std::string two_dgx = "system: {use: dgx-h100, nodes: 2, network: {oversubscription: 2}}\n";
+const std::string two_dgx = "system: {use: dgx-h100, nodes: 2, network: {topology: fat-tree, oversubscription: 2}}\n";
 const std::string serving_gpt2 = two_dgx + "workload: {inference: {model: gpt2, prompt: 8, generate: 2}}";
 
 }  // namespace

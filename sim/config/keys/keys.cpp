@@ -26,8 +26,8 @@ Keys::Keys(Tree& tree, std::string_view title, std::string_view kinds, Inheritan
     : title_(title), tree_(&tree), inheritance_(&inheritance) {
   inheritance.expand(tree, kinds);
   if (!tree.is(Tree::Kind::mapping)) {
-    throw InputError(tree.position, fmt::format("this takes a mapping, such as {{KEY: VALUE}}, with the keys {}",
-                                                list_in_words(keys_of_section(title), "or")));
+    throw InputError(tree.position, "this takes a mapping, such as {{KEY: VALUE}}, with the keys {}",
+                     list_in_words(keys_of_section(title), "or"));
   }
 }
 
@@ -72,15 +72,13 @@ std::vector<Tree::Entry*> Keys::take_named(std::string_view name) {
   if (tree == nullptr) return {};
   if (tree->is(Tree::Kind::mapping)) inheritance_->expand(*tree, "");
   if (!tree->is(Tree::Kind::mapping)) {
-    throw InputError(
-        tree->position,
-        fmt::format("'{}' takes a mapping from names of your choice to their keys, such as {{first: {{}}}}", name));
+    throw InputError(tree->position,
+                     "'{}' takes a mapping from names of your choice to their keys, such as {{first: {{}}}}", name);
   }
   std::vector<Tree::Entry*> entries;
   for (Tree::Entry& entry : tree->entries) {
-    if (entry.name.empty() || entry.name.find_first_of("./") != std::string::npos) {
-      throw InputError(entry.position, fmt::format("'{}' cannot be a name; leave out dots and slashes", entry.name));
-    }
+    if (entry.name.empty() || entry.name.find_first_of("./") != std::string::npos)
+      throw InputError(entry.position, "'{}' cannot be a name; leave out dots and slashes", entry.name);
     if (!entry.value.is(Tree::Kind::null)) {
       entries.push_back(&entry);
     } else if (!entry.value.replaces_something) {
@@ -99,7 +97,7 @@ std::span<Tree> Keys::take_items(std::string_view name) {
   Tree* tree = take(name);
   if (tree == nullptr) return {};
   if (!tree->is(Tree::Kind::list))
-    throw InputError(tree->position, fmt::format("'{}' takes a list; begin each item with '- '", name));
+    throw InputError(tree->position, "'{}' takes a list; begin each item with '- '", name);
   return tree->items;
 }
 
@@ -108,20 +106,19 @@ Places Keys::finish() {
   std::vector<Places::Key> positions;
   for (const Tree::Entry& entry : tree_->entries) {
     if (!is_among(entry.name, declared_)) {
-      throw InputError(entry.position, fmt::format("unknown key '{}' in {}; {}", entry.name, title_,
-                                                   advice_on_key(entry.name, {declared_.begin(), declared_.end()})));
+      throw InputError(entry.position, "unknown key '{}' in {}; {}", entry.name, title_,
+                       advice_on_key(entry.name, {declared_.begin(), declared_.end()}));
     }
     if (!entry.value.is(Tree::Kind::null) && !is_among(entry.name, defaulted_))
       positions.emplace_back(entry.name, entry.position);
   }
-  if (!missing_.empty()) throw InputError(tree_->position, fmt::format("this {} needs the key '{}'", title_, missing_));
+  if (!missing_.empty()) throw InputError(tree_->position, "this {} needs the key '{}'", title_, missing_);
   Places places(tree_->position, std::move(positions));
   for (const std::vector<std::string_view>& alternatives : alternative_keys()) {
     std::string_view first;
     for (const std::string_view key : alternatives) {
       if (!states(key)) continue;
-      if (!first.empty())
-        throw InputError(places(key), fmt::format("'{}' and '{}' are alternatives; keep one of them", first, key));
+      if (!first.empty()) throw InputError(places(key), "'{}' and '{}' are alternatives; keep one of them", first, key);
       first = key;
     }
   }

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "sim/collective/algorithm.hpp"
 #include "sim/config/keys/sections.hpp"
 #include "sim/workload/ops/op_kinds.hpp"
@@ -84,11 +82,11 @@ void check_keys_of_kind(const Keys& keys, const OpSpec& op, const OpDefinition& 
   own.insert(own.end(), definition.optional.begin(), definition.optional.end());
   for (const std::string_view key : keys.stated()) {
     if (is_among(key, own) || is_among(key, keys_of_every_op)) continue;
-    throw InputError(op.at(key), fmt::format("'{}' has no effect on op '{}', which takes {}", key, op.op,
-                                             own.empty() ? "no keys of its own" : list_in_words(own)));
+    throw InputError(op.at(key), "'{}' has no effect on op '{}', which takes {}", key, op.op,
+                     own.empty() ? "no keys of its own" : list_in_words(own));
   }
   for (const std::string_view key : definition.required) {
-    if (!keys.states(key)) throw InputError(op.at("op"), fmt::format("op '{}' needs '{}'", op.op, key));
+    if (!keys.states(key)) throw InputError(op.at("op"), "op '{}' needs '{}'", op.op, key);
   }
 }
 
@@ -100,7 +98,7 @@ void check_op_keys(Keys& keys, const OpSpec& op) {
             "this op has no work; give it 'time', or 'flops' and 'bytes'");
   for (const std::string_view key : definition.optional) {
     if (op.time && key != "time" && keys.states(key))
-      throw InputError(op.at(key), fmt::format("'{}' has no effect beside 'time'; keep one of them", key));
+      throw InputError(op.at(key), "'{}' has no effect beside 'time'; keep one of them", key);
   }
   refuse_if(keys.states("stride") && op.access != Access::strided, op.at, "stride", "'stride' needs 'access: strided'");
   refuse_if(keys.states("fused") && !keys.states("chain"), op.at, "fused",

@@ -25,8 +25,7 @@ std::vector<FlowSpec> read_flow_table(Tree& path, const InputFiles& inputs, Warn
     // A column of remarks does no harm, but a misspelt one would.
     const std::string advice = suggest(name, known);
     if (nearest_choice(name, known))
-      throw InputError(table.header_position(),
-                       fmt::format("unknown column '{}'; {} Times are in seconds", name, advice));
+      throw InputError(table.header_position(), "unknown column '{}'; {} Times are in seconds", name, advice);
     warnings.add(table.header_position(), fmt::format("the column '{}' is ignored; {}", name, advice));
   }
   if (table.rows() == 0)
@@ -90,9 +89,8 @@ void check_job_keys(Keys& keys, const JobSpec& job) {
   if (job.has_steps() || (job.flows.empty() && !has_jobs)) return;
   for (const std::string_view key : {"placement", "collectives", "graph"}) {
     if (!keys.states(key) || (has_jobs && key == "collectives")) continue;
-    throw InputError(
-        job.at(key),
-        fmt::format("'{}' has no effect here; put it beside 'ops', 'training', 'inference' or 'trace'", key));
+    throw InputError(job.at(key), "'{}' has no effect here; put it beside 'ops', 'training', 'inference' or 'trace'",
+                     key);
   }
 }
 constexpr Section<JobSpec> job_section{"job", "", declare_job, check_job_keys};

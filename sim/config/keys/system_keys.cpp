@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "sim/collective/algorithm.hpp"
 #include "sim/config/keys/sections.hpp"
 #include "sim/system/topology.hpp"
@@ -67,7 +65,7 @@ void check_network_keys(Keys& keys, const NetworkSpec& network) {
   const TopologyKind& kind = *find_named(topology_kinds(), network.topology);
   for (const std::string_view key : keys.stated()) {
     if (!kind.takes(key))
-      throw InputError(network.at(key), fmt::format("'{}' has no effect on topology '{}'; remove it", key, kind.name));
+      throw InputError(network.at(key), "'{}' has no effect on topology '{}'; remove it", key, kind.name);
   }
   refuse_if(network.core_oversubscription && !network.leaves_per_pod, network.at, "core_oversubscription",
             "a tree has cores only above pods; set 'leaves_per_pod' too");

@@ -14,7 +14,7 @@ namespace {
 const std::string& text_of(const Tree& tree, std::string_view wanted) {
   if (tree.is(Tree::Kind::scalar)) return tree.text;
   const std::string_view found = tree.is(Tree::Kind::null) ? "nothing" : "a list or a mapping";
-  throw InputError(tree.position, fmt::format("this takes {}, and not {}", wanted, found));
+  throw InputError(tree.position, "this takes {}, and not {}", wanted, found);
 }
 
 Rule for_whole_numbers(Rule rule) {
@@ -26,31 +26,25 @@ Rule for_whole_numbers(Rule rule) {
 double in_range(double value, const Tree& tree, const Rule& rule) {
   const double least = rule.least.value_or(0);
   constexpr double smallest = 1e-18;  // Less would vanish, or overflow what it divides.
-  if (value > Rule().most || (value > 0 && value < smallest)) {
-    throw InputError(tree.position,
-                     fmt::format("'{}' is too {}; check its unit", tree.text, value < 1 ? "small" : "large"));
-  }
-  if (value > rule.most || value < least || (rule.above_least && value == least)) {
-    throw InputError(tree.position,
-                     fmt::format("'{}' is out of range; it must be {}", tree.text, range_in_words(rule)));
-  }
+  if (value > Rule().most || (value > 0 && value < smallest))
+    throw InputError(tree.position, "'{}' is too {}; check its unit", tree.text, value < 1 ? "small" : "large");
+  if (value > rule.most || value < least || (rule.above_least && value == least))
+    throw InputError(tree.position, "'{}' is out of range; it must be {}", tree.text, range_in_words(rule));
   return value;
 }
 
 double number_of(const Tree& tree, const Rule& rule) {
   const std::optional<double> number = parse_number(text_of(tree, "a number"));
   if (!number)
-    throw InputError(
-        tree.position,
-        fmt::format("'{}' is not a number; write it plainly and with no unit, like 4096, 0.5 or 8e9", tree.text));
+    throw InputError(tree.position, "'{}' is not a number; write it plainly and with no unit, like 4096, 0.5 or 8e9",
+                     tree.text);
   return in_range(*number, tree, rule);
 }
 
 void add_range(const Tree& piece, IndexList& list) {
   const std::vector<std::string_view> ends = split(piece.text, '-');
   if (ends.size() > 2 || trimmed(ends.front()).empty())
-    throw InputError(piece.position,
-                     fmt::format("'{}' is neither a number from 0 nor a range such as 0-7", piece.text));
+    throw InputError(piece.position, "'{}' is neither a number from 0 nor a range such as 0-7", piece.text);
   int first = 0;
   int last = 0;
   read_value(Tree::scalar(std::string(ends.front()), piece.position), first, between(0, limits::devices));
@@ -73,15 +67,14 @@ void read_value(const Tree& tree, Reference& value, const Rule& /*rule*/) {
 void read_value(const Tree& tree, bool& value, const Rule& /*rule*/) {
   const std::string word = lower_case(text_of(tree, "true or false"));
   value = word == "true" || word == "yes" || word == "on";
-  if (!value && word != "false" && word != "no" && word != "off") {
-    throw InputError(tree.position, fmt::format("this takes true or false, and not '{}'", tree.text));
-  }
+  if (!value && word != "false" && word != "no" && word != "off")
+    throw InputError(tree.position, "this takes true or false, and not '{}'", tree.text);
 }
 
 void read_value(const Tree& tree, int& value, const Rule& rule) {
   const double number = number_of(tree, for_whole_numbers(rule));
   if (number != std::floor(number))
-    throw InputError(tree.position, fmt::format("this takes a whole number, and not '{}'", tree.text));
+    throw InputError(tree.position, "this takes a whole number, and not '{}'", tree.text);
   value = static_cast<int>(number);
 }
 
@@ -100,9 +93,8 @@ void read_value(const Tree& tree, IndexList& value, const Rule& rule) {
   std::ranges::sort(sorted);
   if (sorted.empty())
     throw InputError(tree.position, "this lists nothing; give at least one number, or remove the key");
-  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
-    throw InputError(tree.position, fmt::format("{} is listed twice; keep one", *twice));
-  }
+  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end())
+    throw InputError(tree.position, "{} is listed twice; keep one", *twice);
 }
 
 double read_quantity(const Tree& tree, Dimension dimension, const Rule& rule) {
@@ -115,8 +107,8 @@ int read_choice(const Tree& tree, const std::vector<std::string>& choices) {
   const auto found = std::ranges::find(choices, word);
   if (found != choices.end()) return static_cast<int>(found - choices.begin());
   const std::string_view ours = our_choice_for(word);
-  throw InputError(tree.position, fmt::format("unknown choice '{}'; {}", word,
-                                              suggest(is_among(ours, choices) ? ours : word, choices)));
+  throw InputError(tree.position, "unknown choice '{}'; {}", word,
+                   suggest(is_among(ours, choices) ? ours : word, choices));
 }
 
 std::string range_in_words(const Rule& rule) {

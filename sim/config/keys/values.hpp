@@ -86,9 +86,6 @@ void read_value(const Tree& tree, Quantity<Kind>& value, const Rule& rule) {
 inline void read_value(const Tree& tree, Money& price, const Rule& rule) {
   read_value(tree, price.value, rule);
 }
-inline std::string type_of(Money price, const Rule& rule) {
-  return type_of(price.value, rule);
-}
 
 template <class Enum>
   requires std::is_enum_v<Enum>

@@ -17,7 +17,7 @@ constexpr double largest_evidence = 1e9;
 constexpr auto kinds = spellings("devices", "hosts", "links", "storage", "libraries", "nodes", "frameworks");
 
 void require(const Tree& tree, Tree::Kind kind, std::string_view form) {
-  if (!tree.is(kind)) throw InputError(tree.position, fmt::format("write this like {}", form));
+  if (!tree.is(kind)) throw InputError(tree.position, "write this like {}", form);
 }
 
 void check_version(const Tree& file) {
@@ -56,8 +56,8 @@ Evidence read_evidence(const Tree& item) {
     } else if (key == "borrowed_from") {
       evidence.borrowed_from = value.text;
     } else {
-      throw InputError(position, fmt::format("unknown key '{}' in evidence; {}", key,
-                                             suggest(key, {"name", "table", "on", "rows", "error", "borrowed_from"})));
+      throw InputError(position, "unknown key '{}' in evidence; {}", key,
+                       suggest(key, {"name", "table", "on", "rows", "error", "borrowed_from"}));
     }
   }
   return evidence;
@@ -105,8 +105,8 @@ Calibration::Calibration(const Tree& file) {
 
 void Calibration::read_entries(const Tree::Entry& section) {
   if (!is_among(section.name, kinds)) {
-    throw InputError(section.position, fmt::format("unknown key '{}' in a calibration; {}", section.name,
-                                                   suggest(section.name, {kinds.begin(), kinds.end()})));
+    throw InputError(section.position, "unknown key '{}' in a calibration; {}", section.name,
+                     suggest(section.name, {kinds.begin(), kinds.end()}));
   }
   require(section.value, Tree::Kind::mapping, "{NAME: {KEY: VALUE}}");
   for (const Tree::Entry& named : section.value.entries) {
@@ -114,8 +114,8 @@ void Calibration::read_entries(const Tree::Entry& section) {
     const Entry* earlier = find_named(entries_, named.name);
     const std::string_view kind = known != nullptr ? known->kind : section.name;
     if (kind != section.name || earlier != nullptr) {
-      throw InputError(named.position, fmt::format("'{}' is already one of the {}; move it there, or rename it",
-                                                   named.name, earlier != nullptr ? earlier->kind : kind));
+      throw InputError(named.position, "'{}' is already one of the {}; move it there, or rename it", named.name,
+                       earlier != nullptr ? earlier->kind : kind);
     }
     require(named.value, Tree::Kind::mapping, "{KEY: VALUE}");
     entries_.push_back({named.name, section.name, named.value});

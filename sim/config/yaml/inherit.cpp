@@ -116,8 +116,8 @@ Tree& item_of(Tree& list, std::string_view key, const Position& position) {
   const double index = parse_number(key).value_or(-1);
   if (index >= 0 && index < count_of(list.items) && index == static_cast<int>(index))
     return list.items[static_cast<int>(index)];
-  throw InputError(position, fmt::format("the list has no item '{}'; give an index below {}{}", key, list.items.size(),
-                                         names.empty() ? "" : ", or a name: " + suggest(key, names)));
+  throw InputError(position, "the list has no item '{}'; give an index below {}{}", key, list.items.size(),
+                   names.empty() ? "" : ", or a name: " + suggest(key, names));
 }
 
 std::string key_of(std::string_view setting) {
@@ -194,9 +194,8 @@ void Inheritance::expand(Tree& tree, std::string_view kinds, Lineage& lineage) {
   std::optional<Tree> base = load_entry(*name, kinds, lineage);
   if (!base) base = load_file(*name, kinds, identity);
   constexpr int longest_chain = 32;
-  if (is_among(identity, in_use_) || count_of(in_use_) > longest_chain) {
-    throw InputError(name->position, fmt::format("'{}' ends up using itself; remove one 'use'", name->text));
-  }
+  if (is_among(identity, in_use_) || count_of(in_use_) > longest_chain)
+    throw InputError(name->position, "'{}' ends up using itself; remove one 'use'", name->text);
   in_use_.push_back(identity);
   expand(*base, kinds, lineage);
   in_use_.pop_back();
@@ -212,8 +211,8 @@ std::optional<Tree> Inheritance::load_entry(const Tree& name, std::string_view k
   lineage.kind = entry != nullptr ? entry->kind : fitted->kind;
   lineage.names.push_back(name.text);
   if (kinds != "any" && !is_among(lineage.kind, split(kinds, ' '))) {
-    throw InputError(name.position, fmt::format("'{}' is one of the catalog's {}, and belongs under {}", name.text,
-                                                lineage.kind, home_of(lineage.kind)));
+    throw InputError(name.position, "'{}' is one of the catalog's {}, and belongs under {}", name.text, lineage.kind,
+                     home_of(lineage.kind));
   }
   const bool serves_as_host = lineage.kind == "devices" && kinds.starts_with("hosts");
   if (serves_as_host) lineage.kind = "hosts";
@@ -228,22 +227,21 @@ Tree Inheritance::load_file(const Tree& name, std::string_view kinds, std::strin
   const bool looks_like_path = name.text.find('/') != std::string::npos || has_file_ending(name.text);
   if (!looks_like_path && !std::filesystem::exists(path, ignored)) {
     if (kinds.empty())
-      throw InputError(name.position,
-                       fmt::format("this takes a mapping of keys, or the path of a file, and not '{}'", name.text));
-    throw InputError(name.position, fmt::format("the catalog has no '{}'; {}", name.text,
-                                                suggest(name.text, catalog_names(kinds == "any" ? "" : kinds))));
+      throw InputError(name.position, "this takes a mapping of keys, or the path of a file, and not '{}'", name.text);
+    throw InputError(name.position, "the catalog has no '{}'; {}", name.text,
+                     suggest(name.text, catalog_names(kinds == "any" ? "" : kinds)));
   }
   if (kinds == "models" && !has_file_ending(name.text) && !std::filesystem::exists(path, ignored)) {
-    throw InputError(name.position, fmt::format("there is no folder '{}', and stepsim downloads nothing; fetch the "
-                                                "model's config.json, and give its path",
-                                                name.text));
+    throw InputError(name.position,
+                     "there is no folder '{}', and stepsim downloads nothing; fetch the "
+                     "model's config.json, and give its path",
+                     name.text);
   }
   if (std::filesystem::is_directory(path, ignored)) path /= "config.json";
   identity = std::filesystem::weakly_canonical(path, ignored).string();
   if (!loaded_.contains(identity)) {
     Tree tree = read_yaml_file(path, name.position, inputs_);
-    if (!tree.is(Kind::mapping))
-      throw InputError(name.position, fmt::format("'{}' holds no mapping of keys", name.text));
+    if (!tree.is(Kind::mapping)) throw InputError(name.position, "'{}' holds no mapping of keys", name.text);
     loaded_[identity] = is_hugging_face_config(tree) ? model_from_hugging_face(tree, warnings_) : std::move(tree);
   }
   return loaded_[identity];

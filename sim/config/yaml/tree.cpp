@@ -52,8 +52,8 @@ void check_duplicates(const Tree& mapping) {
   for (const Tree::Entry& entry : mapping.entries) {
     const auto [first, is_new] = lines.emplace(entry.name, entry.position.line);
     if (!is_new)
-      throw InputError(entry.position, fmt::format("the key '{}' is already given on line {}; keep one of them",
-                                                   entry.name, first->second));
+      throw InputError(entry.position, "the key '{}' is already given on line {}; keep one of them", entry.name,
+                       first->second);
   }
 }
 
@@ -109,14 +109,14 @@ class TreeBuilder final : public YAML::EventHandler {
   void copy_out(const Tree& tree, const Position& at) {
     copied_ += weight_of(tree);
     if (copied_ > most_values_from_aliases) {
-      throw InputError(at, fmt::format("anchors and aliases expand to over {} values; use 'repeat' or 'count' instead",
-                                       most_values_from_aliases));
+      throw InputError(at, "anchors and aliases expand to over {} values; use 'repeat' or 'count' instead",
+                       most_values_from_aliases);
     }
   }
 
   void open(Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
     if (count_of(open_) >= deepest_nesting)
-      throw InputError(position(mark), fmt::format("this is nested over {} deep", deepest_nesting));
+      throw InputError(position(mark), "this is nested over {} deep", deepest_nesting);
     open_.push_back({{kind, position(mark)}, anchor});
   }
 
@@ -252,8 +252,8 @@ Tree parse_yaml(const std::string& text, const Source& source, bool has_lines) {
     if (!tree.position.source) tree.position = builder.position({});
     return tree;
   } catch (const YAML::Exception& error) {
-    throw InputError(builder.position(error.mark),
-                     fmt::format("this is not valid YAML ({}); {}", error.msg, advice_on_syntax(text)));
+    throw InputError(builder.position(error.mark), "this is not valid YAML ({}); {}", error.msg,
+                     advice_on_syntax(text));
   }
 }
 

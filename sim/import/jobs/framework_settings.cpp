@@ -17,7 +17,7 @@ void FrameworkSettings::add(Setting setting) {
   constexpr int most_settings = 5000;
   remove(setting.name);
   if (count_of(settings_) == most_settings)
-    throw InputError(setting.position, fmt::format("this is over the limit of {} settings", most_settings));
+    throw InputError(setting.position, "this is over the limit of {} settings", most_settings);
   settings_.push_back(std::move(setting));
 }
 
@@ -67,8 +67,8 @@ std::string_view FrameworkSettings::choice(Names names, Names choices) {
   const auto* found = std::ranges::find(choices, lower_case(setting->value));
   if (found != choices.end()) return *found;
   const std::vector<std::string> words(choices.begin(), choices.end());
-  throw InputError(setting->position,
-                   fmt::format("{} cannot be '{}'; {}", setting->name, setting->value, suggest(setting->value, words)));
+  throw InputError(setting->position, "{} cannot be '{}'; {}", setting->name, setting->value,
+                   suggest(setting->value, words));
 }
 
 std::optional<std::int64_t> FrameworkSettings::number(Names names) {
@@ -89,14 +89,14 @@ int FrameworkSettings::count(Names names, int by_default) {
   const std::optional<std::int64_t> value = number(names);
   if (value && (*value < 1 || *value > 100'000'000)) {
     const Setting& setting = *take(names);
-    throw InputError(setting.position, fmt::format("{} must be from 1 to 100,000,000", setting.name));
+    throw InputError(setting.position, "{} must be from 1 to 100,000,000", setting.name);
   }
   return static_cast<int>(value.value_or(by_default));
 }
 
 int FrameworkSettings::needed(Names names) {
   const int value = count(names, 0);
-  if (value == 0) throw InputError({}, fmt::format("the command has no {}; copy all of it", *names.begin()));
+  if (value == 0) throw InputError({}, "the command has no {}; copy all of it", *names.begin());
   return value;
 }
 
@@ -125,12 +125,11 @@ void FrameworkSettings::take_neutral(std::span<const std::string_view> settings)
 
 void refuse_in_doubt(const FrameworkSettings::Setting& setting, std::string_view cure) {
   const bool lacks_variable = setting.value.starts_with('$') && !contains(setting.value, "$?");
-  throw InputError({setting.position.source, setting.doubt, 1},
-                   fmt::format("{} depends on this line, {}; {}", setting.name,
-                               lacks_variable ? fmt::format("and on {}, which this file does not set",
-                                                            split(words_of(setting.value).front(), ',').front())
-                                              : "which cannot be followed without running the script",
-                               cure));
+  throw InputError({setting.position.source, setting.doubt, 1}, "{} depends on this line, {}; {}", setting.name,
+                   lacks_variable ? fmt::format("and on {}, which this file does not set",
+                                                split(words_of(setting.value).front(), ',').front())
+                                  : "which cannot be followed without running the script",
+                   cure);
 }
 
 std::string unset_flags_message(std::string_view variable) {

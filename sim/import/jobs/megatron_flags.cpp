@@ -6,8 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include <fmt/format.h>
-
 #include "sim/core/names.hpp"
 #include "sim/files/words.hpp"
 #include "sim/import/hardware_names.hpp"
@@ -108,9 +106,9 @@ void check_unknown_words(std::span<const std::string_view> after_flag, std::stri
                                                       [&](auto word) { return doubt_in(word) == line; });
     if (line > 0 && !is_value && contains("," + shown_value(after_flag[index]), ",$")) {
       throw InputError(file.position(line, 1),
-                       fmt::format("the words after {} depend on this line, which cannot be followed without "
-                                   "running the script; write the flags in their place",
-                                   shown_value(flag)));
+                       "the words after {} depend on this line, which cannot be followed without "
+                       "running the script; write the flags in their place",
+                       shown_value(flag));
     }
   }
 }
@@ -215,7 +213,7 @@ ShellVariables slurm_environment(FrameworkSettings allocation, int chosen_nodes)
 
 void check_length(std::size_t words) {
   constexpr std::size_t most_words = 5000;
-  if (words > most_words) throw InputError({}, fmt::format("the command is over the limit of {} words", most_words));
+  if (words > most_words) throw InputError({}, "the command is over the limit of {} words", most_words);
 }
 
 /// A variable that stands where a flag would may hold any flags.

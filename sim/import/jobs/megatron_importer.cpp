@@ -141,10 +141,8 @@ class MegatronReader {
     std::vector<int> layers;
     for (const std::string_view stage : split(layout, '|'))
       layers.push_back(static_cast<int>(std::ranges::count(stage, 't')));
-    if (layout.empty() || layout.find_first_not_of("ELtm|") != std::string::npos || count_of(layers) % pipeline != 0) {
-      throw InputError(flag.position,
-                       fmt::format("'{}' is no layout for a pipeline of {}", flag.value, counted(pipeline, "rank")));
-    }
+    if (layout.empty() || layout.find_first_not_of("ELtm|") != std::string::npos || count_of(layers) % pipeline != 0)
+      throw InputError(flag.position, "'{}' is no layout for a pipeline of {}", flag.value, counted(pipeline, "rank"));
     if (pipeline > 1) blaming(flag.position, [&] { job_.set_stage_layers(layers); });
     return count_of(layers) / pipeline;
   }
@@ -166,8 +164,8 @@ class MegatronReader {
     if (pipeline == 1) return 1;
     if (in_stage > 0 && 1.0 * by_size * pipeline * in_stage != layers + embedding + loss) {
       throw InputError(flags_.find("--num-layers-per-virtual-pipeline-stage")->position,
-                       fmt::format("{} cannot be dealt to {} in stages of {}", counted(layers, "layer"),
-                                   counted(pipeline, "rank"), in_stage));
+                       "{} cannot be dealt to {} in stages of {}", counted(layers, "layer"), counted(pipeline, "rank"),
+                       in_stage);
     }
     if (embedding + loss > 0) job_.split_layers_with_ends(virtual_stages, embedding, loss);
     if (first + last > 0 && 1.0 * pipeline * virtual_stages <= limits::layers)

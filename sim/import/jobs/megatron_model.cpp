@@ -26,8 +26,7 @@ class MegatronModelReader {
   void read_model() {
     for (const std::string_view other : {"t5", "mamba", "vlm", "vision", "retro"}) {
       if (contains(launch_.program, other) && request_.options.model.empty())
-        throw InputError({},
-                         fmt::format("{} trains neither a GPT nor a BERT; name a model with --model", launch_.program));
+        throw InputError({}, "{} trains neither a GPT nor a BERT; name a model with --model", launch_.program);
     }
     const int layers = flags_.needed({"--num-layers", "--encoder-num-layers"});
     const int hidden = flags_.needed({"--hidden-size"});
@@ -143,9 +142,8 @@ class MegatronModelReader {
       const std::string kinds = spell_out_layers(stated);
       if (count_of(kinds) != layers || kinds.find_first_not_of("01") != std::string::npos) {
         const FrameworkSettings::Setting& flag = *flags_.take({"--moe-layer-freq", "--expert-interval"});
-        throw InputError(flag.position,
-                         fmt::format("{} needs a period, or a list with 0 or 1 for each of the {}, and has '{}'",
-                                     flag.name, counted(layers, "layer"), stated));
+        throw InputError(flag.position, "{} needs a period, or a list with 0 or 1 for each of the {}, and has '{}'",
+                         flag.name, counted(layers, "layer"), stated);
       }
       dense = std::ranges::count(kinds, '0');
       come_first = std::ranges::is_sorted(kinds);

@@ -148,8 +148,8 @@ FrameworkSettings read_settings(const ImportFile& file) {
   try {
     flatten(toml::parse(file.text()), "", file, settings);
   } catch (const toml::parse_error& error) {
-    throw InputError(position_in(file, error.source()),
-                     fmt::format("this is not valid TOML ({}); mend it, or copy the file again", error.description()));
+    throw InputError(position_in(file, error.source()), "this is not valid TOML ({}); mend it, or copy the file again",
+                     error.description());
   }
   return settings;
 }
@@ -216,9 +216,9 @@ class TorchtitanReader {
     const Flavor* flavor = find_named(flavors, name);
     if (flavor == nullptr) {
       throw InputError(stated != nullptr ? stated->position : Position(),
-                       fmt::format("the shape of '{}' is in torchtitan's code, and not known here; name a config.json "
-                                   "or a model of the catalog with --model",
-                                   name));
+                       "the shape of '{}' is in torchtitan's code, and not known here; name a config.json "
+                       "or a model of the catalog with --model",
+                       name);
     }
     const auto parsed = [&](std::string_view keys) {
       return parse_yaml(std::string(keys), request_.file.source(), false);
@@ -282,9 +282,8 @@ class TorchtitanReader {
     if (in_stage > 0) {
       const int stages = (job_.model().layers + embedding + output + in_stage - 1) / in_stage;
       if (stages == 0 || stages % pipeline != 0 || schedule->is_looped != (stages > pipeline)) {
-        throw InputError(settings_.find(size_key)->position,
-                         fmt::format("this makes {}, which {} cannot run on {}", counted(stages, "stage"), name,
-                                     counted(pipeline, "rank")));
+        throw InputError(settings_.find(size_key)->position, "this makes {}, which {} cannot run on {}",
+                         counted(stages, "stage"), name, counted(pipeline, "rank"));
       }
       virtual_stages = stages / pipeline;
     }

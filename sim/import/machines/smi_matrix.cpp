@@ -105,8 +105,7 @@ class RowReader {
     if (!name.empty()) rows.push_back({std::string(name), line});  // Or else the terminal wrapped the row.
     extend(rows.back(), cell, words.end());
     if (std::max(count_of(rows), count_of(rows.back().cells)) > FoundNode::most_parts)
-      throw InputError(file_.position(line, 1),
-                       fmt::format("this is over the limit of {} rows", FoundNode::most_parts));
+      throw InputError(file_.position(line, 1), "this is over the limit of {} rows", FoundNode::most_parts);
     strays_ = 0;
     return true;
   }
@@ -118,7 +117,7 @@ class RowReader {
 
 void check_row(const SmiMatrix::Row& row, int index, int width, const ImportFile& file) {
   const auto fault = [&](const std::string& what) {
-    return InputError(file.position(row.line, 1), fmt::format("the row {} {}; {}", row.name, what, paste_again));
+    return InputError(file.position(row.line, 1), "the row {} {}; {}", row.name, what, paste_again);
   };
   if (!row.affinity.empty() && row.affinity.front().find_first_of("0123456789/") == std::string::npos)
     throw fault(fmt::format("has '{}', which is no kind of connection", row.affinity.front()));
@@ -150,9 +149,8 @@ void make_square(SmiMatrix& matrix, const ImportFile& file, Warnings& warnings) 
       if (below == Cell{}) below = above;
       if (above == Cell{}) above = below;
       if (above == below) continue;
-      throw InputError(file.position(rows[row].line, 1),
-                       fmt::format("the rows {} and {} disagree on what joins them; {}", rows[column].name,
-                                   rows[row].name, paste_again));
+      throw InputError(file.position(rows[row].line, 1), "the rows {} and {} disagree on what joins them; {}",
+                       rows[column].name, rows[row].name, paste_again);
     }
   }
 }
@@ -176,18 +174,18 @@ SmiMatrix read_smi_matrix(const ImportFile& file, Warnings& warnings) {
   RowReader reader(file, warnings);
   SmiMatrix matrix{std::move(reader.rows)};
   const std::vector<SmiMatrix::Row>& rows = matrix.rows;
-  if (rows.empty()) throw InputError(file.position(), fmt::format("there is no row of a GPU; {}", paste_again));
+  if (rows.empty()) throw InputError(file.position(), "there is no row of a GPU; {}", paste_again);
   const int width = count_of(rows.front().cells);
   for (int index = 0; index < count_of(rows); ++index) {
     check_row(rows[index], index, width, file);
     if (is_gpu_label(rows[index].name) && matrix.gpus++ != index)
-      throw InputError(file.position(rows[index].line, 1), fmt::format("a GPU follows a NIC; {}", paste_again));
+      throw InputError(file.position(rows[index].line, 1), "a GPU follows a NIC; {}", paste_again);
   }
   // With no header, a missing row may have been a GPU's.
   const bool ends_among_gpus = reader.gpus_in_header == 0 && matrix.gpus == count_of(rows) && width > matrix.gpus;
   if (reader.gpus_in_header > matrix.gpus || width < matrix.gpus || ends_among_gpus) {
-    throw InputError(file.position(rows.back().line, 1),
-                     fmt::format("the matrix is cut short at the row {}; {}", rows.back().name, paste_again));
+    throw InputError(file.position(rows.back().line, 1), "the matrix is cut short at the row {}; {}", rows.back().name,
+                     paste_again);
   }
   make_square(matrix, file, warnings);
   return matrix;

@@ -4,8 +4,6 @@
 #include <cctype>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "sim/core/names.hpp"
 #include "sim/files/words.hpp"
 #include "sim/import/import_file.hpp"
@@ -86,7 +84,7 @@ class Tokenizer {
   void add_group(std::string_view rest) {
     const std::size_t end = end_of_group(text_, at_);
     if (end == std::string_view::npos)
-      throw InputError({}, fmt::format("this {} is never closed, so the script may be cut short", rest.front()));
+      throw InputError({}, "this {} is never closed, so the script may be cut short", rest.front());
     advance(end, true);
     if (rest.starts_with("()") && !contains(word_.text, "=")) end_word();  // As in `name(){`.
   }

@@ -46,7 +46,7 @@ std::vector<std::vector<int>> dependencies_of(const ChakraRank& rank, Doubts& do
   std::unordered_map<std::uint64_t, int> places;
   for (const ChakraNode& node : rank.nodes) {
     if (!places.emplace(node.id, count_of(places)).second)
-      throw InputError(rank.position, fmt::format("two nodes have the id {}; convert the trace again", node.id));
+      throw InputError(rank.position, "two nodes have the id {}; convert the trace again", node.id);
   }
   std::vector<std::vector<int>> dependencies;
   for (const ChakraNode& node : rank.nodes) {
@@ -71,8 +71,8 @@ std::vector<std::vector<int>> dependencies_of(const ChakraRank& rank, Doubts& do
   int node = 0;
   while (!is_blocked(node)) ++node;
   for (; !seen[node]; node = *std::ranges::find_if(dependencies[node], is_blocked)) seen[node] = true;
-  throw InputError(rank.position, fmt::format("node {} ('{}') ends up depending on itself; convert the trace again",
-                                              rank.nodes[node].id, rank.nodes[node].name));
+  throw InputError(rank.position, "node {} ('{}') ends up depending on itself; convert the trace again",
+                   rank.nodes[node].id, rank.nodes[node].name);
 }
 
 /// As they started, or as the file has them, but each after its dependencies.

@@ -120,7 +120,7 @@ Position JsonPieces::position_of(std::size_t offset) const {
 }
 
 void JsonPieces::refuse(std::string_view fault) const {
-  throw InputError(position(), fmt::format("the trace is damaged here: {}; copy or record it again", fault));
+  throw InputError(position(), "the trace is damaged here: {}; copy or record it again", fault);
 }
 
 void JsonPieces::refuse_end() const {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/format.h>
-
 namespace stepsim {
 namespace {
 
@@ -26,10 +24,8 @@ std::size_t TraceBytes::append_to(std::string& buffer, std::size_t count) {
     return count;
   }
   count = file_->append_to(buffer, count, position());
-  if (file_->delivered() > most_bytes) {
-    throw InputError(
-        position(), fmt::format("this is over the limit of {} GiB for a trace; record fewer steps", most_bytes >> 30U));
-  }
+  if (file_->delivered() > most_bytes)
+    throw InputError(position(), "this is over the limit of {} GiB for a trace; record fewer steps", most_bytes >> 30U);
   return count;
 }
 

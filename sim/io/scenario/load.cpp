@@ -32,8 +32,8 @@ Document open_document(const std::string& name_or_path, std::string_view kinds, 
   const CatalogEntry* entry = is_file ? nullptr : find_named(catalog(), name_or_path);
   if (entry != nullptr) return {entry->parse(), name_or_path, entry->kind, entry->description()};
   if (!is_file && !path.has_parent_path() && !name_or_path.ends_with(".yaml")) {
-    throw InputError({}, fmt::format("'{}' is neither a file nor a bundled name; {}", name_or_path,
-                                     suggest(name_or_path, catalog_names(kinds))));
+    throw InputError({}, "'{}' is neither a file nor a bundled name; {}", name_or_path,
+                     suggest(name_or_path, catalog_names(kinds)));
   }
   return {read_yaml_file(path, {}, inputs), path.stem().string()};
 }
@@ -54,7 +54,7 @@ void apply_variant(Tree& tree, const std::string& name, Inheritance& inheritance
   if (variant == nullptr) {
     throw InputError(
         listed != nullptr ? std::ranges::find(whole.entries, "variants", &Tree::Entry::name)->position : whole.position,
-        fmt::format("no variant is called '{}'; {}", name, suggest(name, names_in(variants))));
+        "no variant is called '{}'; {}", name, suggest(name, names_in(variants)));
   }
   for (const std::string& setting : variant->settings) inheritance.apply_setting(tree, setting);
 }
@@ -150,8 +150,8 @@ Scenario read_scenario(Tree tree, std::string name, const Overrides& overrides, 
 Scenario load_scenario(const std::string& name_or_path, const Overrides& overrides, const Calibration& base) {
   Document document = open_document(name_or_path, "scenarios", overrides.inputs);
   if (!document.kind.empty() && document.kind != "scenarios") {
-    throw InputError({}, fmt::format("'{}' is one of the catalog's {}, and not a scenario; 'stepsim list' shows those",
-                                     name_or_path, document.kind));
+    throw InputError({}, "'{}' is one of the catalog's {}, and not a scenario; 'stepsim list' shows those",
+                     name_or_path, document.kind);
   }
   Scenario scenario = read_scenario(std::move(document.tree), document.name, overrides, base);
   if (scenario.description.empty()) scenario.description = document.description;

@@ -183,7 +183,7 @@ class JobRemedies {
         add(counted(workers, "loader worker"), input.set("workers", &InputSpec::workers, workers), "workers");
       if (input->workers > 0)
         add("Prefetch twice as many batches",
-            input.set_count("prefetch", &InputSpec::prefetch, 2 * input->prefetch, limits::prefetched_batches));
+            input.set_count("prefetch", &InputSpec::prefetch, 2 * input->prefetch_depth(), limits::prefetched_batches));
     }
     if (constexpr Bytes shard(100e6); input->file && *input->file < shard)
       add("Pack the samples into large files", input.set("file", &InputSpec::file, shard));

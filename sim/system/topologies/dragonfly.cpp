@@ -81,9 +81,9 @@ class Dragonfly final : public Topology {
     links_per_pair_ = ports / (groups_ - 1);
     if (links_per_pair_ == 0) {
       throw InputError(spec.at("global_links"),
-                       fmt::format("{} groups need {} global links each, but have {}; raise 'global_links' or "
-                                   "'routers_per_group'",
-                                   groups_, groups_ - 1, ports));
+                       "{} groups need {} global links each, but have {}; raise 'global_links' or "
+                       "'routers_per_group'",
+                       groups_, groups_ - 1, ports);
     }
     for (int from = 0; from < groups_; ++from) {
       for (int to = from + 1; to < groups_; ++to) {

@@ -116,9 +116,8 @@ std::vector<int> shape_of(const Fabric& fabric) {
   }
   const double nodes = std::accumulate(stated.begin(), stated.end(), 1.0, std::multiplies<>());
   if (nodes != fabric.nodes) {
-    throw InputError(fabric.spec.at("shape"),
-                     fmt::format("the shape {} has {:.0f} nodes, but 'nodes' is {}; make them agree",
-                                 fmt::join(stated, " x "), nodes, fabric.nodes));
+    throw InputError(fabric.spec.at("shape"), "the shape {} has {:.0f} nodes, but 'nodes' is {}; make them agree",
+                     fmt::join(stated, " x "), nodes, fabric.nodes);
   }
   return stated;
 }

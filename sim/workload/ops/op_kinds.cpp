@@ -1,7 +1,5 @@
 #include "sim/workload/ops/op_kinds.hpp"
 
-#include <fmt/format.h>
-
 namespace stepsim {
 namespace {
 
@@ -117,7 +115,7 @@ const std::vector<OpDefinition>& op_definitions() {
 
 const OpDefinition& definition_of(const OpSpec& entry) {
   const OpDefinition* definition = find_named(op_definitions(), entry.op);
-  if (definition == nullptr) throw InputError(entry.at("op"), fmt::format("unknown op '{}'", entry.op));
+  if (definition == nullptr) throw InputError(entry.at("op"), "unknown op '{}'", entry.op);
   return *definition;
 }
 

@@ -23,9 +23,9 @@ struct Visit {
     circle += name(visit->entry) + " waits for ";
   }
   throw InputError(ops[closing].at("after"),
-                   fmt::format("these entries form a cycle: {}{}; remove an 'after', or move an "
-                               "entry to another stream",
-                               circle, name(closing)));
+                   "these entries form a cycle: {}{}; remove an 'after', or move an "
+                   "entry to another stream",
+                   circle, name(closing));
 }
 
 }  // namespace
