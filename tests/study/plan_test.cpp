@@ -1,8 +1,7 @@
 #include "sim/study/plan/plan.hpp"
 
-#include "sim/study/plan/bounds.hpp"
+#include "sim/study/plan/candidates.hpp"
 #include "sim/study/plan/frontier.hpp"
-#include "sim/workload/placement.hpp"
 #include "tests/support/support.hpp"
 
 namespace stepsim::test {
@@ -35,14 +34,11 @@ TEST_CASE("no bound is above the simulated time, and none on memory rules out wh
     const Scenario scenario = read(text, own);
     const TrainingSpec& training = scenario.workload.training.value();
     const System system(scenario.system);
-    Warnings warnings;
-    const JobContext context{system, scenario.run, warnings};
-    const std::vector<PartId> devices = Placer(context).offer(scenario.workload);
-    IdlePrices prices(system, 0);
-    const std::vector<Degrees> degrees = list_degrees(scenario.workload, count_of(devices));
+    Appraiser appraiser(scenario, system);
+    const std::vector<Degrees> degrees = list_degrees(scenario.workload, appraiser.devices());
     for (int draw = 0; draw < seeds(40); ++draw) {
       const std::vector<Choice> choices =
-          list_choices(training, degrees[random.below(count_of(degrees))], count_of(devices));
+          list_choices(training, degrees[random.below(count_of(degrees))], appraiser.devices());
       const Choice& choice = choices[random.below(count_of(choices))];
       Settings settings = settings_of(choice.changes_for(scenario.workload));
       settings.insert(settings.end(), own.begin(), own.end());
@@ -54,8 +50,7 @@ TEST_CASE("no bound is above the simulated time, and none on memory rules out wh
         continue;
       }
       CAPTURE(framework, settings);
-      WorkloadSpec spec = scenario.workload;
-      Bounds bounds(spec, choice, devices, context, prices);
+      Bounds& bounds = appraiser.bounds_for(choice);
       const double simulated = job.step_time.value / 8 * (1 + 1e-7);
       CHECK(bounds.by_work(choice).value <= simulated);
       CHECK(bounds.by_schedule(choice).value <= simulated);
@@ -80,14 +75,12 @@ workload:
 )";
   const Scenario scenario = read(text);
   const System system(scenario.system);
-  Warnings warnings;
-  const JobContext context{system, scenario.run, warnings};
-  IdlePrices prices(system, 0);
-  WorkloadSpec spec = scenario.workload;
+  Appraiser appraiser(scenario, system);
   const Choice choice{{1, 4}};
-  Bounds bounds(spec, choice, Placer(context).offer(spec), context, prices);
+  Bounds& bounds = appraiser.bounds_for(choice);
   CHECK(bounds.by_work(choice).value == near(3 * ms));
   CHECK(bounds.by_state(choice).value == near((8 + 4 - 1) * 3 * ms / 8));
+  CHECK(bounds.by_state({.degrees = {1, 4}, .schedule = "gpipe"}).value == near((8 + 4 - 1) * 3 * ms / 8));
 }
 
 TEST_CASE("the bound of DualPipe has the gradients that its two copies of a layer exchange", "[study]") {
@@ -100,12 +93,9 @@ workload:
     batch: {global: 4, micro: 1}
 )");
   const System system(scenario.system);
-  Warnings warnings;
-  const JobContext context{system, scenario.run, warnings};
-  IdlePrices prices(system, 0);
-  WorkloadSpec spec = scenario.workload;
+  Appraiser appraiser(scenario, system);
   const Choice choice{.degrees = {1, 2}, .schedule = "dualpipe"};
-  Bounds bounds(spec, choice, Placer(context).offer(spec), context, prices);
+  Bounds& bounds = appraiser.bounds_for(choice);
   // Each of the two ranks sends the 16-bit gradients of both layers.
   CHECK(bounds.by_state(choice).value * 4 == Approx(2 * 1e8 * 2 / 1e9).epsilon(1e-3));
 }

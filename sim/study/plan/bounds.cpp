@@ -1,7 +1,9 @@
 #include "sim/study/plan/bounds.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <iterator>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -14,42 +16,60 @@ PipelineShape shortened(PipelineShape shape) {
   return shape;
 }
 
-BackwardPart part_of(Slot::Kind kind) {
-  if (kind == Slot::input_gradient) return BackwardPart::without_weight_gradients;
-  return kind == Slot::weight_gradient ? BackwardPart::weight_gradients : BackwardPart::all;
+OpTotals pass_through(const Layer& layer, Slot::Kind kind, StageTally& ops) {
+  if (kind == Slot::forward) return ops.of_pass(layer.forward);
+  if (kind == Slot::weight_gradient) return ops.of_pass(layer.backward, BackwardPart::weight_gradients);
+  OpTotals pass = ops.of_pass(layer.recompute);
+  return pass += ops.of_pass(layer.backward, kind == Slot::backward ? BackwardPart::all : BackwardPart::without_weight_gradients);
 }
 
-/// A chunk's layers among all those of its rank, with what the model's state adds to their passes.
-struct ChunkWriter {
-  const std::vector<const Layer*>& layers;
-  int first;
-  int end;
-  ModelState& state;
-  StageWriter& writer;
+/// What the model's state adds to the passes of one micro-batch on a rank.
+class StateTurn {
+ public:
+  StateTurn(ModelState& state, StageTally& tally) : state_(state), tally_(tally) {}
 
-  void forward() const {
-    for (int index = first; index < end; ++index) {
-      state.acquire(index, index + 1 < end ? index + 1 : none);
-      writer.run(layers[index]->forward);
-      state.release(index, Pass::forward);
+  /// What waiting for their weights adds to a pass through these layers that computes for `pass_time`. Nothing hides
+  /// the first layer's, and each of the others is gathered while the one before it runs.
+  Seconds gather(const std::vector<int>& layers, Pass pass, Seconds pass_time) {
+    if (layers.empty()) return {};
+    state_.acquire(layers.front(), none);
+    const Seconds first = take().in_series();
+    for (int index = 0; index < count_of(layers); ++index) {
+      state_.acquire(layers[index], index + 1 < count_of(layers) ? layers[index + 1] : none);
+      state_.release(layers[index], pass);
     }
+    const OpTotals rest = take();
+    return first + std::max(rest.main, rest.beside - pass_time);
   }
 
-  void backward(BackwardPart part, bool is_last) const {
-    const bool passes_gradient = part != BackwardPart::weight_gradients;
-    const bool completes = part != BackwardPart::without_weight_gradients;
-    const auto has_backward = [&](int index) { return index >= first && !layers[index]->backward.empty(); };
-    for (int index = end - 1; has_backward(index); --index) {
-      if (passes_gradient) {
-        state.acquire(index, has_backward(index - 1) ? index - 1 : none);
-        writer.run(layers[index]->recompute);
-      }
-      writer.run(layers[index]->backward, part);
-      if (passes_gradient) state.release(index, Pass::backward);
-      if (completes) state.end_gradient(index, is_last);
+  /// What their gradients add to a backward pass, and for how long after it the reductions go on. A bucket's reduction
+  /// follows its layers and the bucket before, so the last one ends at max over k of (layers to k + buckets from k).
+  OpTotals reduce(const std::vector<int>& layers, bool is_last, const std::function<Seconds(int)>& time_of_layer) {
+    OpTotals added;
+    for (const int layer : layers) {
+      state_.end_gradient(layer, is_last);
+      if (layer == layers.back()) state_.flush();
+      const OpTotals own = take();
+      added.main += own.main;
+      added.beside = std::max(Seconds(0), added.beside - time_of_layer(layer)) + own.beside - own.main;
     }
-    if (completes) state.flush();
+    added.beside = std::max(Seconds(0), added.beside);
+    return added;
   }
+
+  /// Of all the ops so far.
+  [[nodiscard]] const OpTotals& totals() const { return totals_; }
+
+ private:
+  OpTotals take() {
+    const OpTotals taken = tally_.take();
+    totals_ += taken;
+    return taken;
+  }
+
+  ModelState& state_;
+  StageTally& tally_;
+  OpTotals totals_;
 };
 
 }  // namespace
@@ -69,8 +89,8 @@ std::vector<const Layer*> Bounds::Dealt::layers_of(int rank) const {
 }
 
 Bounds::Bounds(JobSpec& spec, const Choice& choice, const std::vector<PartId>& devices, const JobContext& context,
-               IdlePrices& prices)
-    : training_(spec.training.value()), context_(context), prices_(prices), job_{.spec = &spec, .devices = devices} {
+               IdleTimes& idle)
+    : training_(spec.training.value()), context_(context), idle_(idle), job_{.spec = &spec, .devices = devices} {
   choice.apply_to(training_);
   layout_ = lay_out(training_, job_, context);
   check_shard_group(training_, layout_);
@@ -85,7 +105,7 @@ const ModelLayers& Bounds::layers(bool splits_backward) {
   return layers_.emplace(splits_backward, build_layers(options, training_.frozen)).first->second;
 }
 
-const Bounds::Dealt& Bounds::deal(const Choice& choice) {
+Bounds::Dealt& Bounds::deal(const Choice& choice) {
   choice.apply_to(training_);
   const std::pair key(choice.schedule, choice.virtual_stages);
   if (const auto found = dealt_.find(key); found != dealt_.end()) return found->second;
@@ -96,10 +116,8 @@ const Bounds::Dealt& Bounds::deal(const Choice& choice) {
   return dealt_.emplace(key, Dealt{&schedule, shape, std::move(stages), splits}).first->second;
 }
 
-Rehearsal& Bounds::rehearsal(int rank) {
-  std::unique_ptr<Rehearsal>& kept = rehearsals_[rank];
-  if (!kept) kept = std::make_unique<Rehearsal>(job_, layout_, rank, context_, prices_);
-  return *kept;
+StageTally& Bounds::tally(int rank) {
+  return tallies_.try_emplace(rank, job_, layout_, rank, context_, idle_).first->second;
 }
 
 Seconds Bounds::for_each_sample(const Dealt& dealt, Seconds step) const {
@@ -108,7 +126,7 @@ Seconds Bounds::for_each_sample(const Dealt& dealt, Seconds step) const {
 }
 
 Bytes Bounds::state_of(const Dealt& dealt, int rank) {
-  Rehearsal fresh(job_, layout_, rank, context_, prices_);
+  StageTally fresh(job_, layout_, rank, context_, idle_);
   const ModelState state(training_, fresh.writer(), dealt.layers_of(rank));
   Bytes held;
   for (const MemoryChange& change : fresh.writer().builder().program().memory_changes) held += change.bytes;
@@ -133,12 +151,12 @@ Bytes Bounds::activations_of(const Dealt& dealt, const PipelineShape& shape, int
 
 bool Bounds::may_fit(const Choice& choice) {
   constexpr double rounding = 1 + 1e-9;
-  const Dealt& dealt = deal(choice);
+  Dealt& dealt = deal(choice);
   return std::ranges::all_of(std::set{0, layout_.pipeline / 2}, [&](int rank) {
     const DeviceSpec& device = context_.system.part(job_.devices[layout_.rank(rank, 0)]).device();
     if (main_memory(device) == none) return true;
     const Bytes capacity = device.memory[main_memory(device)].capacity * rounding;
-    const auto [entry, is_new] = activations_.try_emplace({&dealt, rank});
+    const auto [entry, is_new] = dealt.activations.try_emplace(rank);
     Bytes& activations = entry->second;
     if (is_new) activations = activations_of(dealt, shortened(dealt.shape), rank);
     if (is_new && activations <= capacity) activations = activations_of(dealt, dealt.shape, rank);
@@ -146,110 +164,121 @@ bool Bounds::may_fit(const Choice& choice) {
   });
 }
 
-RankCosts Bounds::costs_of_layers(const Dealt& dealt, int rank) {
-  Rehearsal& prices = rehearsal(rank);
-  RankCosts costs;
+RankTimes Bounds::times_of_layers(const Dealt& dealt, int rank) {
+  constexpr std::array kinds{Slot::forward, Slot::backward, Slot::input_gradient, Slot::weight_gradient};
+  StageTally& ops = tally(rank);
+  RankTimes times;
   for (const int stage : dealt.stages_of(rank)) {
-    const bool passes_gradient_on = stage > 0 && dealt.stages[stage - 1].takes_gradient;
-    ChunkCosts& chunk =
-        costs.chunks.emplace_back(ChunkCosts{stage, {passes_gradient_on, dealt.stages[stage].takes_gradient}});
-    for (const Slot::Kind kind : std::span(slot_kinds).first(dealt.splits_backward ? 4 : 2)) {
-      PieceCost pass;
-      for (const Layer* layer : dealt.stages[stage].layers) {
-        if (kind == Slot::backward || kind == Slot::input_gradient) pass += prices.cost_of(layer->recompute);
-        pass += prices.cost_of(kind == Slot::forward ? layer->forward : layer->backward, part_of(kind));
-      }
-      chunk.passes[kind].fill(pass);
+    ChunkTimes& chunk = times.chunks.emplace_back(ChunkTimes{stage, dealt.stages[stage].takes_gradient});
+    for (const Slot::Kind kind : std::span(kinds).first(dealt.splits_backward ? 4 : 2)) {
+      for (const Layer* layer : dealt.stages[stage].layers) chunk.passes[kind] += pass_through(*layer, kind, ops);
     }
   }
-  return costs;
+  return times;
 }
 
-void Bounds::add_sends(const Dealt& dealt, int rank, RankCosts& costs) {
-  Rehearsal& prices = rehearsal(rank);
-  for (int index = 0; index < count_of(costs.chunks); ++index) {
-    ChunkCosts& chunk = costs.chunks[index];
-    for (const int towards_end : {0, 1}) {
-      const int neighbour = chunk.stage + (towards_end == 1 ? 1 : -1);
+void Bounds::add_sends(const Dealt& dealt, int rank, RankTimes& times) {
+  StageTally& ops = tally(rank);
+  for (int index = 0; index < count_of(times.chunks); ++index) {
+    ChunkTimes& chunk = times.chunks[index];
+    for (const int neighbour : {chunk.stage - 1, chunk.stage + 1}) {
       if (neighbour < 0 || neighbour >= count_of(dealt.stages)) continue;
       const bool is_reversed = dealt.schedule->two_way && index == 1;
       const int other = is_reversed ? layout_.pipeline - 1 - neighbour : neighbour % layout_.pipeline;
-      const Bytes bytes = dealt.stages[std::min(chunk.stage, neighbour)].output;
-      chunk.receiving[towards_end] = prices.cost_of([&] { prices.writer().receive("in", other, bytes); });
-      chunk.sending[1 - towards_end] = prices.cost_of([&] { prices.writer().send("out", other, bytes); });
+      const Stage& earlier = dealt.stages[std::min(chunk.stage, neighbour)];
+      ops.writer().receive("in", other, earlier.output);
+      OpTotals activations = ops.take();
+      ops.writer().send("out", other, earlier.output);
+      OpTotals gradients = ops.take();
+      if (neighbour > chunk.stage) std::swap(activations, gradients);
+      chunk.passes[Slot::forward] += activations;
+      if (!earlier.takes_gradient) continue;
+      for (const Slot::Kind kind : {Slot::backward, Slot::input_gradient}) chunk.passes[kind] += gradients;
     }
   }
 }
 
-/// Rehearses up to three micro-batches, since the first and the last differ from those between.
-void Bounds::add_state(const Dealt& dealt, int rank, RankCosts& costs) {
-  Rehearsal& prices = rehearsal(rank);
+/// The first micro-batch and the last differ from those between, so it adds up one of each.
+Seconds Bounds::add_state(const Dealt& dealt, int rank, RankTimes& times) {
+  StageTally& ops = tally(rank);
   const std::vector<const Layer*> layers = dealt.layers_of(rank);
-  ModelState state(training_, prices.writer(), layers);
+  ModelState state(training_, ops.writer(), layers);
   state.begin_step();
-  for (const ChunkCosts::Turn turn : {ChunkCosts::first, ChunkCosts::between, ChunkCosts::last}) {
-    const bool is_last = turn == ChunkCosts::last;
-    if (!is_last && dealt.turns() < turn + 2) continue;
-    int first = 0;
-    for (ChunkCosts& chunk : costs.chunks) {
-      const int end = first + count_of(dealt.stages[chunk.stage].layers);
-      const ChunkWriter write{layers, std::exchange(first, end), end, state, prices.writer()};
-      chunk.passes[Slot::forward][turn] = prices.cost_of([&] { write.forward(); });
-      const auto rehearse = [&](Slot::Kind kind) -> const PieceCost& {
-        return chunk.passes[kind][turn] = prices.cost_of([&] { write.backward(part_of(kind), is_last); });
-      };
-      if (dealt.splits_backward && !dealt.schedule->two_way) {
-        rehearse(Slot::input_gradient);
-        rehearse(Slot::weight_gradient);
-        continue;
-      }
-      // A two-way schedule may end a chunk with either kind of pass. Reductions that wait for the end of the step
-      // would count twice if both were rehearsed.
-      const PieceCost& whole = rehearse(Slot::backward);
-      if (dealt.splits_backward && is_last && whole.reach > whole.time) rehearse(Slot::weight_gradient);
+  const OpTotals begin = ops.take();
+  Seconds data_stream = begin.beside;
+  Seconds thread = begin.thread;
+  const auto time_of_gradient = [&](int layer) {
+    return pass_through(*layers[layer], dealt.splits_backward ? Slot::weight_gradient : Slot::backward, ops).main;
+  };
+  for (int turn = 0, alike = 1; turn < dealt.turns(); turn += alike) {
+    alike = turn == 1 ? std::max(1, dealt.turns() - 2) : 1;
+    StateTurn passes(state, ops);
+    int end = count_of(layers);
+    for (int index = count_of(times.chunks) - 1; index >= 0; --index) {
+      ChunkTimes& chunk = times.chunks[index];
+      std::vector<int> order(dealt.stages[chunk.stage].layers.size());
+      end -= count_of(order);
+      std::iota(order.begin(), order.end(), end);
+      const Seconds forward = passes.gather(order, Pass::forward, chunk.passes[Slot::forward].main);
+      if (turn == 0) chunk.first_gather = forward;
+      std::ranges::reverse(order);
+      std::erase_if(order, [&](int layer) { return layers[layer]->backward.empty(); });
+      const Seconds backward = passes.gather(order, Pass::backward, chunk.passes[Slot::backward].main);
+      const OpTotals reduced = passes.reduce(order, turn + 1 == dealt.turns(), time_of_gradient);
+      thread += (chunk.passes[Slot::forward].thread + chunk.passes[Slot::backward].thread) * alike;
+      if (dealt.schedule->two_way) continue;  // The pass beside this one may hide it all.
+      times.upkeep += (forward + backward + reduced.main) * alike;
+      // The last turn has the last word, and in it the first chunk.
+      chunk.last_reduction = reduced.main;
+      times.finish = reduced.beside;
     }
+    data_stream += passes.totals().beside * alike;
+    thread += passes.totals().thread * alike;
   }
-  costs.update = prices.cost_of([&] {
-    state.finish_reducing();
-    share_gradients_between_stages(*dealt.schedule, this->layers(dealt.splits_backward), state, prices.writer());
-    state.update();
-  });
+  times.upkeep -= times.chunks.front().last_reduction;
+  state.finish_reducing();
+  share_gradients_between_stages(*dealt.schedule, this->layers(dealt.splits_backward), state, ops.writer());
+  state.update();
+  const OpTotals update = ops.take();
+  times.finish += update.main;
+  return std::max(data_stream + update.main, thread + update.thread);
 }
 
 Seconds Bounds::by_work(const Choice& choice) {
-  const Dealt& dealt = deal(choice);
-  if (const auto found = by_work_.find(&dealt); found != by_work_.end()) return found->second;
+  Dealt& dealt = deal(choice);
+  if (dealt.by_work) return *dealt.by_work;
   Seconds longest;
   for (const int rank : std::set{0, layout_.pipeline / 2}) {
-    PieceCost of_turn;
-    for (const ChunkCosts& chunk : costs_of_layers(dealt, rank).chunks) {
-      of_turn += chunk.passes[Slot::forward].front();
-      of_turn += chunk.passes[Slot::backward].front();
+    OpTotals of_turn;
+    for (const ChunkTimes& chunk : times_of_layers(dealt, rank).chunks) {
+      of_turn += chunk.passes[Slot::forward];
+      of_turn += chunk.passes[Slot::backward];
     }
     // Two passes at once may hide all but each other's arithmetic.
-    const Seconds on_device = dealt.schedule->two_way ? std::max(of_turn.arithmetic, of_turn.time / 2) : of_turn.time;
+    const Seconds on_device = dealt.schedule->two_way ? std::max(of_turn.arithmetic, of_turn.main / 2) : of_turn.main;
     longest = std::max({longest, on_device, of_turn.thread});
   }
-  return by_work_[&dealt] = for_each_sample(dealt, longest * dealt.turns());
+  return dealt.by_work.emplace(for_each_sample(dealt, longest * dealt.turns()));
 }
 
 Seconds Bounds::by_schedule(const Choice& choice) {
-  const Dealt& dealt = deal(choice);
-  if (const auto found = by_schedule_.find(&dealt); found != by_schedule_.end()) return found->second;
-  std::vector<RankCosts> ranks;
+  Dealt& dealt = deal(choice);
+  if (dealt.by_schedule) return *dealt.by_schedule;
+  std::vector<RankTimes> ranks;
   for (int rank = 0; rank < layout_.pipeline; ++rank)
-    add_sends(dealt, rank, ranks.emplace_back(costs_of_layers(dealt, rank)));
-  return by_schedule_[&dealt] = for_each_sample(dealt, earliest_end(*dealt.schedule, dealt.shape, ranks));
+    add_sends(dealt, rank, ranks.emplace_back(times_of_layers(dealt, rank)));
+  return dealt.by_schedule.emplace(for_each_sample(dealt, pipeline_bound(*dealt.schedule, dealt.shape, ranks)));
 }
 
 Seconds Bounds::by_state(const Choice& choice) {
   const Dealt& dealt = deal(choice);
-  std::vector<RankCosts> ranks;
+  std::vector<RankTimes> ranks;
+  Seconds busiest;
   for (int rank = 0; rank < layout_.pipeline; ++rank) {
-    add_sends(dealt, rank, ranks.emplace_back(costs_of_layers(dealt, rank)));
-    add_state(dealt, rank, ranks.back());
+    add_sends(dealt, rank, ranks.emplace_back(times_of_layers(dealt, rank)));
+    busiest = std::max(busiest, add_state(dealt, rank, ranks.back()));
   }
-  return for_each_sample(dealt, earliest_end(*dealt.schedule, dealt.shape, ranks));
+  return for_each_sample(dealt, std::max(busiest, pipeline_bound(*dealt.schedule, dealt.shape, ranks)));
 }
 
 }  // namespace stepsim

@@ -1,25 +1,24 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <optional>
 #include <vector>
 
 #include "sim/study/plan/choices.hpp"
-#include "sim/study/plan/pipeline_clock.hpp"
+#include "sim/study/plan/pipeline_bound.hpp"
 #include "sim/workload/training/training_stage.hpp"
 
 namespace stepsim {
 
 /// Lower bounds on the memory of a training job, and on its time for each sample, without building its programs.
-/// They follow one rank of each stage through the job's own layers, with all work at its idle price.
+/// They are sums of the idle times of the job's own layers, sends and reductions, on one rank of each stage.
 /// One object serves the choices that have the same layers: the same degrees, micro-batch and recomputation.
 /// Everything here throws an InputError for a choice that is unsound.
 class Bounds {
  public:
   /// It changes the training of `spec` to whichever choice is in hand.
   Bounds(JobSpec& spec, const Choice& choice, const std::vector<PartId>& devices, const JobContext& context,
-         IdlePrices& prices);
+         IdleTimes& idle);
   Bounds(const Bounds&) = delete;
   Bounds& operator=(const Bounds&) = delete;
 
@@ -42,6 +41,10 @@ class Bounds {
     PipelineShape shape;
     std::vector<Stage> stages;
     bool splits_backward;
+    // These are kept, since they are the same under any sharding.
+    std::map<int, Bytes> activations;
+    std::optional<Seconds> by_work;
+    std::optional<Seconds> by_schedule;
 
     /// Of the rank's chunks.
     [[nodiscard]] std::vector<int> stages_of(int rank) const;
@@ -49,29 +52,26 @@ class Bounds {
     [[nodiscard]] int turns() const { return shape.micro_batches / (schedule->two_way ? 2 : 1); }
   };
 
-  const Dealt& deal(const Choice& choice);
+  Dealt& deal(const Choice& choice);
   const ModelLayers& layers(bool splits_backward);
-  Rehearsal& rehearsal(int rank);
+  StageTally& tally(int rank);
   /// `step` lacks the overhead with which every rank begins it.
   [[nodiscard]] Seconds for_each_sample(const Dealt& dealt, Seconds step) const;
   Bytes state_of(const Dealt& dealt, int rank);
   [[nodiscard]] Bytes activations_of(const Dealt& dealt, const PipelineShape& shape, int rank) const;
-  RankCosts costs_of_layers(const Dealt& dealt, int rank);
-  void add_sends(const Dealt& dealt, int rank, RankCosts& costs);
-  void add_state(const Dealt& dealt, int rank, RankCosts& costs);
+  RankTimes times_of_layers(const Dealt& dealt, int rank);
+  void add_sends(const Dealt& dealt, int rank, RankTimes& times);
+  /// Returns for how long the data-parallel stream or the launching thread is busy, whichever is longer.
+  Seconds add_state(const Dealt& dealt, int rank, RankTimes& times);
 
   TrainingSpec& training_;
   const JobContext& context_;
-  IdlePrices& prices_;
+  IdleTimes& idle_;
   Job job_;
   Layout layout_;
   std::map<bool, ModelLayers> layers_;
   std::map<std::pair<std::string_view, int>, Dealt> dealt_;
-  std::map<int, std::unique_ptr<Rehearsal>> rehearsals_;
-  // These are the same under any sharding.
-  std::map<std::pair<const Dealt*, int>, Bytes> activations_;
-  std::map<const Dealt*, Seconds> by_work_;
-  std::map<const Dealt*, Seconds> by_schedule_;
+  std::map<int, StageTally> tallies_;
 };
 
 }  // namespace stepsim

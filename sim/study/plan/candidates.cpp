@@ -99,10 +99,10 @@ Appraiser::Appraiser(const Scenario& scenario, const System& system)
     : spec_(static_cast<const JobSpec&>(scenario.workload)),
       context_{system, scenario.run, ignored_},
       devices_(Placer(context_).offer(spec_)),
-      prices_(system, scenario.run.seed) {}
+      idle_(system, scenario.run.seed) {}
 
 Bounds& Appraiser::bounds_for(const Choice& choice) {
-  if (!bounds_ || !choice.has_layers_of(bounded_)) bounds_.emplace(spec_, choice, devices_, context_, prices_);
+  if (!bounds_ || !choice.has_layers_of(bounded_)) bounds_.emplace(spec_, choice, devices_, context_, idle_);
   bounded_ = choice;
   return *bounds_;
 }

@@ -55,7 +55,7 @@ class Appraiser {
   Warnings ignored_;
   JobContext context_;
   std::vector<PartId> devices_;
-  IdlePrices prices_;
+  IdleTimes idle_;
   std::optional<Bounds> bounds_;
   Choice bounded_;  ///< Has the layers of `bounds_`.
 };
