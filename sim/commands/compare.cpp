@@ -9,22 +9,16 @@
 #include <fmt/format.h>
 
 #include "sim/config/yaml/inherit.hpp"
-#include "sim/core/units.hpp"
 #include "sim/output/result_file.hpp"
+#include "sim/study/compare.hpp"
 #include "sim/study/like_for_like.hpp"
-#include "sim/study/plan/plan.hpp"
-#include "sim/study/premises.hpp"
 
 namespace stepsim {
 namespace {
 
-/// One row of the comparison: a scenario to run, or a stored result, which has its figures already.
-struct Entrant {
-  StudyRun run;
-  std::optional<Subject> subject;
-  Scenario scenario;
-  std::optional<Premises> premises;
-  std::vector<std::string> warnings;  ///< Beside those of its run.
+/// A row, and how the user would ask for its scenario.
+struct Entrant : ComparedRun {
+  Subject subject;
 };
 
 /// Empty if its scenario can no longer be read, as when its trace is gone. Its figures are still good.
@@ -58,25 +52,24 @@ Entrant entrant_of(const Subject& subject, const std::string& name = {}) {
   Entrant entrant;
   entrant.subject = subject;
   entrant.scenario = subject.load();
-  entrant.premises = premises_of(entrant.scenario);
-  entrant.run.name = name.empty() ? entrant.scenario.name : name;
+  entrant.premises = premises_of(*entrant.scenario);
+  entrant.run.name = name.empty() ? entrant.scenario->name : name;
   return entrant;
 }
 
 /// `settings` have made the entrant from `before`.
 void make_like(const Scenario& before, const std::vector<std::string>& settings, bool plans, Entrant& entrant) {
   entrant.run.settings = settings;
-  const std::vector<std::string> added = keep_like_for_like(before, entrant.scenario, entrant.run, plans);
-  if (added.empty()) return;
-  entrant.subject = entrant.subject->with(added);
-  entrant.scenario = entrant.subject->load();
+  const Changes changes = keep_like_for_like(before, *entrant.scenario, keys_set_by(settings), entrant.run, plans);
+  entrant.scenario = changed(*std::move(entrant.scenario), changes);
+  entrant.subject = entrant.subject.with(settings_of(changes));
 }
 
 /// A scenario by itself, or one of its variants.
 Entrant input_entrant(const Subject& subject, bool plans) {
   Entrant entrant = entrant_of(subject);
-  const VariantSpec* variant = find_named(entrant.scenario.variants, subject.overrides.variant);
-  if (variant == nullptr || !may_swap_hardware(variant->settings)) return entrant;
+  const VariantSpec* variant = find_named(entrant.scenario->variants, subject.overrides.variant);
+  if (variant == nullptr || !may_swap_hardware(keys_set_by(variant->settings))) return entrant;
   Subject plain = subject;
   plain.overrides.variant.clear();
   make_like(plain.load(), std::vector(variant->settings), plans, entrant);
@@ -115,7 +108,7 @@ std::vector<Entrant> with_variants(Subject subject, bool plans) {
   const std::string chosen = std::exchange(subject.overrides.variant, {});
   std::vector<Entrant> entrants;
   entrants.push_back(entrant_of(subject));
-  const Scenario plain = entrants.front().scenario;
+  const Scenario plain = *entrants.front().scenario;
   const std::vector<VariantSpec>& variants = plain.variants;
   bool is_renamed = false;
   for (const std::string& name : chosen.empty() ? names_in(variants) : std::vector{chosen}) {
@@ -126,7 +119,7 @@ std::vector<Entrant> with_variants(Subject subject, bool plans) {
     entrant.warnings = warnings_of_undoing(variant, subject.overrides.settings);
     // A variant that changes nothing is there to give the scenario a better name.
     const bool renames = !is_renamed && entrant.warnings.empty() &&
-                         entrant.scenario.resolved_text == entrants.front().scenario.resolved_text;
+                         entrant.scenario->resolved_text == entrants.front().scenario->resolved_text;
     (renames ? entrants.front() : entrants.emplace_back()) = std::move(entrant);
     is_renamed = is_renamed || renames;
   }
@@ -139,13 +132,13 @@ std::vector<Entrant> with_alternatives(const std::vector<Entrant>& inputs, const
   std::vector<Entrant> entrants;
   for (const Entrant& input : inputs) {
     entrants.push_back(input);
-    if (!input.subject) continue;
+    if (!input.scenario) continue;
     const std::string of_whom = inputs.size() > 1 ? input.run.name + ", " : "";
     for (const std::string& setting : settings) {
-      Entrant& entrant = entrants.emplace_back(entrant_of(input.subject->with({setting}), of_whom + setting));
-      make_like(input.scenario, {setting}, options.plans, entrant);
+      Entrant& entrant = entrants.emplace_back(entrant_of(input.subject.with({setting}), of_whom + setting));
+      make_like(*input.scenario, {setting}, options.plans, entrant);
       // What lacked the price of its devices still does.
-      if (input.run.price == Price::unknown && !premises_of(entrant.scenario).prices)
+      if (input.run.price == Price::unknown && !premises_of(*entrant.scenario).prices)
         entrant.run.price = Price::unknown;
     }
   }
@@ -179,18 +172,6 @@ std::vector<Entrant> list_entrants(const CompareOptions& options) {
   return with_alternatives(entrants, options);
 }
 
-Summary in_best_layout(const Scenario& scenario, StudyRun& run, const RunControl& control) {
-  const Plan found = plan(scenario, {.layouts = 1}, control);
-  StudyRun best = found.study.runs.front();
-  if (found.possible_speedup > 1) {
-    run.notes.push_back(fmt::format("its layout is the best of the {} that were simulated; 'stepsim plan' can try more",
-                                    with_commas(found.simulated)));
-  }
-  run.settings.insert(run.settings.end(), best.settings.begin(), best.settings.end());
-  best.summary.layout = best.name;
-  return best.summary;
-}
-
 }  // namespace
 
 std::string CompareOptions::file() const {
@@ -201,38 +182,15 @@ std::string CompareOptions::file() const {
 
 Study run_compare(const CompareOptions& options, const RunControl& control) {
   const std::string file = options.file();
-  std::vector<Entrant> entrants = list_entrants(options);
-  Study study{.kind = "compare"};
+  const std::vector<Entrant> entrants = list_entrants(options);
+  Study study = compare({entrants.begin(), entrants.end()}, options.plans, control);
   study.name = std::filesystem::path(file_or_name_in(options.inputs.front().name)).stem().string();
-  study.scenario_text = entrants.front().scenario.resolved_text;
-  std::vector<std::optional<Premises>> premises;
-  for (Entrant& entrant : entrants) {
-    study.runs.push_back(std::move(entrant.run));
-    premises.push_back(entrant.premises);
+  if (const Entrant& first = entrants.front(); first.scenario) {
+    const std::string& text = first.scenario->resolved_text;
+    study.scenario_text = text.empty() ? first.subject.load().resolved_text : text;
   }
-  mark_shared_premises(study.runs, premises);
-
-  const auto run_one = [&](int index, const RunControl& of_run) {
-    const Entrant& entrant = entrants[index];
-    StudyRun& run = study.runs[index];
-    if (entrant.subject) {
-      attempt(run, [&] {
-        return options.plans ? in_best_layout(entrant.scenario, run, of_run)
-                             : summary_of(simulate_briefly(entrant.scenario, of_run));
-      });
-    }
-    run.summary.warnings.insert(run.summary.warnings.end(), entrant.warnings.begin(), entrant.warnings.end());
-    qualify_figures(run);
-  };
-  for_each_run(count_of(entrants), run_one, control);
-
-  if (study.reference() != nullptr) {
-    if (!file.empty()) write_study(study, file, options.overrides.inputs);
-    return study;
-  }
-  const StudyRun& first = study.runs.front();
-  if (first.status == RunStatus::invalid) throw InputError({}, first.reason);
-  throw CannotRun({}, first.reason);
+  if (!file.empty()) write_study(study, file, options.overrides.inputs);
+  return study;
 }
 
 }  // namespace stepsim

@@ -8,6 +8,16 @@
 #include "sim/study/study.hpp"
 
 namespace stepsim {
+namespace {
+
+void add_keys_in(const Tree& value, const std::string& path, std::vector<std::string>& keys) {
+  keys.push_back(path);
+  for (const Tree::Entry& entry : value.entries) {
+    if (!entry.value.is(Tree::Kind::null)) add_keys_in(entry.value, path + '.' + entry.name, keys);
+  }
+}
+
+}  // namespace
 
 Subject Subject::with(const std::vector<std::string>& settings) const {
   Subject changed = *this;
@@ -25,6 +35,20 @@ std::vector<std::string> Subject::command() const {
   if (!overrides.calibration.empty()) words.push_back("--calibration " + shell_quoted(overrides.calibration));
   for (const std::string& setting : overrides.settings) words.push_back(as_arguments({setting}));
   return words;
+}
+
+std::vector<std::string> keys_set_by(const std::vector<std::string>& settings) {
+  std::vector<std::string> keys;
+  for (const std::string& setting : settings) {
+    const std::size_t equals = setting.find('=');
+    const std::string path(trimmed(std::string_view(setting).substr(0, equals)));
+    try {
+      add_keys_in(parse_yaml(setting.substr(equals + 1), {}, false), path, keys);
+    } catch (const InputError&) {
+      keys.push_back(path);  // Reading the scenario reports it.
+    }
+  }
+  return keys;
 }
 
 std::string study_file(const Output& output, const std::string& kind, const std::vector<std::string>& named,

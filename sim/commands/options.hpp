@@ -34,6 +34,9 @@ struct Output {
   }
 };
 
+/// The paths to which settings give a value, by themselves or inside a mapping.
+std::vector<std::string> keys_set_by(const std::vector<std::string>& settings);
+
 /// Reads a flag as a key is read, with the same units and messages. Empty text leaves `value` as it is.
 template <class Value>
 void read_flag(const std::string& flag, const std::string& text, Value& value, const Rule& rule = {}) {

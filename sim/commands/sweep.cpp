@@ -116,7 +116,8 @@ void keep_points_alike(const Subject& subject, const Scenario& before, Study& gr
   const auto read_point = [&](int index) {
     const std::optional<Scenario> changed = if_readable(subject.with(grid.runs[index].settings));
     if (!changed) return;
-    keep_like_for_like(before, *changed, grid.runs[index]);
+    // The point keeps the changes as settings, since those are what a journal and a cluster know it by.
+    keep_like_for_like(before, *changed, keys_set_by(grid.runs[index].settings), grid.runs[index]);
     premises[index] = premises_of(*changed);
   };
   for_each_in_parallel(count_of(grid.runs), read_point, control, "reading");
@@ -225,7 +226,7 @@ Study lay_out_grid(const SweepOptions& options, const RunControl& control) {
   for (int index = 0; index < points; ++index) grid.runs.push_back(point_of(keys, index, points));
   Scenario first = first_readable(subject, grid.runs, control);
   // A file may leave its system to the grid.
-  if (may_swap_hardware(grid.runs.front().settings))
+  if (may_swap_hardware(keys_set_by(grid.runs.front().settings)))
     keep_points_alike(subject, if_readable(subject).value_or(first), grid, control);
   grid.name = std::move(first.name);
   grid.scenario_text = std::move(first.resolved_text);

@@ -9,7 +9,6 @@
 
 #include <fmt/format.h>
 
-#include "sim/config/yaml/tree.hpp"
 #include "sim/core/units.hpp"
 #include "sim/scenario/trace.hpp"
 #include "sim/study/premises.hpp"
@@ -18,30 +17,13 @@
 namespace stepsim {
 namespace {
 
-std::string_view key_in(std::string_view setting) {
-  return trimmed(setting.substr(0, setting.find('=')));
+/// Whether the key is set, or one below it.
+bool is_set(const SetKeys& keys, const std::string& key) {
+  return std::ranges::any_of(keys, [&](const std::string& own) { return own == key || own.starts_with(key + '.'); });
 }
 
-/// Whether a setting gives this key a value, by itself or inside a mapping.
-bool sets_key(const std::vector<std::string>& settings, const std::string& key) {
-  return std::ranges::any_of(settings, [&](const std::string& setting) {
-    const std::string own = std::string(key_in(setting)) + '.';
-    if (own.starts_with(key + '.')) return true;
-    if (!key.starts_with(own)) return false;
-    const Tree value = parse_yaml(setting.substr(setting.find('=') + 1), {}, false);
-    const Tree* inner = &value;
-    for (const std::string_view name : split(std::string_view(key).substr(own.size()), '.'))
-      inner = inner != nullptr ? inner->find(name) : nullptr;
-    return inner != nullptr;
-  });
-}
-
-bool swaps_node(std::string_view setting) {
-  return key_in(setting) == "system" || key_in(setting) == "system.use";
-}
-
-std::string job_key(const JobSpec& job, std::string_view key) {
-  return job.name.empty() ? fmt::format("workload.{}", key) : fmt::format("workload.jobs.{}.{}", job.name, key);
+bool swaps_node(const SetKeys& keys) {
+  return is_among("system", keys) || is_among("system.use", keys);
 }
 
 /// In the order in which they are placed.
@@ -53,16 +35,16 @@ std::vector<const JobSpec*> jobs_with_steps(const WorkloadSpec& workload) {
   return jobs;
 }
 
-bool states_devices(const std::vector<std::string>& settings, const Scenario& changed) {
-  std::vector<std::string> keys{"system.nodes", "system.network.shape"};
-  for (const DeviceSpec& device : changed.system.devices)
-    keys.push_back(fmt::format("system.devices.{}.count", device.name));
-  for (const JobSpec* job : jobs_with_steps(changed.workload)) {
+bool sets_devices(const SetKeys& keys, const Scenario& after) {
+  std::vector<std::string> counts{"system.nodes", "system.network.shape"};
+  for (const DeviceSpec& device : after.system.devices)
+    counts.push_back(fmt::format("system.devices.{}.count", device.name));
+  for (const JobSpec* job : jobs_with_steps(after.workload)) {
     for (const char* key : {"placement.nodes", "placement.count", "placement.devices_per_node", "trace.ranks",
                             "training.parallel.data", "inference.parallel.data"})
-      keys.push_back(job_key(*job, key));
+      counts.push_back(job_key(*job).path() + '.' + key);
   }
-  return std::ranges::any_of(keys, [&](const std::string& key) { return sets_key(settings, key); });
+  return std::ranges::any_of(counts, [&](const std::string& key) { return is_set(keys, key); });
 }
 
 /// A job that states its ranks leaves the rest of what it is offered.
@@ -111,26 +93,31 @@ std::string kept_in_words(const JobSpec& job, int devices, int each, int node_si
 }
 
 /// The numbers of the old nodes mean nothing among the new ones.
-void set_placement(const JobSpec& job, const PlacementSpec& placement, std::vector<std::string>& settings) {
-  const auto set = [&](std::string_view key, std::optional<int> value, std::optional<int> was) {
-    if (value != was) settings.push_back(job_key(job, key) + '=' + (value ? std::to_string(*value) : "null"));
+Changes place(const JobSpec& job, const PlacementSpec& placement) {
+  const Key<PlacementSpec> key = job_key(job).key("placement", &JobSpec::placement);
+  Changes changes;
+  const auto set = [&](std::string_view name, std::optional<int> PlacementSpec::* field) {
+    const std::optional<int> value = placement.*field;
+    if (value != job.placement.*field)
+      changes.push_back(value ? key.key(name, field).to(*value) : key.key(name, field).left_out());
   };
-  if (job.placement.nodes) settings.push_back(job_key(job, "placement.nodes=null"));
-  set("placement.count", placement.count, job.placement.count);
-  set("placement.devices_per_node", placement.devices_per_node, job.placement.devices_per_node);
+  if (job.placement.nodes) changes.push_back(key.key("nodes", &PlacementSpec::nodes).left_out());
+  set("count", &PlacementSpec::count);
+  set("devices_per_node", &PlacementSpec::devices_per_node);
+  return changes;
 }
 
-void keep_devices(const Scenario& before, const Scenario& changed, bool plans, StudyRun& run) {
-  if (std::ranges::none_of(run.settings, swaps_node) || states_devices(run.settings, changed)) return;
+Changes keep_devices(const Scenario& before, const Scenario& after, bool plans, StudyRun& run) {
   const std::map<std::string, int> had = devices_offered(before, plans);
-  const std::vector<const JobSpec*> jobs = jobs_with_steps(changed.workload);
+  const std::vector<const JobSpec*> jobs = jobs_with_steps(after.workload);
   const auto is_new = [&](const JobSpec* job) { return !had.contains(job->name); };
   int node_size = 0;
-  for (const DeviceSpec& device : changed.system.devices) node_size += device.count.value_or(1);
-  if (node_size == 0 || std::ranges::any_of(jobs, is_new) || had == devices_offered(changed, plans)) return;
+  for (const DeviceSpec& device : after.system.devices) node_size += device.count.value_or(1);
+  if (node_size == 0 || std::ranges::any_of(jobs, is_new) || had == devices_offered(after, plans)) return {};
 
   // A mesh or a torus has as many nodes as its shape says, and the jobs take a part of it.
-  const std::vector<int> shape = changed.system.network ? changed.system.network->shape : std::vector<int>();
+  const std::vector<int> shape = after.system.network ? after.system.network->shape : std::vector<int>();
+  Changes changes;
   int nodes = 0;
   for (const JobSpec* job : jobs) {
     const int devices = devices_used(*job, had.at(job->name), plans);
@@ -138,48 +125,52 @@ void keep_devices(const Scenario& before, const Scenario& changed, bool plans, S
     PlacementSpec placement;
     if (jobs.size() > 1 || !shape.empty()) placement.count = devices / each;
     if (each < node_size) placement.devices_per_node = each;
-    set_placement(*job, placement, run.settings);
+    changes += place(*job, placement);
     run.notes.push_back(kept_in_words(*job, devices, each, node_size));
     nodes += devices / each;
   }
   if (!shape.empty()) nodes = std::accumulate(shape.begin(), shape.end(), 1, std::multiplies<>());
-  if (nodes != changed.system.nodes) run.settings.push_back(fmt::format("system.nodes={}", nodes));
+  if (nodes != after.system.nodes) changes.push_back(system_key().key("nodes", &SystemSpec::nodes).to(nodes));
+  return changes;
 }
 
-void drop_prices(const Scenario& before, const Scenario& changed, StudyRun& run) {
+Changes drop_prices(const Scenario& before, const Scenario& after, const SetKeys& keys, StudyRun& run) {
   const Premises was = premises_of(before);
-  if (!was.prices || was.device == premises_of(changed).device) return;
-  const bool replaces_system = std::ranges::count(run.settings, "system", key_in) > 0;
+  if (!was.prices || was.device == premises_of(after).device) return {};
+  Changes changes;
   bool has_own_price = false;
-  const auto drop_if_carried = [&](const std::string& key, Money price, Money old_price) {
+  const auto drop_if_carried = [&](const auto& key, Money price, Money old_price) {
     if (price == Money(0)) return;
-    if (price != old_price || replaces_system || sets_key(run.settings, key)) {
+    if (price != old_price || is_among("system", keys) || is_set(keys, key.path())) {
       has_own_price = true;
     } else {
-      run.settings.push_back(key + "=null");
+      changes.push_back(key.left_out());
     }
   };
-  const FacilitySpec& facility = changed.system.facility;
-  drop_if_carried("system.facility.price_per_device_hour", facility.price_per_device_hour,
-                  before.system.facility.price_per_device_hour);
-  for (const DeviceSpec& device :
-       facility.lifetime ? std::span(changed.system.devices) : std::span<const DeviceSpec>()) {
+  const FacilitySpec& facility = after.system.facility;
+  drop_if_carried(system_key()
+                      .key("facility", &SystemSpec::facility)
+                      .key("price_per_device_hour", &FacilitySpec::price_per_device_hour),
+                  facility.price_per_device_hour, before.system.facility.price_per_device_hour);
+  for (const DeviceSpec& device : facility.lifetime ? std::span(after.system.devices) : std::span<const DeviceSpec>()) {
     const DeviceSpec* old = find_named(before.system.devices, device.name);
-    drop_if_carried(fmt::format("system.devices.{}.price", device.name), device.price,
-                    old != nullptr ? old->price : Money(0));
+    drop_if_carried(
+        system_key().key("devices", &SystemSpec::devices).named(device.name).key("price", &DeviceSpec::price),
+        device.price, old != nullptr ? old->price : Money(0));
   }
-  if (has_own_price) return;
+  if (has_own_price) return changes;
   run.price = Price::unknown;
   run.notes.emplace_back("it has no cost, since the price was that of another device; state its own in a variant");
+  return changes;
 }
 
 /// Another link either takes the old one's price over, or loses it and comes for free.
-void doubt_link_price(const SystemSpec& before, const SystemSpec& changed, StudyRun& run) {
-  if (!before.facility.lifetime || !before.network || !changed.network || run.price == Price::unknown) return;
+void doubt_link_price(const SystemSpec& before, const SystemSpec& after, const SetKeys& keys, StudyRun& run) {
+  if (!before.facility.lifetime || !before.network || !after.network || run.price == Price::unknown) return;
   const CableSpec& was = before.network->link;
-  const CableSpec& link = changed.network->link;
+  const CableSpec& link = after.network->link;
   const bool has_own_price =
-      sets_key(run.settings, "system.network.link.price") || (link.price > Money(0) && link.price != was.price);
+      is_set(keys, "system.network.link.price") || (link.price > Money(0) && link.price != was.price);
   if (was.price == Money(0) || link.nominal() == was.nominal() || has_own_price) return;
   run.price = Price::unknown;
   run.notes.emplace_back("it has no cost, since the price was that of another link; state its own 'price' with it");
@@ -187,21 +178,19 @@ void doubt_link_price(const SystemSpec& before, const SystemSpec& changed, Study
 
 }  // namespace
 
-bool may_swap_hardware(const std::vector<std::string>& settings) {
-  return std::ranges::any_of(settings, [](std::string_view setting) {
-    const std::string_view key = key_in(setting);
-    return swaps_node(setting) || key.starts_with("system.devices") || key == "system.network" ||
-           key.starts_with("system.network.link");
-  });
+bool may_swap_hardware(const SetKeys& keys) {
+  return swaps_node(keys) || is_set(keys, "system.devices") || is_among("system.network", keys) ||
+         is_set(keys, "system.network.link");
 }
 
-std::vector<std::string> keep_like_for_like(const Scenario& before, const Scenario& changed, StudyRun& run,
-                                            bool plans) {
-  const int own = count_of(run.settings);
-  keep_devices(before, changed, plans, run);
-  drop_prices(before, changed, run);
-  doubt_link_price(before.system, changed.system, run);
-  return {run.settings.begin() + own, run.settings.end()};
+Changes keep_like_for_like(const Scenario& before, const Scenario& after, const SetKeys& keys, StudyRun& run,
+                           bool plans) {
+  Changes changes;
+  if (swaps_node(keys) && !sets_devices(keys, after)) changes = keep_devices(before, after, plans, run);
+  changes += drop_prices(before, after, keys, run);
+  doubt_link_price(before.system, after.system, keys, run);
+  for (const Change& change : changes) run.settings.push_back(change.setting());
+  return changes;
 }
 
 }  // namespace stepsim

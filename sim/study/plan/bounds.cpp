@@ -20,7 +20,8 @@ OpTotals pass_through(const Layer& layer, Slot::Kind kind, StageTally& ops) {
   if (kind == Slot::forward) return ops.of_pass(layer.forward);
   if (kind == Slot::weight_gradient) return ops.of_pass(layer.backward, BackwardPart::weight_gradients);
   OpTotals pass = ops.of_pass(layer.recompute);
-  return pass += ops.of_pass(layer.backward, kind == Slot::backward ? BackwardPart::all : BackwardPart::without_weight_gradients);
+  return pass += ops.of_pass(layer.backward,
+                             kind == Slot::backward ? BackwardPart::all : BackwardPart::without_weight_gradients);
 }
 
 /// What the model's state adds to the passes of one micro-batch on a rank.

@@ -14,7 +14,8 @@ KernelCost IdleTimes::of_kernel(const Kernel& kernel, PartId device) {
   if (found == kernels_.end()) {
     const int tier = serving_tier(spec, kernel.working_set).value_or(none);
     found =
-        kernels_.emplace(key, cost_on_device(kernel, spec, tier == none ? DataSource() : source_of(spec.memory[tier]))).first;
+        kernels_.emplace(key, cost_on_device(kernel, spec, tier == none ? DataSource() : source_of(spec.memory[tier])))
+            .first;
   }
   KernelCost cost = found->second;
   cost.time = cost.time / system.speed(device);
