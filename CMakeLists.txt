@@ -42,30 +42,44 @@ include(cmake/unity.cmake)
 include(cmake/bundle.cmake)
 stepsim_bundle_files(bundled_source configs scenarios)
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS sim/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/sim/(cli|python)/[^/]*$")
-add_library(stepsim_library STATIC ${library_sources} ${bundled_source})
-add_library(stepsim::stepsim ALIAS stepsim_library)
-set_target_properties(stepsim_library PROPERTIES OUTPUT_NAME stepsim EXPORT_NAME stepsim POSITION_INDEPENDENT_CODE ON)
-# Without this, GCC would not inline in position-independent code.
-target_compile_options(stepsim_library PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
-target_compile_features(stepsim_library INTERFACE cxx_std_20)
-target_include_directories(stepsim_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
-target_compile_definitions(stepsim_library PUBLIC STEPSIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(stepsim_library
+# A static library of all the sources in some folders of sim/. The Python module links them too.
+function(stepsim_add_library target)
+  list(TRANSFORM ARGN REPLACE ".+" "sim/\\0/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  list(FILTER sources EXCLUDE REGEX "/main.cpp$")
+  add_library(${target} STATIC ${sources})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  # Without this, GCC would not inline in position-independent code.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+  stepsim_compile_by_folder(${target})
+endfunction()
+
+# The simulator, with its studies and its fit. It links no parser and no HDF5.
+stepsim_add_library(stepsim_core
+  core scenario engine system kernel collective workload fold runtime result study calibrate)
+add_library(stepsim::core ALIAS stepsim_core)
+set_target_properties(stepsim_core PROPERTIES EXPORT_NAME core)
+target_compile_features(stepsim_core INTERFACE cxx_std_20)
+target_include_directories(stepsim_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_compile_definitions(stepsim_core PUBLIC STEPSIM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(stepsim_core
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE Boost::headers Eigen3::Eigen FastFloat::fast_float hdf5::hdf5_cpp hdf5::hdf5 nlohmann_json::nlohmann_json
-    pugixml::pugixml simdjson::simdjson tomlplusplus::tomlplusplus yaml-cpp::yaml-cpp ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PRIVATE Boost::headers Eigen3::Eigen FastFloat::fast_float)
+
+# The core, with all that reads and writes files.
+stepsim_add_library(stepsim_library files config io import output commands)
+add_library(stepsim::stepsim ALIAS stepsim_library)
+set_target_properties(stepsim_library PROPERTIES OUTPUT_NAME stepsim EXPORT_NAME stepsim)
+target_sources(stepsim_library PRIVATE ${bundled_source})
+target_link_libraries(stepsim_library
+  PUBLIC stepsim_core
+  PRIVATE Boost::headers FastFloat::fast_float hdf5::hdf5_cpp hdf5::hdf5 nlohmann_json::nlohmann_json pugixml::pugixml
+    simdjson::simdjson tomlplusplus::tomlplusplus yaml-cpp::yaml-cpp ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(stepsim_library SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
-stepsim_compile_by_folder(stepsim_library)
 
 # The lessons show what the program prints, so the Python module links all of it but `main`.
-file(GLOB cli_sources CONFIGURE_DEPENDS sim/cli/*.cpp)
-list(FILTER cli_sources EXCLUDE REGEX "/main.cpp$")
-add_library(stepsim_cli STATIC ${cli_sources})
-set_target_properties(stepsim_cli PROPERTIES POSITION_INDEPENDENT_CODE ON)
+stepsim_add_library(stepsim_cli cli)
 target_link_libraries(stepsim_cli PUBLIC stepsim_library)
-stepsim_compile_by_folder(stepsim_cli)
 
 add_executable(stepsim sim/cli/main.cpp)
 target_link_libraries(stepsim PRIVATE stepsim_cli CLI11::CLI11)
@@ -73,6 +87,7 @@ include(cmake/python.cmake)
 include(cmake/install.cmake)
 
 if(STEPSIM_FUZZ)
+  target_compile_options(stepsim_core PRIVATE -fsanitize=fuzzer-no-link)
   target_compile_options(stepsim_library PRIVATE -fsanitize=fuzzer-no-link)
   add_executable(stepsim_fuzz tests/fuzz/main.cpp tests/fuzz/targets.cpp)
   target_link_libraries(stepsim_fuzz PRIVATE stepsim_library -fsanitize=fuzzer)

@@ -35,9 +35,10 @@ stepsim_install_output(fish/vendor_completions.d/stepsim.fish completion fish)
 set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/stepsim)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/stepsim)
 if(STEPSIM_SANITIZE)
-  target_link_options(stepsim_library INTERFACE -fsanitize=${STEPSIM_SANITIZE})
+  target_link_options(stepsim_core INTERFACE -fsanitize=${STEPSIM_SANITIZE})
 endif()
-install(TARGETS stepsim_library EXPORT stepsim ARCHIVE COMPONENT development INCLUDES DESTINATION ${header_folder})
+install(TARGETS stepsim_core stepsim_library EXPORT stepsim
+  ARCHIVE COMPONENT development INCLUDES DESTINATION ${header_folder})
 install(DIRECTORY sim DESTINATION ${header_folder} COMPONENT development
   FILES_MATCHING PATTERN *.hpp PATTERN cli EXCLUDE PATTERN python EXCLUDE)
 install(EXPORT stepsim NAMESPACE stepsim:: FILE targets.cmake DESTINATION ${package_folder} COMPONENT development)

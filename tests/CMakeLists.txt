@@ -12,6 +12,11 @@ target_precompile_headers(stepsim_tests PRIVATE support/support.hpp)
 set_source_files_properties(io/damaged_input_test.cpp PROPERTIES
   COMPILE_DEFINITIONS STEPSIM_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
+# With every object of the core and nothing else, so that it fails to link if the core comes to need a reader or a writer.
+add_executable(stepsim_core_alone core_alone.cpp $<TARGET_OBJECTS:stepsim_core>)
+target_link_libraries(stepsim_core_alone PRIVATE stepsim::core)
+add_test(NAME core_alone COMMAND stepsim_core_alone)
+
 # Only so that the linters know how to compile it. STEPSIM_FUZZ links it.
 add_library(stepsim_fuzz_main OBJECT EXCLUDE_FROM_ALL fuzz/main.cpp)
 target_link_libraries(stepsim_fuzz_main PRIVATE stepsim::stepsim)

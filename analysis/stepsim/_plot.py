@@ -24,7 +24,7 @@ def plot_breakdown(result: Result, *, by: Literal["term", "step", "rank"] = "ter
     if by not in ("term", "step", "rank"):
         raise ValueError(f"by must be 'term', 'step' or 'rank', not {by!r}")
     if ax is None:
-        from matplotlib import pyplot  # The package does not depend on it.
+        from matplotlib import pyplot  # It is slow to import, and nothing else needs it.
 
         ax = pyplot.gca()
     if by == "term":

@@ -12,7 +12,7 @@ namespace H5 {  // NOLINT(readability-identifier-naming): the library's name.
 class Attribute;
 class DataSet;
 class Group;
-class H5Object;
+class H5Object;  // NOLINT(cppcoreguidelines-virtual-class-destructor): the library's class.
 }  // namespace H5
 
 namespace stepsim::hdf5 {

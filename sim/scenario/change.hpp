@@ -97,7 +97,7 @@ class Key {
     return below(name, [name](Value& items) -> auto& { return items.at(find_named(items, name) - items.data()); });
   }
 
-  [[nodiscard]] Change to(Value value) const {
+  [[nodiscard]] Change to(const Value& value) const {
     return {path_, setting_value(value), [reach = reach_, value](Scenario& scenario) { reach(scenario) = value; }};
   }
 
@@ -122,7 +122,7 @@ class Key {
   }
 
   template <class Step>
-  [[nodiscard]] auto below(std::string_view name, Step step) const {
+  [[nodiscard]] auto below(std::string_view name, const Step& step) const {
     using Inner = std::remove_reference_t<std::invoke_result_t<Step, Value&>>;
     return Key<Inner>(path_to(name),
                       [reach = reach_, step](Scenario& scenario) -> Inner& { return step(present(reach(scenario))); });

@@ -315,9 +315,9 @@ TEST_CASE("a table of attention has the time of whole calls that ran alone", "[i
   const auto table = std::ranges::find(imported.side_files, ".attention.csv", &Imported::SideFile::ending);
   REQUIRE(table != imported.side_files.end());
   CHECK(table->text ==
-        "device,dtype,pass,causal,batch,seq,heads,kv_heads,head_dim,time_us,source\n"
-        "h200-sxm,fp16,bwd,0,2,1024,16,4,64,260.000,trace\n"
-        "h200-sxm,fp16,fwd,1,2,1024,16,4,64,100.000,trace\n");
+        "device,dtype,pass,causal,batch,seq,heads,kv_heads,head_dim,kernel,time_us,source\n"
+        "h200-sxm,fp16,bwd,0,2,1024,16,4,64,flash1,260.000,trace\n"
+        "h200-sxm,fp16,fwd,1,2,1024,16,4,64,flash2,100.000,trace\n");
 }
 
 TEST_CASE("a kernel's name tells what limits it, whatever its library is called", "[io][trace]") {

@@ -52,9 +52,19 @@ std::optional<bool> compare(std::string_view sign, std::int64_t a, std::int64_t 
   return a == b ? sign.ends_with('=') : sign.starts_with(a < b ? '<' : '>');
 }
 
+constexpr double largest_integer = 1e18;
+
+/// `first` x `factor` ^ `count`, unless that overflows.
+std::optional<std::int64_t> times_power(std::int64_t first, std::int64_t factor, std::int64_t count) {
+  for (int turn = 0; turn < count; ++turn) {
+    if (std::abs(1.0 * first * factor) >= largest_integer) return std::nullopt;
+    first *= factor;
+  }
+  return first;
+}
+
 /// Nothing where bash would fail, or its integers would overflow.
 std::optional<std::int64_t> operate(std::string_view sign, std::int64_t a, std::int64_t b) {
-  constexpr double largest = 1e18;
   if (const std::optional<bool> holds = compare(sign, a, b)) return *holds ? 1 : 0;
   if (sign == "&") return a & b;
   if (sign == "|") return a | b;
@@ -62,14 +72,12 @@ std::optional<std::int64_t> operate(std::string_view sign, std::int64_t a, std::
   if (sign == "/" || sign == "%") return b == 0 ? std::nullopt : std::optional(sign == "/" ? a / b : a % b);
   if (sign == "+" || sign == "-") {
     const std::int64_t sum = sign == "+" ? a + b : a - b;
-    return std::abs(1.0 * sum) < largest ? std::optional(sum) : std::nullopt;
+    return std::abs(1.0 * sum) < largest_integer ? std::optional(sum) : std::nullopt;
   }
-  if (sign == "*") return std::abs(1.0 * a * b) < largest ? std::optional(a * b) : std::nullopt;
+  if (sign == "*") return times_power(a, b, 1);
   if (b < 0 || b > 62) return std::nullopt;
   if (sign == ">>") return a >> b;
-  std::optional<std::int64_t> power = sign == "<<" ? a : 1;
-  for (int turn = 0; turn < b && power; ++turn) power = operate("*", *power, sign == "<<" ? 2 : a);
-  return power;
+  return sign == "<<" ? times_power(a, 2, b) : times_power(1, a, b);
 }
 
 class Arithmetic {
