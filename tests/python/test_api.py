@@ -5,6 +5,7 @@ import shutil
 import signal
 import tempfile
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -172,6 +173,15 @@ def test_another_thread_runs_during_a_call_and_its_ctrl_c_stops_it(call):
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         call("demo", hours_of_work)
+
+
+def test_threads_run_and_store_side_by_side():
+    def steps_stored(steps):
+        stepsim.run(one_kernel(), {"run.steps": steps}, output=f"{steps}.h5")
+        return len(stepsim.load(f"{steps}.h5").step_times)
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(steps_stored, range(1, 21))) == list(range(1, 21))
 
 
 def test_a_call_reads_its_files_afresh():
