@@ -16,10 +16,9 @@ constexpr double handover = 30;        ///< From the end of one stream's work to
 constexpr double longest_launch = 20;  ///< That does not wait.
 
 /// The stream and the instant at which the event that a call waited for was recorded, if the trace says.
-std::optional<std::pair<int, double>> awaited_event(const RuntimeCall& call, const ProfilerEvents& events,
-                                                    const Launches& launches) {
-  const auto note = events.syncs.find(call.correlation);
-  if (note == events.syncs.end() || note->second.awaited_stream == none) return std::nullopt;
+std::optional<std::pair<int, double>> awaited_event(const RuntimeCall& call, const Launches& launches) {
+  const auto note = launches.events().syncs.find(call.correlation);
+  if (note == launches.events().syncs.end() || note->second.awaited_stream == none) return std::nullopt;
   const RuntimeCall* record = launches.call_of(note->second.record);
   if (record == nullptr) return std::nullopt;
   return std::pair(note->second.awaited_stream, record->begin);
@@ -27,20 +26,18 @@ std::optional<std::pair<int, double>> awaited_event(const RuntimeCall& call, con
 
 class StreamWaits {
  public:
-  StreamWaits(const ProfilerEvents& events, const Launches& launches)
-      : events_(events), launches_(launches), waits_(launches.size()), stated_(launches.streams()) {
+  explicit StreamWaits(const Launches& launches)
+      : launches_(launches), waits_(launches.size()), stated_(launches.streams()) {
     std::set<const OperatorSpan*> collective_calls;
     for (int index = 0; index < launches.size(); ++index) {
-      if (launches[index].kind != TracedKind::collective || launches[index].call == nullptr) continue;
-      for (const OperatorSpan* span : launches.enclosing_operators(*launches[index].call))
-        collective_calls.insert(span);
+      if (launches[index].kind != TracedKind::collective) continue;
+      for (const OperatorSpan* span : launches.enclosing_operators(launches[index].call)) collective_calls.insert(span);
     }
-    for (const RuntimeCall& call : events.calls) {
+    for (const RuntimeCall& call : launches.events().calls) {
       if (call.kind != CallKind::wait_event) continue;
       // The waits inside a collective's call concern its own streams.
       const auto is_collective = [&](const OperatorSpan* span) { return collective_calls.contains(span); };
-      if (awaited_event(call, events, launches) ||
-          std::ranges::none_of(launches.enclosing_operators(call), is_collective))
+      if (awaited_event(call, launches) || std::ranges::none_of(launches.enclosing_operators(&call), is_collective))
         calls_.push_back(&call);
     }
     std::ranges::stable_sort(calls_, {}, &RuntimeCall::begin);
@@ -70,8 +67,8 @@ class StreamWaits {
  private:
   /// A call that does not name its streams is taken to hold back the thread's next launch.
   void note_call(const RuntimeCall& call) {
-    const auto event = awaited_event(call, events_, launches_);
-    const int stream = event ? events_.syncs.at(call.correlation).stream : none;
+    const auto event = awaited_event(call, launches_);
+    const int stream = event ? launches_.events().syncs.at(call.correlation).stream : none;
     if (event && stream != none) {
       stated_[stream].push_back(launches_.last_called(event->first, event->second));
     } else {
@@ -98,15 +95,10 @@ class StreamWaits {
 
   void wait_for_what_just_ended(int waiter) {
     const double begin = launches_[waiter].begin;
-    int latest = none;
-    for (int stream = 0; stream < launches_.streams(); ++stream) {
-      const int ended = launches_.last_ended(stream, begin + rounding, waiter);
-      if (ended != none && (latest == none || launches_[ended].end > launches_[latest].end)) latest = ended;
-    }
+    const int latest = launches_.latest_ended(begin + rounding, waiter);
     if (latest != none && launches_[latest].end >= begin - handover) add(waiter, latest);
   }
 
-  const ProfilerEvents& events_;
   const Launches& launches_;
   std::vector<const RuntimeCall*> calls_;
   std::vector<std::vector<int>> waits_;
@@ -116,7 +108,7 @@ class StreamWaits {
 
 class HostStops {
  public:
-  HostStops(const ProfilerEvents& events, const Launches& launches) : events_(events), launches_(launches) {
+  explicit HostStops(const Launches& launches) : events_(launches.events()), launches_(launches) {
     for (int index = 0; index < launches.size(); ++index) {
       if (launches[index].call != nullptr) by_thread_[launches[index].call->thread].push_back(index);
     }
@@ -143,7 +135,7 @@ class HostStops {
     }
     for (const StepMark& step : events_.steps) {
       HostStop& end = stops_.emplace_back(stop({step.end, step.end}, TracedKind::step_end));
-      end.awaited = ended_by(step.end, end.launches_before);
+      end.awaited = launches_.ended_by(step.end, end.launches_before);
     }
     std::ranges::stable_sort(stops_, {},
                              [](const HostStop& stop) { return std::pair(stop.end, stop.launches_before); });
@@ -167,26 +159,15 @@ class HostStops {
     return {period, kind, launches_.called_before(period.end)};
   }
 
-  /// The last of each stream.
-  [[nodiscard]] std::vector<int> ended_by(double instant, int limit) const {
-    std::vector<int> ended;
-    for (int stream = 0; stream < launches_.streams(); ++stream) {
-      if (const int last = launches_.last_ended(stream, instant, limit); last != none) ended.push_back(last);
-    }
-    return ended;
-  }
-
   /// The launch that ended last while the host was stopped, or `none`.
   [[nodiscard]] int ended_during(const HostStop& stop) const {
-    const std::vector<int> ended = ended_by(stop.end + clock_error, stop.launches_before);
-    const auto latest = std::ranges::max_element(ended, {}, [&](int index) { return launches_[index].end; });
-    return latest != ended.end() && launches_[*latest].end > stop.begin ? *latest : none;
+    const int latest = launches_.latest_ended(stop.end + clock_error, stop.launches_before);
+    return latest != none && launches_[latest].end > stop.begin ? latest : none;
   }
 
   /// What the trace says that the call waited for, or else the thread's last launch.
   [[nodiscard]] int named_by(const RuntimeCall& call, int limit) const {
-    if (const auto event = awaited_event(call, events_, launches_))
-      return launches_.last_called(event->first, event->second);
+    if (const auto event = awaited_event(call, launches_)) return launches_.last_called(event->first, event->second);
     if (const auto note = events_.syncs.find(call.correlation);
         note != events_.syncs.end() && note->second.stream != none)
       return launches_.last_called(note->second.stream, call.begin);
@@ -199,7 +180,7 @@ class HostStops {
   void add_sync(const RuntimeCall& call) {
     HostStop sync = stop(call);
     if (call.kind == CallKind::sync_device) {
-      sync.awaited = ended_by(call.end + clock_error, sync.launches_before);
+      sync.awaited = launches_.ended_by(call.end + clock_error, sync.launches_before);
     } else {
       const int named = named_by(call, sync.launches_before);
       if (named != none && named < sync.launches_before && launches_[named].end <= call.end + clock_error)
@@ -235,12 +216,12 @@ class HostStops {
 
 }  // namespace
 
-std::vector<std::vector<int>> waits_between_streams(const ProfilerEvents& events, const Launches& launches) {
-  return StreamWaits(events, launches).infer();
+std::vector<std::vector<int>> waits_between_streams(const Launches& launches) {
+  return StreamWaits(launches).infer();
 }
 
-std::vector<HostStop> stops_of_host(const ProfilerEvents& events, const Launches& launches, Doubts& doubts) {
-  return HostStops(events, launches).infer(doubts);
+std::vector<HostStop> stops_of_host(const Launches& launches, Doubts& doubts) {
+  return HostStops(launches).infer(doubts);
 }
 
 }  // namespace stepsim

@@ -10,7 +10,7 @@
 namespace stepsim {
 
 /// For each launch, those of other streams that it waited for. All come before it.
-std::vector<std::vector<int>> waits_between_streams(const ProfilerEvents& events, const Launches& launches);
+std::vector<std::vector<int>> waits_between_streams(const Launches& launches);
 
 /// A time in which the host launched nothing, or the instant at which it ended a step.
 struct HostStop : Period {
@@ -20,6 +20,6 @@ struct HostStop : Period {
 };
 
 /// In the order of their ends. The threads that drive the device take turns, and count as one.
-std::vector<HostStop> stops_of_host(const ProfilerEvents& events, const Launches& launches, Doubts& doubts);
+std::vector<HostStop> stops_of_host(const Launches& launches, Doubts& doubts);
 
 }  // namespace stepsim

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "sim/core/units.hpp"
-#include "sim/import/trace/communication_kernels.hpp"
 #include "sim/import/trace/trace_names.hpp"
 
 namespace stepsim {
@@ -62,10 +61,10 @@ std::optional<TracedAttention> attention_in(std::string_view name, const std::ve
                          .kernel = attention_kernel_of(name)};
 }
 
-const OperatorSpan* shaped_operator(const Launch& launch, const ProfilerEvents& events, const Launches& launches) {
-  if (launch.call == nullptr) return nullptr;
-  for (const OperatorSpan* span : launches.enclosing_operators(*launch.call)) {
-    if (!span->inputs.empty() && role_of_operator(events.names[span->name]) != OperatorRole::collective) return span;
+const OperatorSpan* shaped_operator(const Launch& launch, const Launches& launches) {
+  for (const OperatorSpan* span : launches.enclosing_operators(launch.call)) {
+    const std::string& name = launches.events().names[span->name];
+    if (!span->inputs.empty() && role_of_operator(name) != OperatorRole::collective) return span;
   }
   return nullptr;
 }
@@ -81,10 +80,10 @@ void fill_in(CollectiveNote& note, const CollectiveNote& other) {
 }
 
 /// Newer traces note all on the kernel. Older ones have only the operator's name and its input.
-CollectiveNote all_notes(const Launch& launch, const ProfilerEvents& events, const Launches& launches) {
+CollectiveNote all_notes(const Launch& launch, const Launches& launches) {
+  const ProfilerEvents& events = launches.events();
   CollectiveNote note = launch.note == none ? CollectiveNote() : events.notes[launch.note];
-  const auto enclosing =
-      launch.call != nullptr ? launches.enclosing_operators(*launch.call) : std::vector<const OperatorSpan*>();
+  const std::vector<const OperatorSpan*> enclosing = launches.enclosing_operators(launch.call);
   for (const OperatorSpan* span : enclosing) {
     if (span->note != none) fill_in(note, events.notes[span->note]);
   }
@@ -120,25 +119,7 @@ std::optional<std::vector<int>> group_in(const CollectiveNote& note, int rank, i
   return is_sound ? std::optional(listed) : std::nullopt;
 }
 
-}  // namespace
-
-void add_shape(TracedKernel& kernel, const Launch& launch, const ProfilerEvents& events, const Launches& launches) {
-  const OperatorSpan* span = kernel.work == TracedWork::memory ? nullptr : shaped_operator(launch, events, launches);
-  if (span == nullptr) return;
-  const std::string& name = events.names[span->name];
-  const OperatorRole role = role_of_operator(name);
-  if ((role == OperatorRole::attention) != (kernel.work == TracedWork::attention)) return;
-  if (role == OperatorRole::gemm) kernel.gemm = gemm_in(name, span->inputs);
-  if (role == OperatorRole::attention) kernel.attention = attention_in(name, span->inputs);
-  if (first_operand(name) >= span->inputs.size()) return;
-  // Only the kernel's name tells whether single precision ran on the tensor cores.
-  const Dtype of_operands = dtype_by_name(span->inputs[first_operand(name)].type).value_or(kernel.dtype);
-  if (of_operands != Dtype::fp32 || kernel.dtype != Dtype::tf32) kernel.dtype = of_operands;
-}
-
-std::optional<LaunchedCollective> collective_of(const Launch& launch, const ProfilerEvents& events,
-                                                const Launches& launches) {
-  const CollectiveNote note = all_notes(launch, events, launches);
+std::optional<LaunchedCollective> noted_collective(const CollectiveNote& note, const ProfilerEvents& events) {
   const std::optional<Collective> op = collective_by_name(note.name);
   const bool is_world = note.group_size <= 0 || note.group_size == events.world;
   double elements = std::max(note.elements_in, note.elements_out);
@@ -156,6 +137,7 @@ std::optional<LaunchedCollective> collective_of(const Launch& launch, const Prof
   return LaunchedCollective{*op, bytes, std::move(*group)};
 }
 
+/// For a kernel whose name tells its operation and its links, but not its size.
 std::optional<LaunchedCollective> stand_in_of(const Launch& launch, const ProfilerEvents& events) {
   constexpr int usual_node = 8;
   constexpr double sizes_per_octave = 16;
@@ -174,7 +156,28 @@ std::optional<LaunchedCollective> stand_in_of(const Launch& launch, const Profil
   return LaunchedCollective{.op = named->op, .group = std::move(*group), .time = from_microseconds(length)};
 }
 
-std::vector<TracedTiming> timings_of(const ProfilerEvents& events, const Launches& launches) {
+}  // namespace
+
+void add_shape(TracedKernel& kernel, const Launch& launch, const Launches& launches) {
+  const OperatorSpan* span = kernel.work == TracedWork::memory ? nullptr : shaped_operator(launch, launches);
+  if (span == nullptr) return;
+  const std::string& name = launches.events().names[span->name];
+  const OperatorRole role = role_of_operator(name);
+  if ((role == OperatorRole::attention) != (kernel.work == TracedWork::attention)) return;
+  if (role == OperatorRole::gemm) kernel.gemm = gemm_in(name, span->inputs);
+  if (role == OperatorRole::attention) kernel.attention = attention_in(name, span->inputs);
+  if (first_operand(name) >= span->inputs.size()) return;
+  // Only the kernel's name tells whether single precision ran on the tensor cores.
+  const Dtype of_operands = dtype_by_name(span->inputs[first_operand(name)].type).value_or(kernel.dtype);
+  if (of_operands != Dtype::fp32 || kernel.dtype != Dtype::tf32) kernel.dtype = of_operands;
+}
+
+std::optional<LaunchedCollective> collective_of(const Launch& launch, const Launches& launches) {
+  const std::optional<LaunchedCollective> noted = noted_collective(all_notes(launch, launches), launches.events());
+  return noted ? noted : stand_in_of(launch, launches.events());
+}
+
+std::vector<TracedTiming> timings_of(const Launches& launches) {
   struct Call {
     TracedTiming timing;
     bool ran_alone = true;
@@ -183,11 +186,11 @@ std::vector<TracedTiming> timings_of(const ProfilerEvents& events, const Launche
   std::map<int, TracedKernel> by_name;
   for (int index = 0; index < launches.size(); ++index) {
     const Launch& launch = launches[index];
-    const OperatorSpan* span = launch.kind == TracedKind::kernel ? shaped_operator(launch, events, launches) : nullptr;
+    const OperatorSpan* span = launch.kind == TracedKind::kernel ? shaped_operator(launch, launches) : nullptr;
     if (span == nullptr) continue;
-    if (!by_name.contains(launch.name)) by_name[launch.name] = kernel_by_name(events.names[launch.name]);
+    if (!by_name.contains(launch.name)) by_name[launch.name] = kernel_by_name(launches.events().names[launch.name]);
     TracedKernel kernel = by_name[launch.name];
-    add_shape(kernel, launch, events, launches);
+    add_shape(kernel, launch, launches);
     // The operator's time is that of all its kernels, as a benchmark of it would measure.
     Call& call = calls[span];
     const Seconds time = call.timing.time + from_microseconds(launch.length());

@@ -10,7 +10,7 @@
 namespace stepsim {
 
 /// Adds the shape and the operands' type to a kernel of which only the name was known, as far as the trace has them.
-void add_shape(TracedKernel& kernel, const Launch& launch, const ProfilerEvents& events, const Launches& launches);
+void add_shape(TracedKernel& kernel, const Launch& launch, const Launches& launches);
 
 struct LaunchedCollective {
   Collective op = Collective::all_reduce;
@@ -20,14 +20,10 @@ struct LaunchedCollective {
   Seconds time;  ///< Of a stand-in.
 };
 
-/// Nothing if the trace does not say enough.
-std::optional<LaunchedCollective> collective_of(const Launch& launch, const ProfilerEvents& events,
-                                                const Launches& launches);
-
-/// For a kernel whose name tells its operation and its links, but not its size.
-std::optional<LaunchedCollective> stand_in_of(const Launch& launch, const ProfilerEvents& events);
+/// By its notes, or else a stand-in. Nothing if the trace does not say enough.
+std::optional<LaunchedCollective> collective_of(const Launch& launch, const Launches& launches);
 
 /// One for each call of a GEMM or of attention that has a shape and had the device to itself.
-std::vector<TracedTiming> timings_of(const ProfilerEvents& events, const Launches& launches);
+std::vector<TracedTiming> timings_of(const Launches& launches);
 
 }  // namespace stepsim

@@ -88,6 +88,19 @@ int Launches::last_ended(int stream, double instant, int limit) const {
   return after == queue.begin() ? none : *(after - 1);
 }
 
+std::vector<int> Launches::ended_by(double instant, int limit) const {
+  std::vector<int> ended;
+  for (int stream = 0; stream < streams(); ++stream) {
+    if (const int last = last_ended(stream, instant, limit); last != none) ended.push_back(last);
+  }
+  return ended;
+}
+
+int Launches::latest_ended(double instant, int limit) const {
+  const std::vector<int> ended = ended_by(instant, limit);
+  return ended.empty() ? none : std::ranges::max(ended, {}, [&](int index) { return launches_[index].end; });
+}
+
 int Launches::backlog(double instant) const {
   std::ptrdiff_t count = 0;
   for (const std::vector<int>& queue : by_stream_) {
@@ -102,14 +115,15 @@ const RuntimeCall* Launches::call_of(std::int64_t correlation) const {
   return found != calls_.end() && (*found)->correlation == correlation ? *found : nullptr;
 }
 
-std::vector<const OperatorSpan*> Launches::enclosing_operators(const RuntimeCall& call) const {
+std::vector<const OperatorSpan*> Launches::enclosing_operators(const RuntimeCall* call) const {
+  if (call == nullptr) return {};
   constexpr int deepest = 4;  // Few of the operators that are kept lie inside one another.
-  auto next = std::ranges::upper_bound(operators_, std::pair(call.thread, call.begin), {},
+  auto next = std::ranges::upper_bound(operators_, std::pair(call->thread, call->begin), {},
                                        [](const OperatorSpan* span) { return std::pair(span->thread, span->begin); });
   std::vector<const OperatorSpan*> enclosing;
   for (int tried = 0; tried < deepest && next != operators_.begin(); ++tried) {
     const OperatorSpan* span = *--next;
-    if (span->thread == call.thread && span->end >= call.end) enclosing.push_back(span);
+    if (span->thread == call->thread && span->end >= call->end) enclosing.push_back(span);
   }
   return enclosing;
 }

@@ -20,6 +20,7 @@ class Launches {
   /// The events must have their steps, in order.
   explicit Launches(const ProfilerEvents& events);
 
+  [[nodiscard]] const ProfilerEvents& events() const { return events_; }
   [[nodiscard]] int size() const { return count_of(launches_); }
   const Launch& operator[](int index) const { return launches_[index]; }
   [[nodiscard]] int streams() const { return count_of(by_stream_); }
@@ -30,12 +31,16 @@ class Launches {
   [[nodiscard]] int last_called(int stream, double instant) const;
   /// The last of a stream that had ended by then, among those before `limit`.
   [[nodiscard]] int last_ended(int stream, double instant, int limit) const;
+  /// The same for each stream that has one.
+  [[nodiscard]] std::vector<int> ended_by(double instant, int limit) const;
+  /// The one of those that ended last, or `none`.
+  [[nodiscard]] int latest_ended(double instant, int limit) const;
   /// How many had been called by then, and had not ended.
   [[nodiscard]] int backlog(double instant) const;
 
   [[nodiscard]] const RuntimeCall* call_of(std::int64_t correlation) const;
-  /// The operators in which a call was made, from the inside out.
-  [[nodiscard]] std::vector<const OperatorSpan*> enclosing_operators(const RuntimeCall& call) const;
+  /// The operators in which a call was made, from the inside out. None if it is null.
+  [[nodiscard]] std::vector<const OperatorSpan*> enclosing_operators(const RuntimeCall* call) const;
 
  private:
   void find_calls();

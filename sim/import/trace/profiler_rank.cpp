@@ -53,20 +53,13 @@ Loading loading_of(const ProfilerEvents& events) {
 /// the host between two ops, or to a gap in a stream.
 class ProfiledRankWriter {
  public:
-  ProfiledRankWriter(const ProfilerEvents& events, const Launches& launches, ProfiledRank& profiled)
-      : events_(events),
-        launches_(launches),
-        profiled_(profiled),
-        rank_(profiled.trace.ranks.emplace_back(RankTrace{.rank = events.rank})),
-        waits_(waits_between_streams(events, launches)),
-        stops_(stops_of_host(events, launches, profiled.doubts)),
-        free_from_(launches.streams()) {
-    for (const std::string& name : events.names) {
+  ProfiledRankWriter(const Launches& launches, ProfiledRank& profiled) : launches_(launches), profiled_(profiled) {
+    for (const std::string& name : events_.names) {
       rank_.names.push_back(shown_name(name));
       kernel_of_name_.push_back(kernel_by_name(name));
     }
-    for (const std::string& stream : events.streams) rank_.streams.push_back(shown_name(stream));
-    for (const StepMark& step : events.steps) rank_.step_times.push_back(from_microseconds(step.length()));
+    for (const std::string& stream : events_.streams) rank_.streams.push_back(shown_name(stream));
+    for (const StepMark& step : events_.steps) rank_.step_times.push_back(from_microseconds(step.length()));
     rank_.streams.emplace_back("host");
   }
 
@@ -79,7 +72,7 @@ class ProfiledRankWriter {
     }
     name_early_collectives();
     // A loader on a thread of its own, or outside the steps, is not replayed.
-    if (std::ranges::count(stops_, TracedKind::batch, &HostStop::kind) == 0) profiled_.trace.loading = Loading::none;
+    if (std::ranges::count(stops_, TracedKind::batch, &HostStop::kind) == 0) profiled_.job.loading = Loading::none;
     for (const TracedOp& op : rank_.ops) {
       if (op.kind == TracedKind::unknown_collective)
         ++profiled_.doubts["collectives with no recorded size or group, which keep their traced times on any network"];
@@ -175,7 +168,7 @@ class ProfiledRankWriter {
   /// Calls with no shape are one kernel if their times are within a factor of two.
   int kernel_of(const Launch& launch) {
     TracedKernel kernel = launch.kind == TracedKind::kernel ? kernel_of_name_[launch.name] : TracedKernel();
-    add_shape(kernel, launch, events_, launches_);
+    add_shape(kernel, launch, launches_);
     const int octave = kernel.gemm || kernel.attention ? 0 : std::ilogb(launch.length() + 1);
     const auto [entry, is_new] = kernels_.try_emplace(
         {launch.name, octave, kernel.dtype, kernel.gemm, kernel.attention}, count_of(rank_.kernels));
@@ -188,8 +181,7 @@ class ProfiledRankWriter {
   }
 
   void describe_collective(const Launch& launch, TracedOp& op) {
-    std::optional<LaunchedCollective> found = collective_of(launch, events_, launches_);
-    if (!found) found = stand_in_of(launch, events_);
+    const std::optional<LaunchedCollective> found = collective_of(launch, launches_);
     if (!found) {
       op.kind = TracedKind::unknown_collective;
       return;
@@ -204,7 +196,7 @@ class ProfiledRankWriter {
   [[nodiscard]] bool is_starved() const {
     double waited = 0;
     for (const HostStop& stop : stops_) waited += stop.kind == TracedKind::batch ? stop.length() : 0;
-    return profiled_.trace.loading == Loading::by_workers && waited > starved_share * events_.steps.back().end;
+    return profiled_.job.loading == Loading::by_workers && waited > starved_share * events_.steps.back().end;
   }
 
   void add_stop(const HostStop& stop) {
@@ -222,12 +214,12 @@ class ProfiledRankWriter {
       work_until(events_.steps[++step_].begin);
   }
 
-  const ProfilerEvents& events_;
   const Launches& launches_;
   ProfiledRank& profiled_;
-  RankTrace& rank_;
-  std::vector<std::vector<int>> waits_;
-  std::vector<HostStop> stops_;
+  const ProfilerEvents& events_ = launches_.events();
+  RankTrace& rank_ = profiled_.trace;
+  std::vector<std::vector<int>> waits_ = waits_between_streams(launches_);
+  std::vector<HostStop> stops_ = stops_of_host(launches_, profiled_.doubts);
   bool is_starved_ = is_starved();
 
   std::vector<TracedKernel> kernel_of_name_;
@@ -236,7 +228,7 @@ class ProfiledRankWriter {
   Numbering<TracedCollective> collectives_{rank_.collectives};
 
   std::vector<int> op_of_launch_;
-  std::vector<double> free_from_;  ///< By stream.
+  std::vector<double> free_from_ = std::vector<double>(launches_.streams());  ///< By stream.
   double host_clock_ = 0;
   double last_delivery_ = 0;
   int step_ = 0;
@@ -257,14 +249,15 @@ ProfiledRank read_profiled_rank(TraceBytes& bytes, int place, int files) {
   const Launches launches(events);
   if (launches.size() == 0)
     ++profiled.doubts["traces with no device events in their steps, where all is the host's time"];
-  profiled.trace = {.world = events.world,
-                    .device = launches.size() == 0 ? "" : events.device,
-                    .device_memory = events.device_memory,
-                    .devices_in_node = events.devices_in_node,
-                    .loading = loading_of(events),
-                    .events = events.count};
-  profiled.trace.timings = timings_of(events, launches);
-  ProfiledRankWriter(events, launches, profiled).write();
+  profiled.trace.rank = events.rank;
+  profiled.job = {.world = events.world,
+                  .device = launches.size() == 0 ? "" : events.device,
+                  .device_memory = events.device_memory,
+                  .devices_in_node = events.devices_in_node,
+                  .loading = loading_of(events),
+                  .events = events.count,
+                  .timings = timings_of(launches)};
+  ProfiledRankWriter(launches, profiled).write();
   return profiled;
 }
 

@@ -20,8 +20,8 @@ void check_one_job(const ProfiledRank& first, const ProfiledRank& before, const 
                                                 "with a file for each rank",
                                                 other.position.source->name, fault));
   };
-  if (rank.trace.ranks.front().rank == before.trace.ranks.front().rank) refuse(before, "are of the same rank");
-  if (rank.trace.world != first.trace.world) refuse(first, "are of jobs with different numbers of ranks");
+  if (rank.trace.rank == before.trace.rank) refuse(before, "are of the same rank");
+  if (rank.job.world != first.job.world) refuse(first, "are of jobs with different numbers of ranks");
   if (rank.step_numbers.size() != first.step_numbers.size()) refuse(first, "have different numbers of steps");
 }
 
@@ -36,18 +36,18 @@ void line_up(std::vector<ProfiledRank>& ranks) {
     if (reference.empty() || rank.sync_points.size() != reference.size()) return;
     std::vector<Seconds> shifts(reference.size());
     std::ranges::transform(reference, rank.sync_points, shifts.begin(), std::minus<>());
-    const Seconds first_step = rank.trace.ranks.front().step_times.front();
+    const Seconds first_step = rank.trace.step_times.front();
     last_end = std::max(last_end, begins.emplace_back(median_of(shifts)) + first_step);
     longest = std::max(longest, first_step);
   }
   for (int index = 0; index < count_of(ranks); ++index)
-    ranks[index].trace.ranks.front().lateness = std::max(Seconds(0), begins[index] - (last_end - longest));
+    ranks[index].trace.lateness = std::max(Seconds(0), begins[index] - (last_end - longest));
 }
 
 std::vector<TracedTiming> median_timings(const std::vector<ProfiledRank>& ranks) {
   std::map<std::tuple<Dtype, std::optional<TracedGemm>, std::optional<TracedAttention>>, std::vector<Seconds>> times;
   for (const ProfiledRank& rank : ranks) {
-    for (const TracedTiming& timing : rank.trace.timings)
+    for (const TracedTiming& timing : rank.job.timings)
       times[{timing.dtype, timing.gemm, timing.attention}].push_back(timing.time);
   }
   std::vector<TracedTiming> medians;
@@ -60,10 +60,10 @@ std::vector<TracedTiming> median_timings(const std::vector<ProfiledRank>& ranks)
 }  // namespace
 
 Trace join_profiled_ranks(std::vector<ProfiledRank> ranks) {
-  std::ranges::stable_sort(ranks, {}, [](const ProfiledRank& rank) { return rank.trace.ranks.front().rank; });
+  std::ranges::stable_sort(ranks, {}, [](const ProfiledRank& rank) { return rank.trace.rank; });
   for (int index = 1; index < count_of(ranks); ++index) check_one_job(ranks.front(), ranks[index - 1], ranks[index]);
   line_up(ranks);
-  const Trace& first = ranks.front().trace;
+  const Trace& first = ranks.front().job;
   Trace trace{.world = first.world,
               .device = first.device,
               .device_memory = first.device_memory,
@@ -71,11 +71,11 @@ Trace join_profiled_ranks(std::vector<ProfiledRank> ranks) {
   trace.timings = median_timings(ranks);
   Doubts doubts;
   for (ProfiledRank& rank : ranks) {
-    trace.ranks.push_back(std::move(rank.trace.ranks.front()));
-    trace.events += rank.trace.events;
-    trace.loading = std::max(trace.loading, rank.trace.loading);
+    trace.ranks.push_back(std::move(rank.trace));
+    trace.events += rank.job.events;
+    trace.loading = std::max(trace.loading, rank.job.loading);
     for (const auto& [phrase, count] : rank.doubts) doubts[phrase] += count;
-    if (rank.trace.device != trace.device) ++doubts["ranks on another device than the first, which count as on that"];
+    if (rank.job.device != trace.device) ++doubts["ranks on another device than the first, which count as on that"];
     if (rank.step_numbers != ranks.front().step_numbers)
       ++doubts["ranks whose steps have other numbers than the first one's, which count as the same steps"];
     if (!rank.states_rank && ranks.size() > 1)

@@ -17,8 +17,8 @@ Value median_of(std::vector<Value> values) {
 /// One file of a profiler trace, turned from instants into dependencies.
 struct ProfiledRank {
   Position position;
-  /// Its only rank, and what the file says of the job.
-  Trace trace;
+  RankTrace trace;
+  Trace job;  ///< What the file says of it, with no ranks.
   bool states_rank = false;
   std::vector<std::int64_t> step_numbers;
   /// When each collective of all the ranks ended, counted from the first step's begin.

@@ -1,10 +1,11 @@
 #include "sim/import/trace/trace_names.hpp"
 
 #include <algorithm>
+#include <array>
 #include <initializer_list>
 #include <string>
 
-#include "sim/import/trace/communication_kernels.hpp"
+#include "sim/files/words.hpp"
 
 namespace stepsim {
 namespace {
@@ -12,11 +13,7 @@ namespace {
 using Pieces = std::initializer_list<std::string_view>;
 
 bool has_any(std::string_view text, Pieces words) {
-  return std::ranges::any_of(words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
-}
-
-bool is_any(std::string_view text, Pieces words) {
-  return is_among(text, words);
+  return std::ranges::any_of(words, [&](std::string_view word) { return contains(text, word); });
 }
 
 std::string without(std::string text, Pieces words) {
@@ -29,7 +26,7 @@ std::string without(std::string text, Pieces words) {
 /// The kernels that prepare or finish the work of a GEMM or of attention, and carry its name.
 bool only_moves_data(std::string_view name) {
   // The templates of real GEMMs have conversions and transforms among their arguments.
-  if (has_any(name, {"convert", "transform"}) && !has_any(name, {"gemm"})) return true;
+  if (has_any(name, {"convert", "transform"}) && !contains(name, "gemm")) return true;
   return has_any(name, {"elementwise", "splitkreduce", "reducesplitk", "reduce_wgrad", "gemv", "offsets", "im2col",
                         "winograd_nonfused", "winogradtiles", "dot_do_o", "triton_poi", "triton_per", "triton_red"});
 }
@@ -44,26 +41,103 @@ Dtype arithmetic_by_name(std::string_view name) {
   return has_any(name, {"dgemm", "d884", "f64"}) ? Dtype::fp64 : Dtype::fp32;
 }
 
+/// In lower case, with its namespaces but without its arguments, whose types may come from any library.
+std::string function_of(std::string_view name) {
+  std::string function = without(lower_case(name), {"(anonymous namespace)::"});
+  if (function.starts_with("void ")) function.erase(0, 5);
+  return function.substr(0, function.find_first_of("<("));
+}
+
+/// Those of pplx-kernels, which have no namespace.
+bool is_pplx_kernel(std::string_view function) {
+  return is_one_of(function, {"dispatchkernel", "combinekernel"});
+}
+
+/// Whether a kernel of this name moves data between GPUs, or waits for another GPU.
+bool is_communication_kernel(std::string_view name) {
+  if (has_any(lower_case(name), {"nccl", "rccl"})) return true;
+  const std::string function = function_of(name);
+  const auto has = [&](Pieces pieces) { return has_any(function, pieces); };
+  // Inductor names a kernel after the operators around it, and a GEMM that overlaps a collective is still a GEMM.
+  if (has({"triton_poi", "triton_per", "triton_red", "triton_tem", "triton_for", "gemm", "matmul", "dispatch_layout"}))
+    return false;
+  return is_pplx_kernel(function) ||
+         // DeepEP, which is `dpsk::ep` in DeepSeek's own traces, and the other dispatchers of experts
+         has({"deep_ep::", "internode::", "internode_ll::", "intranode::", "hybrid_ep::", "pplx", "a2a_dispatch",
+              "a2a_combine", "moea2a", "epdispatch", "epcombine"}) ||
+         // vLLM, SGLang and AITER; Transformer Engine; PyTorch's symmetric memory; MSCCL and MSCCL++; NVSHMEM
+         has({"cross_device_reduce", "quickreduce", "userbuffers", "symmetric_memory::", "multimem_", "msccl",
+              "nvshmem", "rocshmem"}) ||
+         // Any that is named after a collective, as those of TensorRT-LLM and FlashInfer are
+         has({"allreduce", "all_reduce", "allgather", "all_gather", "reducescatter", "reduce_scatter", "alltoall",
+              "all_to_all"});
+}
+
+struct KernelFamily {
+  std::string_view piece;  ///< Of the function's name.
+  Collective op;
+  bool is_in_node = true;
+  int ranks_per_count = 0;  ///< If the template's first number counts the ranks, or their nodes.
+};
+
+constexpr int deep_ep_node = 8;  // NUM_MAX_NVL_PEERS
+
+/// The first row that matches applies.
+constexpr auto kernel_families = std::to_array<KernelFamily>({
+    {"internode::dispatch_ll", Collective::all_to_all, false},
+    {"internode::combine_ll", Collective::all_to_all, false},
+    {"internode_ll::dispatch", Collective::all_to_all, false},
+    {"internode_ll::combine", Collective::all_to_all, false},
+    {"internode::dispatch", Collective::all_to_all, false, deep_ep_node},
+    {"internode::combine", Collective::all_to_all, false, deep_ep_node},
+    {"intranode::dispatch", Collective::all_to_all, true, 1},
+    {"intranode::combine", Collective::all_to_all, true, 1},
+    {"cross_device_reduce", Collective::all_reduce, true, 1},
+    {"allreduce_fusion_kernel", Collective::all_reduce, true, 1},
+    {"userbuffers_fp16_sum_inplace_gpu_rr_rs", Collective::reduce_scatter, true, 1},
+    {"userbuffers_fp16_sum_inplace_gpu_mc_rs", Collective::reduce_scatter, true, 1},
+    {"userbuffers_fp16_sum_inplace_gpu_rr_ag", Collective::all_gather, true, 1},
+    {"userbuffers_fp16_sum_inplace_gpu_rw_ag", Collective::all_gather, true, 1},
+    {"userbuffers_fp16_sum_inplace_gpu_mc_ag", Collective::all_gather, true, 1},
+    {"userbuffers_fp16_sum", Collective::all_reduce, true, 1},
+    {"multimem_all_gather", Collective::all_gather},
+    {"multimem_all_reduce", Collective::all_reduce},
+    {"shot_all_reduce", Collective::all_reduce},
+    {"shotallreduce", Collective::all_reduce},
+});
+
+/// The first argument of a template that is a whole number, spelled `8` or `(int)8`. Zero if there is none.
+int first_count_in(std::string_view name) {
+  const std::size_t open = name.find('<');
+  if (open == std::string_view::npos) return 0;
+  for (std::string_view argument : split(name.substr(open + 1, name.find(">(") - open - 1), ',')) {
+    argument = trimmed(argument.substr(0, argument.find('>')));
+    if (argument.starts_with("(int)")) argument.remove_prefix(5);
+    if (const std::optional<int> count = small_integer(argument)) return std::min(*count, limits::devices);
+  }
+  return 0;
+}
+
 }  // namespace
 
 Category category_of(std::string_view name) {
-  if (is_any(name, {"cpu_op", "user_annotation", "Operator", ""})) return Category::host;
-  if (is_any(name, {"kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"})) return Category::device;
+  if (is_one_of(name, {"cpu_op", "user_annotation", "Operator", ""})) return Category::host;
+  if (is_one_of(name, {"kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"})) return Category::device;
   if (name == "Runtime" || name.ends_with("_runtime") || name.ends_with("_driver")) return Category::runtime;
   if (name == "cuda_sync") return Category::sync;
-  return is_any(name, {"python_function", "gpu_user_annotation", "Trace", "overhead", "cuda_profiler_range",
-                       "cuda_event", "external_correlation"})
+  return is_one_of(name, {"python_function", "gpu_user_annotation", "Trace", "overhead", "cuda_profiler_range",
+                          "cuda_event", "external_correlation"})
              ? Category::no_work
              : Category::unknown;
 }
 
 CallKind kind_of_call(std::string_view name) {
-  if (has_any(name, {"StreamWaitEvent"})) return CallKind::wait_event;
+  if (contains(name, "StreamWaitEvent")) return CallKind::wait_event;
   if (has_any(name, {"StreamSynchronize", "EventSynchronize"})) return CallKind::sync_stream_or_event;
   if (has_any(name, {"DeviceSynchronize", "CtxSynchronize", "ThreadSynchronize"}) ||
-      is_any(name, {"cudaFree", "hipFree"}))
+      is_one_of(name, {"cudaFree", "hipFree"}))
     return CallKind::sync_device;
-  return has_any(name, {"Memcpy"}) && !has_any(name, {"Async"}) ? CallKind::blocking_copy : CallKind::other;
+  return contains(name, "Memcpy") && !contains(name, "Async") ? CallKind::blocking_copy : CallKind::other;
 }
 
 TracedKind kind_of_device_event(std::string_view category, std::string_view name) {
@@ -78,9 +152,9 @@ TracedKind kind_of_device_event(std::string_view category, std::string_view name
 
 OperatorRole role_of_operator(std::string_view name) {
   if (name.starts_with("nccl:") || name == "record_param_comms") return OperatorRole::collective;
-  if (is_any(name, {"aten::mm", "aten::addmm", "aten::bmm", "aten::baddbmm", "aten::_scaled_mm"}))
+  if (is_one_of(name, {"aten::mm", "aten::addmm", "aten::bmm", "aten::baddbmm", "aten::_scaled_mm"}))
     return OperatorRole::gemm;
-  if (is_any(name, {"aten::_convolution", "aten::convolution_backward"})) return OperatorRole::convolution;
+  if (is_one_of(name, {"aten::_convolution", "aten::convolution_backward"})) return OperatorRole::convolution;
   const bool is_fused =
       name.starts_with("aten::_scaled_dot_product_") && has_any(name, {"flash", "efficient", "cudnn"});
   return is_fused ? OperatorRole::attention : OperatorRole::none;
@@ -100,14 +174,24 @@ TracedKernel kernel_by_name(std::string_view name) {
 
 std::optional<Collective> collective_by_name(std::string_view name) {
   const std::string letters = without(lower_case(name), {"_"});
-  if (has_any(letters, {"allreduce"})) return Collective::all_reduce;
-  if (has_any(letters, {"reducescatter"})) return Collective::reduce_scatter;
-  if (has_any(letters, {"allgather"})) return Collective::all_gather;
-  if (has_any(letters, {"alltoall"})) return Collective::all_to_all;
-  if (has_any(letters, {"barrier"})) return Collective::barrier;
+  if (contains(letters, "allreduce")) return Collective::all_reduce;
+  if (contains(letters, "reducescatter")) return Collective::reduce_scatter;
+  if (contains(letters, "allgather")) return Collective::all_gather;
+  if (contains(letters, "alltoall")) return Collective::all_to_all;
+  if (contains(letters, "barrier")) return Collective::barrier;
   // A reduction to one rank is a broadcast backwards.
   if (has_any(letters, {"broadcast", "reduce"})) return Collective::broadcast;
-  if (is_any(letters, {"send", "recv"})) return Collective::send;
+  if (is_one_of(letters, {"send", "recv"})) return Collective::send;
+  return std::nullopt;
+}
+
+std::optional<NamedCollective> collective_of_kernel(std::string_view name) {
+  const std::string function = function_of(name);
+  if (is_pplx_kernel(function)) return NamedCollective{Collective::all_to_all};
+  for (const KernelFamily& family : kernel_families) {
+    if (contains(function, family.piece))
+      return NamedCollective{family.op, family.ranks_per_count * first_count_in(name), family.is_in_node};
+  }
   return std::nullopt;
 }
 
@@ -122,9 +206,9 @@ std::optional<Bytes> size_of_element(std::string_view type) {
 
 std::optional<Dtype> dtype_by_name(std::string_view type) {
   const std::string lower = lower_case(type);
-  if (has_any(lower, {"float8"})) return Dtype::fp8;
-  if (has_any(lower, {"bfloat"})) return Dtype::bf16;
-  if (has_any(lower, {"half"})) return Dtype::fp16;
+  if (contains(lower, "float8")) return Dtype::fp8;
+  if (contains(lower, "bfloat")) return Dtype::bf16;
+  if (contains(lower, "half")) return Dtype::fp16;
   if (lower == "double") return Dtype::fp64;
   return lower == "float" ? std::optional(Dtype::fp32) : std::nullopt;
 }

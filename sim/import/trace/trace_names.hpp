@@ -26,6 +26,16 @@ TracedKernel kernel_by_name(std::string_view name);
 /// For names such as `allreduce`, `nccl:_all_gather_base` and `ncclKernel_AllReduce_RING_LL`.
 std::optional<Collective> collective_by_name(std::string_view name);
 
+/// What the name of a kernel tells of a call that the profiler has no notes on.
+struct NamedCollective {
+  Collective op = Collective::all_reduce;
+  int ranks = 0;            ///< Zero if the name does not count them.
+  bool is_in_node = false;  ///< It reads and writes its peers' memory, so they share a node.
+};
+
+/// Nothing for a kernel that only signals or waits, or whose name does not say which links it uses.
+std::optional<NamedCollective> collective_of_kernel(std::string_view name);
+
 /// For names such as `Float`, `c10::BFloat16` and `long int`.
 std::optional<Bytes> size_of_element(std::string_view type);
 std::optional<Dtype> dtype_by_name(std::string_view type);
