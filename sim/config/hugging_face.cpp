@@ -10,7 +10,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "sim/config/hugging_face_defaults.hpp"
 #include "sim/config/hugging_face_types.hpp"
 #include "sim/core/names.hpp"
 #include "sim/scenario/vocabulary.hpp"
@@ -240,7 +239,7 @@ HuggingFaceModel read_hugging_face(const Tree& file, Warnings& warnings) {
   copy_window(to);
   copy_experts(to);
   copy_latent(config, model);
-  (type.adjust != nullptr ? type.adjust : follow_bias_flags)(to);
+  type.adjust(to);
   sort_keys(model);
   return {std::string(type.name), std::move(model), to.other_parameters};
 }

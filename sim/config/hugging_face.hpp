@@ -18,8 +18,4 @@ struct HuggingFaceModel {
 /// Reads a config.json. Throws for an architecture that it does not know.
 HuggingFaceModel read_hugging_face(const Tree& file, Warnings& warnings);
 
-inline Tree model_from_hugging_face(const Tree& file, Warnings& warnings) {
-  return read_hugging_face(file, warnings).keys;
-}
-
 }  // namespace stepsim

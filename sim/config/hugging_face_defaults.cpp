@@ -1,5 +1,3 @@
-#include "sim/config/hugging_face_defaults.hpp"
-
 #include <array>
 #include <cmath>
 #include <string>

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <span>
 #include <string_view>
 
@@ -28,6 +27,9 @@ struct Translation {
 /// A whole number that is not negative; `by_default` if the key is absent or `null`.
 double size_in(const Tree& mapping, std::string_view key, double by_default);
 
+/// `attention_bias` and `mlp_bias`, which most types have.
+void follow_bias_flags(Translation& to);
+
 /// What a `model_type` means although no key says so, as its class in transformers has it.
 struct ModelType {
   std::string_view name;
@@ -35,14 +37,14 @@ struct ModelType {
   /// config is expected to give their number.
   std::string_view implied = "{}";
   /// Follows the config's keys that only this type has.
-  void (*adjust)(Translation&) = nullptr;
+  void (*adjust)(Translation&) = follow_bias_flags;
   /// The class's default shape, which a nested `text_config` leaves out.
   std::string_view nested = "{}";
 };
 
 std::span<const ModelType> model_types();
 
-/// For a type with no `adjust`.
-void follow_bias_flags(Translation& to);
+/// The config with the values that its class in transformers gives to the keys that it leaves out. A `null` stays.
+Tree with_class_defaults(Tree config, std::string_view model_type);
 
 }  // namespace stepsim

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "sim/core/names.hpp"
 #include "sim/files/files.hpp"
@@ -112,6 +113,16 @@ Imported import_any(const std::filesystem::path& path, const std::filesystem::pa
 
 Imported import_any(const ImportFile& file, const ImportOptions& options, std::string_view kind) {
   return import_file({file.path(), file, {}, options}, kind);
+}
+
+std::string to_json(const Imported& imported, const std::vector<std::string>& files) {
+  nlohmann::ordered_json object{{"kind", imported.kind}, {"summary", imported.summary}};
+  for (const Imported::Fact& fact : imported.facts) object[fact.name] = fact.value;
+  object["assumptions"] = imported.assumptions;
+  object["warnings"] = imported.warnings.messages();
+  object["files"] = files;
+  if (files.empty()) object["text"] = imported.text;
+  return object.dump(2, ' ', true, nlohmann::ordered_json::error_handler_t::replace);
 }
 
 }  // namespace stepsim

@@ -28,15 +28,15 @@ std::string on_one_line(std::string_view text) {
 
 }  // namespace
 
-std::string yaml_comment(std::string_view text, int indent) {
+std::string yaml_comment(std::string_view text) {
   const std::string words = on_one_line(text);
   std::string lines;
-  std::string line = std::string(indent, ' ') + '#';
+  std::string line = "#";
   for (const std::string_view word : split(words, ' ')) {
     if (word.empty()) continue;
-    if (count_of(line) + 1 + count_of(word) > comment_width && count_of(line) > indent + 3) {
+    if (count_of(line) + 1 + count_of(word) > comment_width && count_of(line) > 3) {
       lines += line + '\n';
-      line = std::string(indent, ' ') + "#  ";
+      line = "#  ";
     }
     line += fmt::format(" {}", word);
   }

@@ -11,7 +11,7 @@
 namespace stepsim {
 
 /// Whole lines that begin with `#`, wrapped.
-std::string yaml_comment(std::string_view text, int indent = 0);
+std::string yaml_comment(std::string_view text);
 
 /// Quoted if need be, and safe inside brackets too.
 std::string yaml_scalar(std::string_view text);

@@ -242,7 +242,7 @@ Tree Inheritance::load_file(const Tree& name, std::string_view kinds, std::strin
   if (!loaded_.contains(identity)) {
     Tree tree = read_yaml_file(path, name.position, inputs_);
     if (!tree.is(Kind::mapping)) throw InputError(name.position, "'{}' holds no mapping of keys", name.text);
-    loaded_[identity] = is_hugging_face_config(tree) ? model_from_hugging_face(tree, warnings_) : std::move(tree);
+    loaded_[identity] = is_hugging_face_config(tree) ? read_hugging_face(tree, warnings_).keys : std::move(tree);
   }
   return loaded_[identity];
 }

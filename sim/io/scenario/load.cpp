@@ -172,7 +172,7 @@ Description load_description(const std::string& name_or_path, const Overrides& o
   Tree& tree = document.tree;
   Warnings warnings;
   Inheritance inheritance(warnings, calibration, overrides.inputs);
-  if (is_hugging_face_config(tree)) tree = model_from_hugging_face(tree, warnings);
+  if (is_hugging_face_config(tree)) tree = read_hugging_face(tree, warnings).keys;
   const std::string_view kind = document.kind.empty() ? kind_of_file(tree, inheritance) : document.kind;
   if (kind == "scenarios") {
     Scenario scenario = read_scenario(std::move(tree), document.name, overrides);
