@@ -88,8 +88,7 @@ Offers offers_for(const CommandOutline& command, std::span<const std::string> gi
 
 void print_script(const std::string& name) {
   const Shell* shell = find_named(shells, name);
-  if (shell == nullptr)
-    throw InputError({}, fmt::format("unknown shell '{}'; {}", name, suggest(name, names_in(shells))));
+  if (shell == nullptr) throw InputError({}, "unknown shell '{}'; {}", name, suggest(name, names_in(shells)));
   std::cout << shell->script;
 }
 

@@ -67,9 +67,9 @@ std::string_view device_for(std::string_view product, const Position& place, Imp
   }
   const std::string_view like = device_like(product);
   if (like.empty()) {
-    throw InputError(place, fmt::format("the catalog has no GPU like '{}'; name the nearest with --device, from those "
-                                        "that 'stepsim list' shows",
-                                        product));
+    throw InputError(
+        place, "the catalog has no GPU like '{}'; name the nearest with --device, from those that 'stepsim list' shows",
+        product);
   }
   const std::string message =
       fmt::format("the catalog has no '{}', so its relative {} stands for it; --device names another", product, like);
@@ -86,22 +86,22 @@ std::string_view chosen_device(const ImportOptions& options) {
   if (options.device.empty()) return {};
   if (const GpuModel* model = gpu_model(options.device)) return model->name;
   if (const std::string_view device = device_named(options.device); !device.empty()) return device;
-  throw InputError({}, fmt::format("--device '{}' is no GPU of the catalog; {}", options.device,
-                                   suggest(options.device, gpu_model_names())));
+  throw InputError({}, "--device '{}' is no GPU of the catalog; {}", options.device,
+                   suggest(options.device, gpu_model_names()));
 }
 
 std::string chosen_link(const ImportOptions& options) {
   const std::string& name = options.network;
   const std::vector<std::string> links = catalog_names("links");
   if (name.empty() || is_among(name, links)) return name;
-  throw InputError({}, fmt::format("--network '{}' is none of the catalog's links; {}", name, suggest(name, links)));
+  throw InputError({}, "--network '{}' is none of the catalog's links; {}", name, suggest(name, links));
 }
 
 int chosen_nodes(const ImportOptions& options) {
   if (options.nodes.empty()) return 0;
   const std::optional<int> nodes = small_integer(options.nodes);
   if (nodes.value_or(0) < 1 || nodes > limits::nodes)
-    throw InputError({}, fmt::format("--nodes takes a whole number from 1 to {}", limits::nodes));
+    throw InputError({}, "--nodes takes a whole number from 1 to {}", limits::nodes);
   return nodes.value_or(0);
 }
 
@@ -109,7 +109,7 @@ NodeOutline chosen_node(const ImportRequest& request, std::string_view usual) {
   const std::string name = request.options.node.empty() ? std::string(usual) : request.options.node;
   const std::optional<SystemSpec> system = load_description(name, {.inputs = request.options.inputs}).system;
   if (!system || system->devices.empty())
-    throw InputError({}, fmt::format("--node '{}' describes no node with devices; 'stepsim list' names some", name));
+    throw InputError({}, "--node '{}' describes no node with devices; 'stepsim list' names some", name);
   NodeOutline node{find_named(catalog(), name) != nullptr ? name : path_from_output(request, name)};
   node.device_group = system->devices.front().name;
   node.devices = parts_in(system->devices);

@@ -4,8 +4,6 @@
 #include <system_error>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "sim/files/gzip.hpp"
 #include "sim/files/text.hpp"
 
@@ -41,22 +39,21 @@ const std::string& ImportFile::text() const {
   const std::string from_disk = is_on_disk_ ? unpacked(path_, largest_text + 1, position()) : "";
   const std::string& bytes = is_on_disk_ ? from_disk : bytes_;
   if (bytes.size() > largest_text) {
-    throw InputError(
-        position(),
-        fmt::format("this is no trace, and over the limit of {} MiB for text; cut out the part that matters",
-                    largest_text >> 20U));
+    throw InputError(position(),
+                     "this is no trace, and over the limit of {} MiB for text; cut out the part that matters",
+                     largest_text >> 20U);
   }
   return text_.emplace(as_utf8(bytes, position()));
 }
 
 void ImportFile::check_size(std::size_t most_mebibytes, std::string_view noun) const {
   if (text().size() > most_mebibytes << 20U)
-    throw InputError(position(), fmt::format("this is over the limit of {} MiB for {}", most_mebibytes, noun));
+    throw InputError(position(), "this is over the limit of {} MiB for {}", most_mebibytes, noun);
 }
 
 void check_nesting(int depth) {
   constexpr int deepest = 32;
-  if (depth > deepest) throw InputError({}, fmt::format("this is nested over {} deep", deepest));
+  if (depth > deepest) throw InputError({}, "this is nested over {} deep", deepest);
 }
 
 }  // namespace stepsim

@@ -18,7 +18,7 @@ namespace {
 /// The named one, or else the first that recognises the file. Null if none does.
 const Importer* importer_of(const ImportFile& file, std::string_view kind, bool in_folder) {
   if (!kind.empty() && find_named(importers(), kind) == nullptr)
-    throw InputError({}, fmt::format("unknown --kind '{}'; {}", kind, suggest(kind, names_in(importers()))));
+    throw InputError({}, "unknown --kind '{}'; {}", kind, suggest(kind, names_in(importers())));
   if (!kind.empty() && !in_folder) return find_named(importers(), kind);
   for (const Importer& importer : importers()) {
     const bool is_candidate = (!in_folder || importer.takes_folder) && (kind.empty() || importer.name == kind);
@@ -31,8 +31,8 @@ Imported convert(const Importer& importer, const ImportRequest& request) {
   const std::vector<std::string_view> followed = split(importer.flags, ' ');
   for (const ImportFlag& flag : import_flags()) {
     if (!(request.options.*flag.target).empty() && !is_among(flag.name, followed)) {
-      throw InputError(request.file.position(),
-                       fmt::format("--{} has no effect on {}; leave it out", flag.name, importer.description));
+      throw InputError(request.file.position(), "--{} has no effect on {}; leave it out", flag.name,
+                       importer.description);
     }
   }
   Imported imported = blaming(request.file.position(), [&] { return importer.convert(request); });

@@ -79,8 +79,8 @@ int nodes_of(const ImportRequest& request, const Trace& trace, const Machine& ma
   const int nodes = chosen_nodes(request.options);
   if (nodes == 0) return nodes_with(std::min(seen, machine.devices_in_node));
   if (nodes >= nodes_with(machine.devices_in_node) && nodes <= trace.world) return nodes;
-  throw InputError({}, fmt::format("--nodes is how many the traced job had, which for {} is from {} to {}",
-                                   counted(trace.world, "rank"), nodes_with(machine.devices_in_node), trace.world));
+  throw InputError({}, "--nodes is how many the traced job had, which for {} is from {} to {}",
+                   counted(trace.world, "rank"), nodes_with(machine.devices_in_node), trace.world);
 }
 
 /// Overrides go to a file of their own, or they would outlast a `--set system.use=…`.

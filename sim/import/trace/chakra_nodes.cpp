@@ -61,7 +61,7 @@ std::optional<double> take_number(pbf_reader& field) {
 
 void set_number(ChakraNode& node, std::string_view name, double number) {
   const auto amount = [&] {
-    if (!(number >= 0 && number < 1e24)) throw InputError({}, fmt::format("its '{}' is {}", name, number));
+    if (!(number >= 0 && number < 1e24)) throw InputError({}, "its '{}' is {}", name, number);
     return number;
   };
   if (name == "is_cpu_op") node.on_host = number != 0;
@@ -137,7 +137,7 @@ ChakraNode node_in(pbf_reader message, std::vector<std::uint64_t>& control) {
         message.skip();
     }
   }
-  if (node.duration > Seconds(1e6)) throw InputError({}, fmt::format("its duration is {}", pretty(node.duration)));
+  if (node.duration > Seconds(1e6)) throw InputError({}, "its duration is {}", pretty(node.duration));
   return node;
 }
 
@@ -170,9 +170,8 @@ class Messages {
   }
 
   [[noreturn]] void refuse(std::string_view fault) const {
-    throw InputError(bytes_.position(), fmt::format("message {}, at byte {}, cannot be read: {}; copy or convert the "
-                                                    "trace again",
-                                                    number_, offset_, fault));
+    throw InputError(bytes_.position(), "message {}, at byte {}, cannot be read: {}; copy or convert the trace again",
+                     number_, offset_, fault);
   }
 
  private:
@@ -219,7 +218,7 @@ std::vector<ChakraNode> read_chakra_nodes(TraceBytes& bytes) {
     if (message && !is_node(*message)) message = messages.next();
     for (; message; message = messages.next()) {
       if (count_of(nodes) >= limits::program_ops)
-        throw InputError({}, fmt::format("it is past the limit of {} nodes", with_commas(limits::program_ops)));
+        throw InputError({}, "it is past the limit of {} nodes", with_commas(limits::program_ops));
       nodes.push_back(node_in(*message, control.emplace_back()));
     }
   } catch (const protozero::exception&) {

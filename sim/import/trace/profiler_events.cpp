@@ -199,9 +199,9 @@ class EventReader {
       ++events_.count;
       add(event_in(pieces_.value()));
       if (events_.device_events.size() + events_.calls.size() + events_.operators.size() > limits::program_ops) {
-        throw InputError(pieces_.position(), fmt::format("the trace is over the limit of {} kernels and calls of the "
-                                                         "runtime; record fewer steps",
-                                                         with_commas(limits::program_ops)));
+        throw InputError(pieces_.position(),
+                         "the trace is over the limit of {} kernels and calls of the runtime; record fewer steps",
+                         with_commas(limits::program_ops));
       }
     }
   }

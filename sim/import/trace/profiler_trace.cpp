@@ -7,8 +7,6 @@
 #include <tuple>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "sim/core/units.hpp"
 
 namespace stepsim {
@@ -16,9 +14,9 @@ namespace {
 
 void check_one_job(const ProfiledRank& first, const ProfiledRank& before, const ProfiledRank& rank) {
   const auto refuse = [&](const ProfiledRank& other, std::string_view fault) {
-    throw InputError(rank.position, fmt::format("this trace and '{}' {}; a folder must hold one recording of one job, "
-                                                "with a file for each rank",
-                                                other.position.source->name, fault));
+    throw InputError(rank.position,
+                     "this trace and '{}' {}; a folder must hold one recording of one job, with a file for each rank",
+                     other.position.source->name, fault);
   };
   if (rank.trace.rank == before.trace.rank) refuse(before, "are of the same rank");
   if (rank.job.world != first.job.world) refuse(first, "are of jobs with different numbers of ranks");
