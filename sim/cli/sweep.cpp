@@ -1,20 +1,17 @@
 #include "sim/commands/sweep.hpp"
 
 #include <algorithm>
-#include <iostream>
 #include <memory>
 
 #include <fmt/format.h>
 
 #include "sim/cli/study_output.hpp"
 #include "sim/core/units.hpp"
-#include "sim/output/study_json.hpp"
 
 namespace stepsim {
 namespace {
 
 struct SweepArguments : SweepOptions {
-  bool lists_points = false;
   bool json = false;
 };
 
@@ -29,11 +26,6 @@ std::string heading_of_key(const std::string& key, const std::vector<std::string
 }
 
 void print_sweep(const SweepArguments& options) {
-  if (options.lists_points) {
-    const Study grid = lay_out_grid(options, ProgressLine().control());
-    std::cout << settings_as_json(grid) << '\n';
-    return;
-  }
   const Study grid = run_sweep(options, ProgressLine().control());
   print_study(grid, options.file(), options.json, sweep_text(grid, Style()), warnings_in(grid));
 }
@@ -73,9 +65,6 @@ Command sweep_command() {
             arguments.repeated("--vary", options->varied, "key.key=a,b,c; repeat it for a grid");
             arguments.overrides(options->subject.overrides);
             declare_study_output(arguments, "sweep", options->output, options->json);
-            arguments.flag("--points", options->lists_points, "Print each point's settings as JSON, and run nothing");
-            arguments.text("--summaries", options->summaries,
-                           "Take the results of points that ran elsewhere\nfrom this file");
             return [options] { print_sweep(*options); };
           }};
 }

@@ -233,27 +233,9 @@ Study lay_out_grid(const SweepOptions& options, const RunControl& control) {
   return grid;
 }
 
-void fill_grid(Study& grid, const std::filesystem::path& summaries) {
-  constexpr std::size_t largest_file = std::size_t{1} << 33U;
-  const std::string text = read_text(summaries, {}, largest_file);
-  const std::vector<std::string_view> lines = split(trimmed(text), '\n');
-  const Position file = Position::of(summaries.string());
-  if (lines.size() != grid.runs.size()) {
-    throw InputError(file, fmt::format("it has {} for {}; give one for each", counted(count_of(lines), "line"),
-                                       counted(count_of(grid.runs), "point")));
-  }
-  for (int index = 0; index < count_of(lines); ++index)
-    blaming({file.source, index + 1, 1}, [&] { read_outcome(trimmed(lines[index]), grid.runs[index]); });
-}
-
 Study run_sweep(const SweepOptions& options, const RunControl& control) {
   Study grid = lay_out_grid(options, control);
   const std::string file = options.file();
-  if (!options.summaries.empty()) {
-    fill_grid(grid, options.summaries);
-    write_study(grid, file, options.subject.overrides.inputs);
-    return grid;
-  }
   Journal journal(file.empty() ? "" : file + ".journal");
   try {
     if (const int resumed = run_grid(options, grid, journal, control); resumed > 0)

@@ -23,12 +23,11 @@ struct SweepOptions {
   Subject subject;
   /// Each like `key=a,b,c`. Commas inside brackets, braces or quotes belong to a value.
   std::vector<std::string> varied;
-  Cluster cluster;        ///< If it is empty, the points run here.
-  std::string summaries;  ///< For points that have run elsewhere: a file with their outcomes, one on each line.
+  Cluster cluster;  ///< If it is empty, the points run here.
   Output output;
 
   [[nodiscard]] std::string file() const {
-    return study_file(output, "sweep", {subject.scenario, summaries}, subject.overrides.inputs);
+    return study_file(output, "sweep", {subject.scenario}, subject.overrides.inputs);
   }
 };
 
@@ -36,9 +35,6 @@ struct SweepOptions {
 /// hardware gets the further settings that keep it like the scenario.
 /// Throws if no point at all can be read, since the fault then lies in the file or in a key, and not in a value.
 Study lay_out_grid(const SweepOptions& options, const RunControl& control = {});
-
-/// From a file as `SweepOptions::summaries` describes it.
-void fill_grid(Study& grid, const std::filesystem::path& summaries);
 
 /// `stepsim sweep`. Stores the study in `options.file()`, and until then the finished points in a journal beside it.
 Study run_sweep(const SweepOptions& options, const RunControl& control = {});

@@ -180,12 +180,6 @@ Table table_of_runs(const Study& study) {
   return std::move(columns).finish();
 }
 
-std::string settings_as_json(const Study& study) {
-  Json runs = Json::array();
-  for (const StudyRun& run : study.runs) runs.push_back(run.settings);
-  return dump_leniently(runs, -1);
-}
-
 std::string to_json(const Study& study) {
   Json json{{"kind", study.kind}, {"name", study.name}, {"varied", study.varied}};
   const StudyRun* best = study.best();

@@ -20,7 +20,4 @@ Table table_of_runs(const Study& study);
 /// As `--json` prints it.
 std::string to_json(const Study& study);
 
-/// A list with the list of each run's settings.
-std::string settings_as_json(const Study& study);
-
 }  // namespace stepsim

@@ -73,13 +73,6 @@ void parse_journal(const std::string& bytes) {
   const Journal resumed(file.path);
 }
 
-/// Of the three points of a sweep that ran elsewhere.
-void parse_summaries(const std::string& bytes) {
-  Study grid;
-  grid.runs.resize(3);
-  fill_grid(grid, ScratchFile(bytes).path);
-}
-
 /// The first byte picks the dimension.
 void parse_units(const std::string& bytes) {
   if (bytes.empty()) return;
@@ -157,7 +150,6 @@ const std::vector<FuzzTarget>& fuzz_targets() {
                                 {"settings", parse_settings},
                                 {"vary", parse_varied_key},
                                 {"journal", parse_journal},
-                                {"summaries", parse_summaries},
                                 {"units", parse_units},
                                 {"flows", parse_flows},
                                 {"measurements", parse_measurements},

@@ -164,7 +164,7 @@ sections:
     softmax: {with: {.workload.ops.add.op: softmax}}
     layernorm: {with: {.workload.ops.add.op: layernorm}}
     rmsnorm: {with: {.workload.ops.add.op: rmsnorm}}
-  gemm-tuning: {all: {in: kernels, at: system.devices.gpu.gemm}}
+  GEMM-tuning: {all: {in: kernels, at: system.devices.gpu.gemm}}
   tuning-of-attention:
     all: {in: kernels, at: system.devices.gpu.attention}
     packs_heads: {with: {.workload.ops.attention: {op: attention, seq: 40, heads: 4096, kv_heads: 8, head_dim: 128}}}

@@ -109,7 +109,7 @@ std::string random_deal(Random& random, int layers, int stages) {
 int add_pipeline(Random& random, int stages, int layers, Mapping& parallel) {
   if (stages == 1) return 1 + random.below(3);
   const std::string_view schedule = any_name_in(random, schedules());
-  const int chunks = schedule == "interleaved" ? 2 + random.below(2) : 1;
+  const int chunks = find_named(schedules(), schedule)->takes_chunks() ? 2 + random.below(2) : 1;
   parallel.add("pipeline", stages).add("schedule", schedule).add("virtual_stages", chunks);
   if (one_in(random, 4)) parallel.add("stage_layers", random_deal(random, layers, stages * chunks));
   if (schedule == "dualpipe" && !one_in(random, 8)) return 2 * (stages + random.below(2));

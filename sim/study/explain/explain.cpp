@@ -200,6 +200,17 @@ std::vector<Finding> findings_of(const Explanation& explanation, const TrialRunn
   return findings;
 }
 
+/// The explanation tells of this job's own lack of memory, so only that of the others stays a warning.
+Warnings warnings_beside(const JobResult& explained, const Result& result) {
+  Warnings warnings = result.warnings.without(Code::out_of_memory);
+  for (const JobResult& job : result.jobs) {
+    if (&job == &explained) continue;
+    for (const MemoryShortage& shortage : job.shortages)
+      warnings.add(shortage.position, shortage.message(), Code::out_of_memory);
+  }
+  return warnings;
+}
+
 }  // namespace
 
 Explanation explain(const Scenario& given, const std::string& job_name, const RunControl& control) {
@@ -227,9 +238,7 @@ Explanation explain(const Scenario& given, const std::string& job_name, const Ru
   explanation.bottleneck = find_bottleneck(explained);
   explanation.path = group_by_limit(job.critical_path);
   explanation.remarks = remarks_on(explained, baseline.summary, runner);
-  explanation.warnings = result.warnings.messages();
-  for (const MemoryShortage& shortage : job.shortages)
-    std::erase(explanation.warnings, shortage.position.prefix(shortage.message()));
+  explanation.warnings = warnings_beside(job, result).messages();
   Study& study = explanation.study;
   study = {.kind = "explain", .name = scenario.name, .scenario_text = scenario.resolved_text};
   study.runs.push_back(baseline);

@@ -60,7 +60,7 @@ std::vector<std::pair<std::string_view, int>> schedules_for(const TrainingSpec& 
       if (schedule.two_way && !is_stated && !spec.model.transformer.experts) continue;
       // Only several chunks are interleaved, and a single stage has nothing to schedule.
       const bool differs =
-          (schedule.name == "interleaved") == (chunks > 1) && (pipeline * chunks > 1 || schedule.name == "1f1b");
+          schedule.takes_chunks() == (chunks > 1) && (pipeline * chunks > 1 || schedule.name == "1f1b");
       if (is_stated ? schedule.name == parallel.schedule : differs) result.emplace_back(schedule.name, chunks);
     }
   }

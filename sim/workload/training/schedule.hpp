@@ -35,6 +35,8 @@ struct Schedule {
   /// Half the micro-batches enter at each end, so rank r has stage r as chunk 0 and stage p - 1 - r as chunk 1.
   /// Otherwise its chunk j is stage jp + r.
   bool two_way = false;
+
+  [[nodiscard]] bool takes_chunks() const { return obstacle({.ranks = 2, .chunks = 2, .micro_batches = 4}).empty(); }
 };
 
 const std::vector<Schedule>& schedules();
