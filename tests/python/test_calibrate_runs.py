@@ -334,5 +334,7 @@ def test_a_calibration_may_be_updated_in_place(cli, summary):
 
 def test_the_output_may_not_replace_a_file_that_a_row_names(cli, tmp_path):
     (tmp_path / "node.yaml").write_text("use: dgx-h100")
-    write_rows(tmp_path / "rows.csv", all_reduces("node.yaml", 8, time_us=1000))
+    write_rows(
+        tmp_path / "rows.csv", [{"node": "node.yaml", "op": "all_reduce", "ranks": 8, "bytes": 4e8, "time_us": 2000}]
+    )
     assert "would replace" in cli("calibrate", "rows.csv", "-o", "node.yaml", expect=2).stderr
