@@ -58,13 +58,13 @@ system:
       memory: {hbm: {bandwidth: 1 TB/s, line: 32 B}}
 workload:
   ops:
-    - {name: gemm, op: gemm, m: 4000, n: 4000, k: 4000, tile: [10, 10]}
+    - {name: product, op: gemm, m: 4000, n: 4000, k: 4000, tile: [10, 10]}
     - {name: chain, op: relu, rows: 1e6, cols: 1000, chain: 4}
     - {name: gather, op: kernel, bytes: 1 GB, dtype: fp32, access: strided, stride: 8}
     - {name: scan, op: kernel, bytes: 2 GB, occupancy: 0.125}
 variants:
   careless: {}
-  tiled: &tiled {workload.ops.gemm.tile: [400, 400]}
+  tiled: &tiled {workload.ops.product.tile: [400, 400]}
   fused: &fused {workload.ops.chain.fused: true}
   coalesced: &coalesced {workload.ops.gather.stride: 1}
   occupied: &occupied {workload.ops.scan.occupancy: 0.5}
