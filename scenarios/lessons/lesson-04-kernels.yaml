@@ -15,7 +15,7 @@
 #
 # Each of them wastes bandwidth, in its own way:
 #
-#     gemm      (2 x 400 + 1) x 32 MB / 1 TB/s = 25.6 ms
+#     product   (2 x 400 + 1) x 32 MB / 1 TB/s = 25.6 ms
 #     chain     4 x 2 x 2 GB / 1 TB/s = 16 ms
 #     gather    8 x 1 GB / 1 TB/s = 8 ms
 #     scan      2 GB / (1 TB/s / 4) = 8 ms

@@ -86,9 +86,10 @@ int devices_in_each_node(const JobSpec& job, int devices, int node_size) {
 }
 
 std::string kept_in_words(const JobSpec& job, int devices, int each, int node_size) {
+  const int nodes = devices / each;
   return fmt::format(
       "{} keeps its {}, as {}{}", job.name.empty() ? "the job" : fmt::format("job '{}'", job.name),
-      counted(devices, "GPU"), counted(devices / each, "node"),
+      counted(devices, "GPU"), counted(nodes, "node"),
       each < node_size ? fmt::format(" with {} of {} in use", each, node_size) : fmt::format(" of {}", node_size));
 }
 

@@ -1,6 +1,7 @@
 #include "sim/workload/working_sets.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -87,8 +88,8 @@ class WorkingSets {
 
   /// The last of the peak's kernels that can go as far out as `nearest` does so, in all its calls in that stream.
   bool spill_one(const ConcurrentPeak& peak, Residence::Kind nearest) {
-    for (auto id = peak.ops.rbegin(); id != peak.ops.rend(); ++id) {
-      const Op call = program_.ops[*id];
+    for (const OpId id : std::views::reverse(peak.ops)) {
+      const Op call = program_.ops[id];
       NamedKernel spilled = program_.kernels[call.item];
       spilled.nearest = nearest;
       if (!spilled.shape.spill || !home_of(spilled)) continue;
@@ -142,7 +143,8 @@ std::vector<WorkingSets> working_sets_of(Job& job, const System& system, HostMem
     const auto [entry, is_new] = programs.try_emplace({program, own}, program);
     if (is_new && hardware[program].first != nullptr) {
       entry->second = count_of(job.programs);
-      job.programs.push_back(Program(job.programs[program]));
+      Program copy = job.programs[program];
+      job.programs.push_back(std::move(copy));
       hardware.emplace_back();
     }
     program = entry->second;
