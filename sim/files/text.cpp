@@ -4,7 +4,6 @@
 
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/memorystream.h>
-#include <rapidjson/stringbuffer.h>
 
 namespace stepsim {
 namespace {
@@ -12,6 +11,9 @@ namespace {
 struct Decoded {
   std::string text;
   std::string_view fault;  ///< Why the text stops short, if it does.
+
+  /// Makes it an output stream. RapidJSON 1.1's own buffer does arithmetic on a null pointer, which sanitizers stop at.
+  void Put(char byte) { text += byte; }  // NOLINT(readability-identifier-naming): the library's name.
 };
 
 /// RapidJSON's stream is no parser: it reads any text, in the encoding that its byte-order mark names.
@@ -19,15 +21,15 @@ Decoded decoded(std::string_view bytes) {
   using ToUtf8 = rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>;
   rapidjson::MemoryStream memory(bytes.data(), bytes.size());
   rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> in(memory);
-  rapidjson::StringBuffer out;
-  std::string_view fault;
+  Decoded out;
+  std::string_view& fault = out.fault;
   while (fault.empty() && in.Peek() != 0) {
     if (!ToUtf8::Transcode(in, out))
       fault = "this character is neither UTF-8 nor UTF-16; save the file as UTF-8, which Excel calls 'CSV UTF-8'";
   }
   if (fault.empty() && in.Tell() < bytes.size())
     fault = "this is not a text file, since it has NUL bytes; check the path, or remove them with 'tr -d \\\\0'";
-  return {{out.GetString(), out.GetSize()}, fault};
+  return out;
 }
 
 }  // namespace
