@@ -125,8 +125,11 @@ void parse_import(const Importer& importer, const std::string& bytes) {
   const ImportFile file("fuzz", bytes);
   importer.recognises(file);
   const Imported imported = import_any(file, {}, importer.name);
-  if (importer.name == "nccl-tests")
+  if (importer.name == "nccl-tests") {
+    // Where the log names no GPU, the first column, `node`, is left for the user to fill in.
+    if (imported.text.find("\n,") != std::string::npos) return;
     return must_load(imported.text, [&] { read_measurements(ScratchFile(imported.text).path); });
+  }
   must_load(imported.text, [&] {
     const Description description = load_description(ScratchFile(imported.text).path);
     if (description.system && find_named(imported.facts, "gpus") != nullptr) const System system(*description.system);
