@@ -77,8 +77,9 @@ std::pair<FlopRate, ByteRate> roofs_of(const System& system, const RankClass& ra
   if (named.on_host && rank.host.part == none) return {FlopRate(unlimited), ByteRate(unlimited)};
   const ProcessorSpec& processor =
       named.on_host ? static_cast<const ProcessorSpec&>(system.part(rank.host).host()) : device;
-  FlopRate peak = arithmetic_type(processor.peak, named.shape.dtype) ? peak_rate(processor.peak, named.shape.dtype)
-                                                                     : FlopRate(unlimited);
+  const bool multiplies = named.shape.kind == KernelKind::gemm || named.shape.kind == KernelKind::attention;
+  const Dtype type = multiplies ? multiplied_type(named.shape, device) : named.shape.dtype;
+  FlopRate peak = arithmetic_type(processor.peak, type) ? peak_rate(processor.peak, type) : FlopRate(unlimited);
   if (named.on_host) peak = peak / system.part(rank.host).host().cores.value_or(1);
   if (named.shape.kind == KernelKind::gemm) peak = peak * sparse_speedup_of(named.shape.gemm, device);
   if (ports.residence.kind != Residence::own_memory) return {peak, rank.reach[ports.memory].rate};
