@@ -13,7 +13,19 @@ import subprocess
 import h5py
 import pytest
 
-from support import PATIENCE_S, PLAIN, PLAIN_MEAN, PLAIN_STEP_S, PROGRAM, ROOT, TERMS, TWO_JOBS, environment, stepsim_in
+from support import (
+    PATIENCE_S,
+    PLAIN,
+    PLAIN_MEAN,
+    PLAIN_STEP_S,
+    PROGRAM,
+    ROOT,
+    TERMS,
+    TWO_JOBS,
+    environment,
+    rows_in,
+    stepsim_in,
+)
 
 MISSPELT = "system:\n  devices:\n    gpu: {paek: 1 TFLOP/s}\nworkload: {ops: [{op: kernel, time: 1 ms}]}\n"
 TOO_LARGE = "system: dgx-h100\nworkload: {training: {model: llama-3.1-405b, sequence: 8192}}\n"
@@ -189,3 +201,14 @@ def test_a_resolved_scenario_runs_from_any_folder(cli, tmp_path, workload):
         (tmp_path / "kept/resolved.yaml").write_text(resolved, encoding="utf-8")
         again = stepsim_in(tmp_path / "far/away", "run", "../../kept/resolved.yaml", "--json")
         assert json.loads(again.stdout)["step_time_s"] == expected
+
+
+@pytest.mark.parametrize(("dtype", "peak"), [("fp16", 125e12), ("bf16", 15.7e12)])
+def test_a_gemms_roof_is_that_of_the_units_that_run_it(cli, tmp_path, dtype, peak):
+    (tmp_path / "gemm.yaml").write_text(
+        "system: {devices: {gpu: v100-sxm-32gb}}\n"
+        f"workload: {{ops: [{{op: gemm, m: 4096, n: 4096, k: 4096, dtype: {dtype}}}]}}\n"
+    )
+    cli("run", "gemm.yaml", "-o", "gemm.h5")
+    (kernel,) = rows_in(cli("export", "gemm.h5", "--table", "kernels").stdout)
+    assert float(kernel["peak_flops_per_s"]) == pytest.approx(peak)
