@@ -10,7 +10,7 @@
 #include "sim/fold/partition.hpp"
 #include "sim/fold/periods.hpp"
 #include "sim/fold/rank_ports.hpp"
-#include "sim/fold/units.hpp"
+#include "sim/fold/users.hpp"
 
 namespace stepsim {
 
@@ -45,14 +45,6 @@ struct GroupClass {
 
 /// The devices of one of the class's groups.
 Group example_of(const GroupClass& groups, const Job& job);
-
-/// A transfer that belongs to no rank.
-struct BackgroundFlow {
-  const FlowSpec* spec = nullptr;
-  Seconds latency;
-  ByteRate ceiling{unlimited};
-  int pattern = 0;
-};
 
 /// All that a run simulates, with each class once. It points into the jobs and the workload.
 struct Folding {

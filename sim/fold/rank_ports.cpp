@@ -56,8 +56,6 @@ void route_path(const Ports::Port& port, PartId device, Router& router, RankLayo
   layout.reach.push_back({route.latency, route.rate});
 }
 
-}  // namespace
-
 Ports ports_of(const Program& program, PartId device, Router& router) {
   const System& system = router.system();
   const PartId host = router.host_of(device);
@@ -74,6 +72,17 @@ Ports ports_of(const Program& program, PartId device, Router& router) {
     const Ports::Port port{transfer.from, transfer.to, none, requests, transfer.pinned, touches(Place::device)};
     ports.transfers.push_back(table.add(port, program.labels[transfer.label], transfer.position));
   }
+  return ports;
+}
+
+}  // namespace
+
+const std::shared_ptr<const Ports>& SharedPorts::of(const Program& program, PartId device) {
+  const System& system = router_.system();
+  const PartId host = router_.host_of(device);
+  const PartSpec* host_spec = host.part == none ? nullptr : system.part(host).spec;
+  std::shared_ptr<const Ports>& ports = ports_[{&program, system.part(device).spec, host_spec}];
+  if (!ports) ports = std::make_shared<const Ports>(ports_of(program, device, router_));
   return ports;
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <memory>
+#include <tuple>
 #include <vector>
 
 #include "sim/fold/op_names.hpp"
@@ -36,7 +39,17 @@ struct Ports {
   std::vector<int> transfers;
 };
 
-Ports ports_of(const Program& program, PartId device, Router& router);
+/// Keeps one `Ports` for all the ranks that run one program on one kind of device and host.
+class SharedPorts {
+ public:
+  explicit SharedPorts(Router& router) : router_(router) {}
+
+  const std::shared_ptr<const Ports>& of(const Program& program, PartId device);
+
+ private:
+  Router& router_;
+  std::map<std::tuple<const Program*, const PartSpec*, const PartSpec*>, std::shared_ptr<const Ports>> ports_;
+};
 
 /// What a port gives when nothing else runs.
 struct PortReach {
