@@ -73,7 +73,9 @@ TEST_CASE("Tensor groups in lock-step take nearly the time of the plain run", "[
     const Result together = run(text, settings);
     CHECK_FALSE(plain.headline().in_lock_step);
     CHECK(together.headline().classes <= together.headline().ranks / 4 + 1);
-    CHECK(step_of(together) == Approx(step_of(plain)).epsilon(0.03));
+    // Hashing makes the communicators of a unit's ranks end at different times, and the unit waits for the last.
+    const bool is_hashed = is_among("system.network.routing=ecmp", settings);
+    CHECK(step_of(together) == Approx(step_of(plain)).epsilon(is_hashed ? 0.03 : 0.01));
     mean_error += std::abs(step_of(together) / step_of(plain) - 1) / draws;
     check_same_traffic(together, plain);
   }
