@@ -109,7 +109,7 @@ std::vector<Span> spans_in(const Figures& figures) {
   std::vector<Span> spans;
   spans.reserve(table->rows());
   for (std::size_t row = 0; row < table->rows(); ++row) {
-    spans.push_back({step.integers.at(row), rank.integers.at(row), text_at(stream, row), text_at(name, row),
+    spans.push_back({step.integers.at(row), rank.integers.at(row), stream.text(row), name.text(row),
                      tracks.at(stream.integers.at(row)), terms.at(term.integers.at(row)),
                      pass != nullptr ? passes.at(pass->integers.at(row)) : StagePass::other,
                      micro_batch != nullptr ? micro_batch->integers.at(row) : 0, start.reals.at(row),

@@ -43,10 +43,10 @@ void add_lines(const Table* table, const Namer& name, Lines& lines) {
   const Column* loads = find_named(table->columns(), "utilisation");
   const Column* bytes = find_named(table->columns(), "bytes");
   for (std::size_t row = 0; row < table->rows(); ++row) {
-    NamePair ends(name(text_at(from, row)), name(text_at(to, row)));
+    NamePair ends(name(from.text(row)), name(to.text(row)));
     if (ends.first.empty() || ends.second.empty() || ends.first == ends.second) continue;
     if (ends.second < ends.first) std::swap(ends.first, ends.second);
-    lines[ends].add({text_at(level, row), loads != nullptr ? loads->reals.at(row) : 0,
+    lines[ends].add({level.text(row), loads != nullptr ? loads->reals.at(row) : 0,
                      Bytes(bytes != nullptr ? bytes->reals.at(row) : 0)});
   }
 }
@@ -133,7 +133,7 @@ void add_part_layers(const GraphLayout& layout, Json& layers) {
 std::vector<NamePair> hops_of_ring(const Table& rings, const Namer& name) {
   std::vector<std::string> stops;
   for (std::size_t row = 0; row < rings.rows() && rings.column("ring").integers.at(row) == 0; ++row)
-    stops.push_back(name(text_at(rings.column("device"), row)));
+    stops.push_back(name(rings.column("device").text(row)));
   std::vector<NamePair> hops;
   for (std::size_t stop = 0; stop < stops.size(); ++stop) {
     const std::string& next = stops[(stop + 1) % stops.size()];
@@ -171,7 +171,7 @@ Json ring_layer(const std::vector<NamePair>& hops, const GraphLayout& layout) {
 std::string words_on_ring(const Table& rings) {
   const int count = rings.column("ring").integers.back() + 1;
   return fmt::format(" Arrows follow {} of {}.", count == 1 ? "the ring" : fmt::format("one of the {} rings", count),
-                     text_at(rings.column("collective"), 0));
+                     rings.column("collective").text(0));
 }
 
 /// Of so many links as can be drawn, the busiest last and so on top.
@@ -226,8 +226,8 @@ std::optional<std::string_view> node_with_busiest_link(const Table& links) {
   std::optional<std::string_view> busiest;
   std::pair<double, double> most;
   for (std::size_t row = 0; row < links.rows(); ++row) {
-    const std::string_view node = node_of_part(text_at(from, row));
-    if (node != node_of_part(text_at(to, row)) || (has_nodes && node.empty())) continue;
+    const std::string_view node = node_of_part(from.text(row));
+    if (node != node_of_part(to.text(row)) || (has_nodes && node.empty())) continue;
     const std::pair use(links.column("utilisation").reals.at(row), links.column("bytes").reals.at(row));
     if (!busiest || use > most) std::tie(busiest, most) = std::pair(node, use);
   }
@@ -260,7 +260,7 @@ Json busiest_node(const Figures& figures) {
   Lines lines;
   add_lines(links, name, lines);
   const Table* classes = figures.table("classes");
-  const std::string_view device = text_at(classes != nullptr ? classes->column("device") : links->column("from"), 0);
+  const std::string_view device = (classes != nullptr ? classes->column("device") : links->column("from")).text(0);
   return draw_graph(fmt::format("Inside {}", node->empty() ? "the node" : *node), lines, name,
                     kind_of_part(device.substr(device.rfind('.') + 1)), figures);
 }

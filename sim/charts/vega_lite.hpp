@@ -69,8 +69,4 @@ AxisUnit time_unit(double seconds);
 AxisUnit byte_unit(double bytes);
 std::string duration(double seconds);
 
-inline const std::string& text_at(const Column& column, std::size_t row) {
-  return column.labels.at(column.integers.at(row));
-}
-
 }  // namespace stepsim::charts

@@ -26,9 +26,7 @@ struct CollectivesOptions {
 };
 
 void print_table(const Table& table) {
-  const auto text = [&](std::string_view name, std::size_t row) {
-    return table.column(name).labels[table.column(name).integers[row]];
-  };
+  const auto text = [&](std::string_view name, std::size_t row) { return table.column(name).text(row); };
   std::cout << fmt::format("# {} on {} ranks, simulated\n#\n", text("op", 0), table.column("ranks").integers[0]);
   std::cout << fmt::format("#{:>13}{:>13}{:>10}{:>10}{:>13}  algorithm\n#{:>13}{:>13}{:>10}{:>10}{:>13}\n", "size",
                            "time", "algbw", "busbw", "bound", "(B)", "(us)", "(GB/s)", "(GB/s)", "(us)");

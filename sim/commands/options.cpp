@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "sim/config/yaml/inherit.hpp"
 #include "sim/files/files.hpp"
 #include "sim/study/study.hpp"
 
@@ -53,10 +54,9 @@ Subject subject_of(const std::string& input, const Overrides& overrides, const s
 std::vector<std::string> keys_set_by(const std::vector<std::string>& settings) {
   std::vector<std::string> keys;
   for (const std::string& setting : settings) {
-    const std::size_t equals = setting.find('=');
-    const std::string path(trimmed(std::string_view(setting).substr(0, equals)));
+    const std::string path(key_of_setting(setting));
     try {
-      add_keys_in(parse_yaml(setting.substr(equals + 1), {}, false), path, keys);
+      add_keys_in(parse_yaml(setting.substr(setting.find('=') + 1), {}, false), path, keys);
     } catch (const InputError&) {
       keys.push_back(path);  // Reading the scenario reports it.
     }

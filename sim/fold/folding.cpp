@@ -14,7 +14,7 @@ class FoldingBuilder {
       : jobs_(jobs), router_(system, seed), periods_(system, seed), ports_(router_) {}
 
   Folding fold(const WorkloadSpec& workload, const RunSpec& run, const RunControl& control) && {
-    users_ = route_users(jobs_, workload, run, router_, periods_, control);
+    users_ = route_users(jobs_, workload, run, router_, periods_, ports_, control);
     // Jitter gives every rank its own times.
     const bool folds = run.fold && (!run.jitter.any() || users_.in_lock_step);
     result_.quotient = find_quotient(users_.usage, periods_.capacities(), folds, control);
@@ -136,9 +136,7 @@ class FoldingBuilder {
 }  // namespace
 
 Group example_of(const GroupClass& groups, const Job& job) {
-  std::vector<PartId> members;
-  for (const int rank : job.group_sets[groups.group_set].group(groups.example)) members.push_back(job.devices[rank]);
-  return Group(std::move(members));
+  return Group(job.devices_of(job.group_sets[groups.group_set].group(groups.example)));
 }
 
 Folding fold(const System& system, std::span<const Job> jobs, const WorkloadSpec& workload, const RunSpec& run,

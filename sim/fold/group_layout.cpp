@@ -53,9 +53,7 @@ std::uint64_t digest_of_calls(const Job& job, const GroupSet& group_set) {
 }
 
 GroupLayout route_group(const Job& job, const GroupSet& group_set, int group, Router& router, RingBuilder& rings) {
-  std::vector<PartId> members;
-  for (const int rank : group_set.group(group)) members.push_back(job.devices[rank]);
-  Planner planner(router, rings, Group(std::move(members)));
+  Planner planner(router, rings, Group(job.devices_of(group_set.group(group))));
   GroupLayout layout;
   Digest signature;
   for (const int index : group_set.exchanges) {

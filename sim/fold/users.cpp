@@ -14,14 +14,15 @@ enum class UserKind : std::uint8_t { rank, group, flow };
 
 class UserRouter {
  public:
-  UserRouter(std::span<const Job> jobs, const RunSpec& run, Router& router, Periods& periods, const RunControl& control)
+  UserRouter(std::span<const Job> jobs, const RunSpec& run, Router& router, Periods& periods, SharedPorts& ports,
+             const RunControl& control)
       : system_(router.system()),
         jobs_(jobs),
         run_(run),
         control_(control),
         router_(router),
         periods_(periods),
-        ports_(router),
+        ports_(ports),
         rings_(router),
         // An added algorithm may go by anything.
         orbits_(system_, run.fold && periods.count() == 1 && system_.spec().library.added.empty()) {}
@@ -115,9 +116,8 @@ class UserRouter {
 
   /// Its routes do not depend on those of others, so that it can take them from its orbit.
   void add_lone_group(const GroupOrigin& origin, std::uint64_t work) {
-    members_.clear();
-    for (const int rank : set_of(origin).group(origin.group)) members_.push_back(jobs_[origin.job].devices[rank]);
-    if (const Orbits::Routed* known = orbits_.find(members_, work)) {
+    const std::vector<PartId> members = jobs_[origin.job].devices_of(set_of(origin).group(origin.group));
+    if (const Orbits::Routed* known = orbits_.find(members, work)) {
       const std::uint64_t signature = signature_of(origin, result_.layout_of_group.emplace_back(known->signature));
       return add_members(origin, result_.usage.add_user(signature, *known->footprint, orbits_.resources()));
     }
@@ -202,11 +202,10 @@ class UserRouter {
   const RunControl& control_;
   Router& router_;
   Periods& periods_;
-  SharedPorts ports_;
+  SharedPorts& ports_;
   RingBuilder rings_;
   Orbits orbits_;
   RoutedUsers result_;
-  std::vector<PartId> members_;  ///< Of the group in hand.
 };
 
 }  // namespace
@@ -219,8 +218,8 @@ int senders_of(const Job& job, const GroupSet& group_set) {
 }
 
 RoutedUsers route_users(std::span<const Job> jobs, const WorkloadSpec& workload, const RunSpec& run, Router& router,
-                        Periods& periods, const RunControl& control) {
-  return UserRouter(jobs, run, router, periods, control).route(workload);
+                        Periods& periods, SharedPorts& ports, const RunControl& control) {
+  return UserRouter(jobs, run, router, periods, ports, control).route(workload);
 }
 
 }  // namespace stepsim

@@ -51,6 +51,6 @@ struct RoutedUsers {
 int senders_of(const Job& job, const GroupSet& group_set);
 
 RoutedUsers route_users(std::span<const Job> jobs, const WorkloadSpec& workload, const RunSpec& run, Router& router,
-                        Periods& periods, const RunControl& control);
+                        Periods& periods, SharedPorts& ports, const RunControl& control);
 
 }  // namespace stepsim

@@ -8,21 +8,16 @@
 
 #include "sim/config/yaml/inherit.hpp"
 #include "sim/core/names.hpp"
-#include "sim/core/units.hpp"
 
 namespace stepsim {
 namespace {
 
 using Path = std::span<const std::string_view>;
 
-/// An item of a list goes by its name, or else by its index.
 const Tree* child_of(const Tree& tree, std::string_view key) {
   if (!tree.is(Tree::Kind::list)) return tree.find(key);
-  for (int index = 0; index < count_of(tree.items); ++index) {
-    const Tree* name = tree.items[index].find("name");
-    if ((name != nullptr && name->text == key) || parse_number(key) == index) return &tree.items[index];
-  }
-  return nullptr;
+  const std::optional<int> index = index_of_item(tree, key);
+  return index ? &tree.items[*index] : nullptr;
 }
 
 bool say_the_same(const Tree& a, const Tree& b) {
@@ -99,9 +94,8 @@ std::string with_setting(const std::string& text, std::string_view setting) {
   Tree wanted = before;
   Warnings ignored;
   Inheritance(ignored).apply_setting(wanted, setting);
-  const std::size_t equals = setting.find('=');
-  const std::vector<std::string_view> path = split(trimmed(setting.substr(0, equals)), '.');
-  std::string guess = spliced(text, before, path, trimmed(setting.substr(equals + 1)));
+  const std::vector<std::string_view> path = split(key_of_setting(setting), '.');
+  std::string guess = spliced(text, before, path, trimmed(setting.substr(setting.find('=') + 1)));
   try {
     if (say_the_same(parse_typed(guess), wanted)) return guess;
   } catch (const InputError&) {

@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "sim/config/yaml/inherit.hpp"
 #include "sim/core/random.hpp"
 #include "sim/core/units.hpp"
 #include "sim/io/scenario/load.hpp"
@@ -95,7 +96,7 @@ Mark mark_prediction(const std::string& scenario, const std::vector<std::string>
 Mark mark_attempt(const std::string& scenario, const std::vector<std::string>& settings,
                   const std::vector<std::string>& free_keys, const std::vector<std::string>& goals) {
   for (const std::string_view setting : settings) {
-    const std::string_view key = trimmed(setting.substr(0, setting.find('=')));
+    const std::string_view key = key_of_setting(setting);
     if (!is_among(key, free_keys))
       return {false, fmt::format("Put {} back: only {} may change.", key, list_in_words(free_keys))};
   }

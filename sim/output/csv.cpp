@@ -36,7 +36,7 @@ void write_csv(const Table& table, std::ostream& out) {
       if (column.type == Column::Type::real) fmt::format_to(std::back_inserter(line), "{},", column.reals[row]);
       if (column.type == Column::Type::integer) fmt::format_to(std::back_inserter(line), "{},", column.integers[row]);
       if (column.type == Column::Type::text)
-        fmt::format_to(std::back_inserter(line), "{},", quoted_cell(column.labels[column.integers[row]]));
+        fmt::format_to(std::back_inserter(line), "{},", quoted_cell(column.text(row)));
     }
     end_line();
   }

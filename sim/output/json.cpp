@@ -205,7 +205,7 @@ std::string to_json(const Table& table) {
     for (const Column& column : table.columns()) {
       if (column.type == Column::Type::real) object[column.name] = column.reals[row];
       if (column.type == Column::Type::integer) object[column.name] = column.integers[row];
-      if (column.type == Column::Type::text) object[column.name] = column.labels[column.integers[row]];
+      if (column.type == Column::Type::text) object[column.name] = column.text(row);
     }
   }
   return dumped(rows, 2);

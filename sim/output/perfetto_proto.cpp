@@ -48,7 +48,7 @@ void write_perfetto_proto(const Table& timeline, std::ostream& out) {
   std::set<std::uint64_t> tracks;
   for (std::size_t row = 0; row < timeline.rows() && out; ++row) {
     const auto integer = [&](std::string_view column) { return timeline.column(column).integers.at(row); };
-    const auto text = [&](std::string_view column) { return timeline.column(column).labels.at(integer(column)); };
+    const auto text = [&](std::string_view column) { return timeline.column(column).text(row); };
     const std::uint64_t rank = static_cast<std::uint64_t>(integer("rank") + 1) << 32U;
     const std::uint64_t stream = rank + integer("stream") + 1;
     if (tracks.insert(rank).second) describe_track(out, rank, 0, "rank " + std::to_string(integer("rank")));

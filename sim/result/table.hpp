@@ -23,6 +23,7 @@ struct Column {
   std::vector<std::string> labels;
 
   [[nodiscard]] std::size_t size() const { return type == Type::real ? reals.size() : integers.size(); }
+  [[nodiscard]] const std::string& text(std::size_t row) const { return labels.at(integers.at(row)); }
   /// As the name's ending says: "s" for `start_s`. Empty for counts, fractions and text.
   [[nodiscard]] std::string_view units() const;
 };

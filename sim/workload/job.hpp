@@ -144,6 +144,12 @@ struct Job {
   [[nodiscard]] int ranks() const { return count_of(devices); }
   [[nodiscard]] double expert_load(int rank) const { return expert_loads.empty() ? 1 : expert_loads[rank]; }
   [[nodiscard]] const Program& program_of(int rank) const { return programs[program_of_rank[rank]]; }
+  [[nodiscard]] std::vector<PartId> devices_of(std::span<const int> some_ranks) const {
+    std::vector<PartId> found;
+    found.reserve(some_ranks.size());
+    for (const int rank : some_ranks) found.push_back(devices[rank]);
+    return found;
+  }
 };
 
 /// What the builders of a job need beside its own spec.

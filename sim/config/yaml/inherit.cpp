@@ -115,28 +115,34 @@ std::string_view home_of(std::string_view kind) {
 }
 
 Tree& item_of(Tree& list, std::string_view key, const Position& position) {
+  if (const std::optional<int> index = index_of_item(list, key)) return list.items[*index];
   std::vector<std::string> names;
-  for (Tree& item : list.items) {
-    const Tree* name = item.find("name");
-    if (name != nullptr && name->text == key) return item;
-    if (name != nullptr) names.push_back(name->text);
+  for (const Tree& item : list.items) {
+    if (const Tree* name = item.find("name")) names.push_back(name->text);
   }
-  const double index = parse_number(key).value_or(-1);
-  if (index >= 0 && index < count_of(list.items) && index == static_cast<int>(index))
-    return list.items[static_cast<int>(index)];
   throw InputError(position, "the list has no item '{}'; give an index below {}{}", key, list.items.size(),
                    names.empty() ? "" : ", or a name: " + suggest(key, names));
 }
 
-std::string key_of(std::string_view setting) {
-  return std::string(trimmed(setting.substr(0, setting.find('='))));
-}
-
 }  // namespace
 
+std::optional<int> index_of_item(const Tree& list, std::string_view key) {
+  for (int index = 0; index < count_of(list.items); ++index) {
+    const Tree* name = list.items[index].find("name");
+    if (name != nullptr && name->text == key) return index;
+  }
+  const double index = parse_number(key).value_or(-1);
+  if (index >= 0 && index < count_of(list.items) && index == static_cast<int>(index)) return static_cast<int>(index);
+  return std::nullopt;
+}
+
+std::string_view key_of_setting(std::string_view setting) {
+  return trimmed(setting.substr(0, setting.find('=')));
+}
+
 bool undoes(std::string_view later, std::string_view earlier) {
-  const std::string key = key_of(earlier);
-  const std::string prefix = key_of(later) + '.';
+  const std::string key(key_of_setting(earlier));
+  const std::string prefix = std::string(key_of_setting(later)) + '.';
   return key + '.' == prefix || (key.starts_with(prefix) && !is_among(key.substr(prefix.size()), placing_keys));
 }
 
@@ -144,10 +150,10 @@ void warn_of_undone_settings(const std::vector<std::string>& settings, Warnings&
   for (auto later = settings.begin(); later != settings.end(); ++later) {
     if (later->ends_with("=null")) continue;
     for (auto earlier = settings.begin(); earlier != later; ++earlier) {
-      if (key_of(*earlier) == key_of(*later) || !undoes(*later, *earlier)) continue;
+      if (key_of_setting(*earlier) == key_of_setting(*later) || !undoes(*later, *earlier)) continue;
       warnings.add({},
                    fmt::format("'{}' replaces all of '{}', and so undoes '{}'; set its 'use', or its keys one by one",
-                               *later, key_of(*later), *earlier));
+                               *later, key_of_setting(*later), *earlier));
     }
   }
 }
@@ -261,7 +267,7 @@ void Inheritance::apply_setting(Tree& root, std::string_view setting) {
   const Source& file = *root.position.source;
   const Source source{fmt::format("--set {}", setting), file.folder, file.current_folder};
   const std::size_t equals = setting.find('=');
-  const std::vector<std::string_view> path = split(trimmed(setting.substr(0, equals)), '.');
+  const std::vector<std::string_view> path = split(key_of_setting(setting), '.');
   if (equals == std::string_view::npos || std::ranges::any_of(path, &std::string_view::empty) || path.size() > 32) {
     throw InputError({std::make_shared<const Source>(source)},
                      "write a setting as key.key=value, such as system.nodes=4");

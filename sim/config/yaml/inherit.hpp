@@ -53,6 +53,12 @@ class Inheritance {
   std::map<std::string, Tree> loaded_;
 };
 
+/// `a.b` of `a.b=value`.
+std::string_view key_of_setting(std::string_view setting);
+
+/// In a setting's key, an item of a list goes by its name, or else by its index.
+std::optional<int> index_of_item(const Tree& list, std::string_view key);
+
 /// Whether one setting undoes an earlier one, as `system=x` undoes `system.nodes=4`. Either may be a bare key.
 bool undoes(std::string_view later, std::string_view earlier);
 

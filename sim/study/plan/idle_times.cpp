@@ -60,8 +60,7 @@ KernelCost StageTally::cost_of(const Op& op) {
   if (op.kind != OpKind::exchange) return {};
   while (count_of(of_exchanges_) <= op.item) {
     const Exchange& exchange = scratch_.exchanges[of_exchanges_.size()];
-    std::vector<PartId> members;
-    for (const int rank : scratch_.group_sets[exchange.group_set].group(0)) members.push_back(job_.devices[rank]);
+    const std::vector<PartId> members = job_.devices_of(scratch_.group_sets[exchange.group_set].group(0));
     of_exchanges_.push_back(times_.of_collective(members, exchange.call));
   }
   return {of_exchanges_[op.item]};
