@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import time
 from functools import partial
 
@@ -18,6 +19,8 @@ def pytest_configure():
         raise pytest.UsageError(f"there is no program at {PROGRAM}; run './dev build', or set STEPSIM")
     # Under the tests' limits on file size, Python would leave truncated bytecode for every later test to import.
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+    # A script's background job inherits Ctrl-C as ignored, and the tests that send it would then run for hours.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
