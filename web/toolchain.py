@@ -1,6 +1,7 @@
 """Installs Emscripten and the headers that the engine needs from conda-forge, into the folder that is named."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -15,3 +16,5 @@ async def install(folder: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(sys.argv[1]))
+    # Rattler's threads cannot be joined, and can crash an interpreter that shuts down under them.
+    os._exit(0)
