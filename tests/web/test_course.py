@@ -11,9 +11,9 @@ LESSONS = all_lessons()
 
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
 def test_each_lesson_runs_and_fits_a_phone(visit, lesson):
-    page = visit(f"{lesson.name}.html", viewport={"width": 360, "height": 740})
+    page = visit(f"{lesson.name}.html", viewport={"width": 320, "height": 740})
     expect(page.locator(".results[data-state=fresh][aria-busy=false] figure:visible").first).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
 
 
 def test_a_lessons_controls_run_it_and_lead_to_the_laboratory(visit):
