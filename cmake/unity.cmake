@@ -6,6 +6,8 @@ option(STEPSIM_UNITY "Compile each folder as one unit" ON)
 
 function(stepsim_compile_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${STEPSIM_UNITY} UNITY_BUILD_MODE GROUP)
+  # A unit includes source files, which clang-tidy refuses anywhere else.
+  set_property(TARGET ${target} PROPERTY UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
